@@ -1,0 +1,64 @@
+import { NO_USAGE, type Usage } from './usage.ts';
+
+/** One turn's cost. The unknown case has no `usd`, so nobody can add it up as zero. */
+export type Cost = { confidence: 'exact' | 'estimated'; usd: number } | { confidence: 'unknown' };
+
+export type Confidence = Cost['confidence'] | 'partial';
+
+/** Sums over any group of turns. Every field adds across groups; confidence is derived from them. */
+export interface Totals extends Usage {
+  /** Calls that reported usage. */
+  turns: number;
+  usd: number;
+  estimatedTurns: number;
+  estimatedUsd: number;
+  unpricedTurns: number;
+}
+
+/** A cost as readers and `--json` show it. */
+export interface Spend {
+  costUsd: number | null;
+  confidence: Confidence;
+}
+
+export const NO_TOTALS: Readonly<Totals> = {
+  ...NO_USAGE,
+  turns: 0,
+  usd: 0,
+  estimatedTurns: 0,
+  estimatedUsd: 0,
+  unpricedTurns: 0,
+};
+
+/** Below this share of the cost and of the turns, estimates do not mark a total. */
+const ESTIMATED_SHARE = 0.1;
+
+export function addTotals(left: Totals, right: Totals): Totals {
+  const sum = { ...NO_TOTALS };
+  for (const key of Object.keys(sum) as (keyof Totals)[]) sum[key] = left[key] + right[key];
+  return sum;
+}
+
+export function spendOf({ turns, usd, estimatedTurns, estimatedUsd, unpricedTurns }: Totals): Spend {
+  if (unpricedTurns === turns) return { costUsd: null, confidence: 'unknown' };
+  const costUsd = Math.round(usd * 1e9) / 1e9;
+  if (unpricedTurns > 0) return { costUsd, confidence: 'partial' };
+  const isEstimate =
+    estimatedTurns > 0 && (estimatedTurns >= turns * ESTIMATED_SHARE || estimatedUsd >= usd * ESTIMATED_SHARE);
+  return { costUsd, confidence: isEstimate ? 'estimated' : 'exact' };
+}
+
+export function spendOfTurn(cost: Cost): Spend {
+  return { costUsd: cost.confidence === 'unknown' ? null : cost.usd, confidence: cost.confidence };
+}
+
+/** `$4.12`, with more digits where two would show a real cost as nothing. */
+export function formatUsd(usd: number): string {
+  if (usd === 0 || usd >= 0.01) return `$${usd.toFixed(2)}`;
+  return usd < 0.0001 ? '<$0.0001' : `$${usd.toFixed(4)}`;
+}
+
+export function formatSpend({ costUsd, confidence }: Spend): string {
+  if (costUsd === null) return '—';
+  return `${confidence === 'estimated' ? '~' : ''}${formatUsd(costUsd)}${confidence === 'partial' ? '+' : ''}`;
+}

@@ -1,0 +1,26 @@
+export type PaneState = 'idle' | 'working' | 'blocked' | 'done' | 'unknown';
+
+/** How a pane's numbers are known to be its own. */
+export type PaneLink =
+  /** We launched it, so it is exact. */
+  | { kind: 'recorded'; runId: string }
+  /** From the transcript of its session. `inferred` when the multiplexer named no session and only one could fit. */
+  | { kind: 'transcript'; sessionId: string; inferred: boolean }
+  | { kind: 'none'; reason: string; remedy: string };
+
+/** A multiplexer's pane that holds an agent, as its watcher last saw it. */
+export interface Pane {
+  /** The server that it belongs to: pane ids recur across servers. */
+  socket: string;
+  terminalId: string;
+  paneId: string;
+  workspaceId: string;
+  workspace: string;
+  label: string;
+  agent: string;
+  cwd: string | null;
+  state: PaneState;
+  stateSince: number;
+  focused: boolean;
+  link: PaneLink;
+}

@@ -1,0 +1,19 @@
+export interface QuotaWindow {
+  /** The window's length: 300 is five hours, 10,080 a week. */
+  minutes: number;
+  /** From 0 to 1. */
+  used: number;
+  /** Only where the provider gave one. */
+  resetsAt: number | null;
+}
+
+/** One sighting of an account's plan limits. */
+export interface QuotaReading {
+  agent: string;
+  account: string;
+  at: number;
+  source: 'wire' | 'transcript' | 'statusline';
+  plan: string | null;
+  unlimited: boolean;
+  windows: QuotaWindow[];
+}

@@ -1,0 +1,59 @@
+import type { Totals } from './cost.ts';
+
+/** A `transcript` was imported from an agent's own files, a `trace` from somebody's export. */
+export type RunKind = 'launch' | 'attach' | 'replay' | 'fork' | 'transcript' | 'trace';
+
+export type Login = 'api-key' | 'subscription';
+
+/** The pane that a launcher found itself in. The id may be stale: the watcher resolves it. */
+export interface PaneOrigin {
+  socket: string;
+  paneId: string;
+}
+
+export interface Parent {
+  runId: string;
+  /** The checkpoint that a fork left from; null for a replay. */
+  seq: number | null;
+  model: string | null;
+}
+
+/** What is known of a run when it starts. */
+export interface RunStart {
+  id: string;
+  kind: RunKind;
+  /** The adapter's name: `claude`, `codex`, `grok`, `exec`, … */
+  agent: string;
+  /** The root of the checkout that holds `cwd`, or `cwd` itself. */
+  project: string;
+  cwd: string;
+  /** The agent's arguments as the user gave them. */
+  args: string[];
+  /** The allow-listed part of the environment. */
+  env: Record<string, string>;
+  /** The alias of the agent's config folder: `default`, or `work` for `~/.claude-work`. */
+  account: string;
+  startedAt: number;
+  parent: Parent | null;
+  pane: PaneOrigin | null;
+}
+
+export interface Run extends RunStart {
+  endedAt: number | null;
+  exitCode: number | null;
+  /** The agent's process, where we started it. */
+  pid: number | null;
+  login: Login | null;
+  /** The session of its newest main-lane turn. */
+  sessionId: string | null;
+  /** The agent's own title for it, else its first prompt. */
+  title: string | null;
+  lastActiveAt: number;
+  /** How many times something happened that could not be recorded. */
+  gaps: number;
+  totals: Totals;
+  /** Rises, across all runs, whenever this one changes. */
+  revision: number;
+}
+
+export const RUN_ID = /^run_[0-9a-f]{6,32}$/;

@@ -1,0 +1,95 @@
+import type { DialectId, StopReason } from './conversation.ts';
+import type { Cost } from './cost.ts';
+import type { Billing, Usage } from './usage.ts';
+
+/** A `probe` is a warm-up or quota check: kept for replay, but never listed or counted as a turn. */
+export type LaneKind = 'main' | 'subagent' | 'side' | 'probe';
+
+export interface Lane {
+  kind: LaneKind;
+  /** The subagent's id, which its side calls carry too. Null for the main agent. */
+  id: string | null;
+  /** A subagent's type or name, or a side call's purpose: `title`, `compaction`, `summary`, … */
+  label: string | null;
+}
+
+export const MAIN_LANE: Readonly<Lane> = { kind: 'main', id: null, label: null };
+
+export type Outcome =
+  | 'open'
+  | 'done'
+  /** The provider answered with an error, in the status or in the stream. */
+  | 'error'
+  /** The connection to the provider failed, or the stream stopped short. */
+  | 'reset'
+  /** The agent hung up. */
+  | 'aborted'
+  /** The recorder died first. */
+  | 'interrupted';
+
+export interface ContextWindow {
+  tokens: number;
+  /**
+   * `declared` by a header, a model suffix, a setting or a transcript; `known` for this agent and model;
+   * `observed` from a prompt too large for the usual size; or `assumed`.
+   */
+  source: 'declared' | 'known' | 'observed' | 'assumed';
+}
+
+/** When the stream moved on to another kind of block, in milliseconds from the turn's start. */
+export interface Phase {
+  atMs: number;
+  /** `thinking`, `text`, or `tool:NAME`. */
+  activity: string;
+}
+
+/** One model call. Times are Unix milliseconds. */
+export interface Turn {
+  id: number;
+  runId: string;
+  /** Of its `model.request` event. */
+  seq: number;
+  sessionId: string | null;
+  lane: Lane;
+  source: 'wire' | 'transcript';
+  /** Null for a transcript's turn. */
+  dialect: DialectId | null;
+  transport: 'http' | 'websocket' | null;
+  /** Answered from a recording, so it adds nothing to any total. */
+  replayed: boolean;
+  model: string | null;
+  responseId: string | null;
+  startedAt: number;
+  lastByteAt: number | null;
+  endedAt: number | null;
+  /** The first one is the time to first token; the last is what an open turn is doing now. */
+  phases: Phase[];
+  outcome: Outcome;
+  status: number | null;
+  stopReason: StopReason | null;
+  error: string | null;
+  usage: Usage | null;
+  billing: Billing | null;
+  cost: Cost;
+  /** The prompt's size: input and cache, no output. */
+  contextTokens: number | null;
+  window: ContextWindow | null;
+  messageCount: number | null;
+  systemHash: string | null;
+  toolsHash: string | null;
+  /** False once retention has dropped its text. */
+  hasContent: boolean;
+}
+
+export function firstTokenMs(turn: Turn): number | null {
+  return turn.phases[0]?.atMs ?? null;
+}
+
+export function durationMs(turn: Turn): number | null {
+  return turn.endedAt === null || turn.source === 'transcript' ? null : Math.max(0, turn.endedAt - turn.startedAt);
+}
+
+/** The share of the window that the prompt filled, which can pass 1. */
+export function contextShare(turn: Pick<Turn, 'contextTokens' | 'window'>): number | null {
+  return turn.contextTokens === null || turn.window === null ? null : turn.contextTokens / turn.window.tokens;
+}
