@@ -1,0 +1,39 @@
+import { asArray, asNumber, asObject, type JsonObject } from '../../model/json.ts';
+import { promptTokens, type Usage } from '../../model/usage.ts';
+import { count, type Metering, readBilling, UNMETERED } from '../metering.ts';
+
+function tokensOf(block: JsonObject): Usage {
+  const split = asObject(block.cache_creation);
+  const long = count(split.ephemeral_1h_input_tokens);
+  const written = count(block.cache_creation_input_tokens) || long + count(split.ephemeral_5m_input_tokens);
+  return {
+    input: count(block.input_tokens),
+    output: count(block.output_tokens),
+    reasoning: count(asObject(block.output_tokens_details).thinking_tokens),
+    cacheRead: count(block.cache_read_input_tokens),
+    cacheWrite5m: Math.max(0, written - long),
+    cacheWrite1h: Math.min(written, long),
+  };
+}
+
+function addUsage(left: Usage, right: Usage): Usage {
+  const sum = { ...left };
+  for (const key of Object.keys(sum) as (keyof Usage)[]) sum[key] += right[key];
+  return sum;
+}
+
+export function readMessagesUsage(raw: unknown): Metering {
+  const block = asObject(raw);
+  const total = tokensOf(block);
+  const hasPrompt = asNumber(block.input_tokens) !== undefined || promptTokens(total) > 0;
+  if (!hasPrompt && asNumber(block.output_tokens) === undefined) return UNMETERED;
+  // The top-level counts add up the `message` iterations, and leave out a server-side compaction, which is billed too.
+  const iterations = asArray(block.iterations).map(asObject);
+  const compactions = iterations.filter((step) => step.type === 'compaction').map(tokensOf);
+  const lastStep = iterations.findLast((step) => step.type === 'message');
+  return {
+    usage: compactions.reduce(addUsage, total),
+    billing: readBilling(block),
+    contextTokens: hasPrompt ? promptTokens(lastStep ? tokensOf(lastStep) : total) : null,
+  };
+}
