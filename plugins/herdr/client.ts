@@ -1,0 +1,76 @@
+import { connect } from 'node:net';
+import * as z from 'zod';
+import { codeOf, HerdlensError, messageOf } from '../../server/model/error.ts';
+import { type Method, type Params, RESULTS, type Result } from './protocol.ts';
+
+export interface Herdr {
+  socket: string;
+  /**
+   * Fails with a `HerdlensError` whose code is Herdr's own (`pane_not_found`, …), or else
+   * `herdr-not-running`, `herdr-timeout` or `herdr-bad-reply`.
+   */
+  call<M extends Method>(method: M, params: Params[M]): Promise<Result<M>>;
+  /** Calls `onEvent` as events arrive, until Herdr ends the stream or `signal` aborts. */
+  subscribe(events: string[], onEvent: () => void, signal: AbortSignal): Promise<void>;
+}
+
+const envelope = z.union([
+  z.object({ error: z.object({ code: z.string(), message: z.string() }) }),
+  z.object({ result: z.looseObject({}) }),
+]);
+
+function requestLine(method: string, params: object): string {
+  return `${JSON.stringify({ id: method, method, params })}\n`;
+}
+
+/** Herdr takes one request on a connection, and sets no deadline on its answer. */
+function exchange(socket: string, line: string, timeoutMs: number): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let reply = '';
+    const connection = connect(socket).setEncoding('utf8').setTimeout(timeoutMs);
+    connection.on('data', (text) => (reply += text));
+    connection.on('end', () => resolve(reply));
+    connection.on('timeout', () => {
+      connection.destroy();
+      reject(new HerdlensError('herdr-timeout', `Herdr gave no answer on ${socket} in ${timeoutMs} ms. Try again.`));
+    });
+    connection.on('error', (error) => {
+      const message = `No Herdr is listening on ${socket} (${codeOf(error)}). Start Herdr, then try again.`;
+      reject(new HerdlensError('herdr-not-running', message));
+    });
+    connection.write(line);
+  });
+}
+
+function readReply<M extends Method>(method: M, line: string): Result<M> {
+  try {
+    const reply = envelope.parse(JSON.parse(line));
+    if ('result' in reply) return RESULTS[method].parse(reply.result) as Result<M>;
+    throw new HerdlensError(reply.error.code, `Herdr refused ${method}: ${reply.error.message}`);
+  } catch (error) {
+    if (error instanceof HerdlensError) throw error;
+    const detail = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    const message = `Herdr's answer to ${method} could not be read: ${detail}\nIf this goes on, update herdlens.`;
+    throw new HerdlensError('herdr-bad-reply', message);
+  }
+}
+
+export function herdrAt(socket: string, timeoutMs = 5000): Herdr {
+  return {
+    socket,
+    call: async (method, params) => readReply(method, await exchange(socket, requestLine(method, params), timeoutMs)),
+    subscribe: (events, onEvent, signal) =>
+      new Promise((resolve) => {
+        // Events are replayed, reordered and dropped, so each is only a hint to look again, and none is parsed.
+        const connection = connect(socket).on('data', onEvent);
+        const hangUp = (): void => void connection.destroy();
+        signal.addEventListener('abort', hangUp);
+        connection.on('error', hangUp).on('close', () => {
+          signal.removeEventListener('abort', hangUp);
+          resolve();
+        });
+        // Not end(): a half-close ends the stream.
+        connection.write(requestLine('events.subscribe', { subscriptions: events.map((type) => ({ type })) }));
+      }),
+  };
+}

@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import toml from '@iarna/toml';
+import * as z from 'zod';
+import { type HerdrPaths, socketHash } from './paths.ts';
+import type { Snapshot } from './protocol.ts';
+
+/** The panes start at column 4 beside a collapsed sidebar, and at 0 beside a hidden one. */
+const COLLAPSED = 4;
+
+const cells = z.number().int().positive();
+const clientState = z.object({ sidebar_width: cells.optional() });
+const config = z.object({
+  ui: z
+    .object({
+      sidebar_width: cells.default(26),
+      sidebar_min_width: cells.default(18),
+      sidebar_max_width: cells.default(36),
+    })
+    .prefault({}),
+});
+
+/** Like Herdr, falls back on the defaults when the file is missing or invalid. */
+function readSettings<T>(path: string, parse: (text: string) => unknown, schema: z.ZodType<T>): T {
+  try {
+    return schema.parse(parse(new TextDecoder().decode(readFileSync(path))));
+  } catch {
+    return schema.parse({});
+  }
+}
+
+/** The sidebar's width in cells. No event announces a resize, so ask again with each snapshot. */
+export function sidebarWidth({ layouts, focused_tab_id }: Snapshot, paths: HerdrPaths): number {
+  const drawn = layouts.find((layout) => layout.tab_id === focused_tab_id)?.area.x ?? 0;
+  if (drawn > COLLAPSED) return drawn;
+
+  // From 0.9 each client draws its own sidebar, and saves a dragged width under the hash of its socket.
+  const client = socketHash(paths.socket.replace(/\.sock$/, '-client.sock'));
+  const dragged = readSettings(join(paths.state, 'client-shell', `local-${client}.json`), JSON.parse, clientState);
+  const { ui } = readSettings(paths.configFile, toml.parse, config);
+  return Math.min(ui.sidebar_max_width, Math.max(ui.sidebar_min_width, dragged.sidebar_width ?? ui.sidebar_width));
+}

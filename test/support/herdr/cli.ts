@@ -1,0 +1,59 @@
+// The fake `herdr` executable: the commands that need no server. It is bundled, and run with FAKE_HERDR_VERSION set.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { loadConfig } from './config.ts';
+import { openRegistry } from './manifest.ts';
+import { Refusal } from './rules.ts';
+
+const { FAKE_HERDR_VERSION: version, HOME, XDG_CONFIG_HOME, HERDR_CONFIG_PATH } = process.env;
+const configFolder = join(XDG_CONFIG_HOME || join(HOME, '.config'), 'herdr');
+const registry = openRegistry(configFolder, version);
+const AGENTS = ['claude', 'codex', 'grok'];
+const hookOf = (agent) => join(HOME, `.${agent}`, 'hooks', 'herdr-agent-state.sh');
+const reply = (result) => console.log(JSON.stringify({ id: 'cli', result }));
+
+function usage() {
+  console.error(`usage error: herdr ${process.argv.slice(2).join(' ')}`);
+  process.exit(2);
+}
+
+const COMMANDS = {
+  '--version': () => console.log(`herdr ${version}`),
+  'config check': () => {
+    const { diagnostics } = loadConfig(HERDR_CONFIG_PATH || join(configFolder, 'config.toml'), version);
+    console.log([diagnostics.length > 0 ? 'config: issues found' : 'config: ok', ...diagnostics].join('\n'));
+    process.exitCode = diagnostics.length > 0 ? 1 : 0;
+  },
+  'plugin link': (path = usage(), flag) =>
+    reply({ type: 'plugin_linked', plugin: registry.link(path, flag !== '--disabled') }),
+  'plugin unlink': (id = usage()) => reply({ type: 'plugin_unlinked', plugin_id: id, removed: registry.unlink(id) }),
+  'plugin uninstall': (id = usage()) =>
+    console.log(registry.unlink(id) ? `Uninstalled ${id}.` : `${id} is not installed.`),
+  'plugin enable': (id = usage()) => registry.enable(id, true),
+  'plugin disable': (id = usage()) => registry.enable(id, false),
+  'plugin list': (...flags) => {
+    const id = flags.includes('--plugin') ? flags[flags.indexOf('--plugin') + 1] : undefined;
+    const plugins = registry.list().filter((plugin) => id === undefined || plugin.plugin_id === id);
+    if (flags.includes('--json')) reply({ type: 'plugin_list', plugins });
+    else console.log(`${plugins.length} plugins installed`);
+  },
+  'integration status': () => {
+    const statusOf = (agent) => (existsSync(hookOf(agent)) ? 'current (v8)' : 'not installed');
+    for (const agent of AGENTS) console.log(`${agent}: ${statusOf(agent)} (${hookOf(agent)})`);
+  },
+  'integration install': (agent) => {
+    if (!AGENTS.includes(agent)) usage();
+    mkdirSync(dirname(hookOf(agent)), { recursive: true });
+    writeFileSync(hookOf(agent), '#!/bin/sh\n');
+    console.log(`installed ${agent} integration hook to ${hookOf(agent)}`);
+  },
+};
+
+const words = process.argv.slice(2);
+try {
+  (COMMANDS[words.slice(0, 2).join(' ')] ?? usage)(...words.slice(2));
+} catch (error) {
+  if (!(error instanceof Refusal)) throw error;
+  console.error(JSON.stringify({ id: 'cli', error: { code: error.code, message: error.message } }));
+  process.exitCode = 1;
+}

@@ -1,0 +1,226 @@
+// The methods that herdlens may call, each with its parameters. Any other method or parameter is a violation.
+import * as z from 'zod';
+import { loadConfig } from './config.ts';
+import { compact, insist, Refusal } from './rules.ts';
+
+const text = z.string();
+const env = z.record(text, text).optional();
+const flag = z.boolean().optional();
+const report = { source: text, tokens: z.record(text, text.nullable()), ttl_ms: z.int().optional() };
+const sortField = z.union([
+  z.enum(['workspace_order', 'tab_order', 'pane_order', 'attention', 'status', 'agent', 'seen', 'state_change_seq']),
+  z.strictObject({ token: text }),
+]);
+const KEYS = { enter: '\r', esc: '\x1b', tab: '\t', space: ' ', backspace: '\x7f', up: '\x1b[A', down: '\x1b[B' };
+const OK = { type: 'ok' };
+
+function bytesOf(key: string) {
+  const bytes = KEYS[key] ?? (/^ctrl\+[a-z]$/.test(key) ? String.fromCharCode(key.charCodeAt(5) - 96) : key);
+  insist(key in KEYS || bytes.length === 1, 'invalid_key');
+  return bytes;
+}
+
+function toastOutcome(herdr) {
+  const delivery = herdr.config.ui?.toast?.delivery ?? 'off';
+  const sinceLast = herdr.now() - (herdr.toasts.at(-1)?.at ?? 0);
+  if (delivery === 'off') return 'disabled';
+  if (delivery === 'herdr' && sinceLast < 3000) return 'busy';
+  if (sinceLast < 1000) return 'rate_limited';
+  return delivery !== 'herdr' && !herdr.switches.clientAttached ? 'no_foreground_client' : 'shown';
+}
+
+export function createMethods(herdr) {
+  const { session, runner, profile, violate } = herdr;
+  const method = (shape, handle) => ({ params: z.strictObject(shape), handle });
+  const server = { version: herdr.machine.version, protocol: profile.protocol };
+  const paneInfo = (pane) => ({ type: 'pane_info', pane: session.paneRecord(pane) });
+
+  function pluginNamed(id: string) {
+    const plugin = herdr.registry.list().find(({ plugin_id }) => plugin_id === id);
+    insist(plugin, 'plugin_not_found');
+    insist(plugin.enabled, 'plugin_disabled');
+    return plugin;
+  }
+
+  function reportTokens(owner, params) {
+    // A report that was on its way during a resize was made for the width before it.
+    const cells = Math.max(herdr.width(), ...herdr.recentWidths()) - 5;
+    owner.tokens.report(params, cells, violate);
+    return OK;
+  }
+
+  return {
+    ping: method({}, () => ({
+      type: 'pong',
+      ...server,
+      capabilities: { live_handoff: true, detached_server_daemon: true },
+    })),
+    'session.snapshot': method({}, () => ({
+      type: 'session_snapshot',
+      snapshot: { ...server, ...session.snapshot(profile.clientDraws ? 0 : herdr.width()) },
+    })),
+    'pane.get': method({ pane_id: text }, ({ pane_id }) => paneInfo(session.find(pane_id))),
+    'pane.focus': method({ pane_id: text }, ({ pane_id }) => {
+      session.focus(session.find(pane_id));
+      return paneInfo(session.find(pane_id));
+    }),
+    'pane.process_info': method({ pane_id: text }, async ({ pane_id }) => {
+      if (session.find(pane_id).terminal) await runner.poll();
+      const { id, terminal, foreground } = session.find(pane_id);
+      const info = {
+        pane_id: id,
+        shell_pid: terminal?.pid,
+        foreground_process_group_id: foreground?.group,
+        foreground_processes: foreground?.processes,
+      };
+      return { type: 'pane_process_info', process_info: compact(info) };
+    }),
+    'pane.send_input': method(
+      { pane_id: text, text: text.optional(), keys: z.array(text).optional() },
+      ({ pane_id, text = '', keys = [] }) => {
+        session.find(pane_id).terminal?.type(text + keys.map(bytesOf).join(''));
+        return OK;
+      },
+    ),
+    'pane.report_metadata': method({ pane_id: text, ...report }, (params) =>
+      reportTokens(session.find(params.pane_id), params),
+    ),
+    'workspace.report_metadata': method({ workspace_id: text, ...report }, (params) =>
+      reportTokens(session.findWorkspace(params.workspace_id), params),
+    ),
+
+    // Herdr keeps a session id only from its own integrations, so ours is dropped.
+    'pane.report_agent_session': method(
+      {
+        pane_id: text,
+        source: text,
+        agent: text,
+        agent_session_id: text.min(1).max(512),
+        resume_argv: z.array(text).optional(),
+      },
+      ({ pane_id, agent, resume_argv: argv }) => {
+        const pane = session.find(pane_id);
+        if (!argv || !profile.resumeArgv) return OK;
+        const words = argv.join(' ');
+        insist(
+          /^[^/]+$/.test(argv[0] ?? '') && argv.length <= 64 && words.length <= 8192 && !/['\p{Cc}]/u.test(words),
+          'invalid_resume_argv',
+        );
+        insist(herdr.switches.acceptsResume && pane.agent === agent, 'resume_not_accepted');
+        pane.resumeArgv = argv;
+        return OK;
+      },
+    ),
+
+    'layout.apply': method(
+      {
+        workspace_id: text.optional(),
+        tab_label: text.optional(),
+        focus: flag,
+        root: z.strictObject({ type: z.literal('pane'), command: z.array(text).min(1), cwd: text, env }),
+      },
+      ({ workspace_id, tab_label, focus, root }) => {
+        const workspace = workspace_id ? session.findWorkspace(workspace_id) : session.focused().tab.workspace;
+        const pane = session.add({ workspace, tabLabel: tab_label, cwd: root.cwd });
+        runner.start(pane, root.command, root.env);
+        if (focus) session.focus(pane);
+        const node = { type: 'pane', pane_id: pane.id, cwd: pane.cwd, command: root.command };
+        return {
+          type: 'layout_apply',
+          layout: {
+            workspace_id: workspace.id,
+            tab_id: pane.tab.id,
+            zoomed: false,
+            focused_pane_id: pane.id,
+            root: node,
+          },
+        };
+      },
+    ),
+
+    'notification.show': method(
+      { title: text, body: text.optional(), sound: z.enum(['none', 'done', 'request']).optional() },
+      (toast) => {
+        insist(toast.title.trim(), 'invalid_params');
+        if ([...toast.title].length > 80 || [...(toast.body ?? '')].length > 240)
+          violate(`toast was cut: ${toast.title}`);
+        const reason = toastOutcome(herdr);
+        if (reason === 'shown') herdr.toasts.push({ ...toast, at: herdr.now() });
+        return { type: 'notification_show', shown: reason === 'shown', reason };
+      },
+    ),
+
+    'server.reload_config': method({}, () => {
+      const { config, ...outcome } = loadConfig(herdr.configFile, server.version, herdr.config);
+      herdr.config = config;
+      return { type: 'config_reload', ...outcome };
+    }),
+
+    'plugin.list': method({ plugin_id: text.optional() }, ({ plugin_id }) => ({
+      type: 'plugin_list',
+      plugins: herdr.registry.list().filter((plugin) => plugin_id === undefined || plugin.plugin_id === plugin_id),
+    })),
+
+    'plugin.action.invoke': method({ plugin_id: text, action_id: text }, ({ plugin_id, action_id }, source = 'api') => {
+      const plugin = pluginNamed(plugin_id);
+      const action = plugin.actions.find(({ id }) => id === action_id);
+      insist(action, 'plugin_action_not_found');
+      const context = runner.contextOf(session.focused(), source, source);
+      const { log } = runner.runCommand(plugin, action.command, session.focused(), context, {
+        HERDR_PLUGIN_ACTION_ID: action_id,
+      });
+      return {
+        type: 'plugin_action_invoked',
+        action: { plugin_id, action_id, title: action.title, command: action.command },
+        context,
+        log,
+      };
+    }),
+
+    'plugin.pane.open': method(
+      { plugin_id: text, entrypoint: text, focus: flag, target_pane_id: text.optional(), cwd: text.optional(), env },
+      (params) => {
+        const { plugin_id, entrypoint, target_pane_id } = params;
+        const plugin = pluginNamed(plugin_id);
+        const entry = plugin.panes.find(({ id }) => id === entrypoint);
+        insist(entry, 'plugin_pane_not_found');
+        insist(target_pane_id === undefined || ['split', 'zoomed'].includes(entry.placement), 'invalid_params');
+        if (entry.placement === 'popup') throw new Refusal('ui_busy', 'the fake has no popups');
+        const from = target_pane_id ? session.find(target_pane_id) : session.focused();
+        const place = entry.placement === 'tab' ? { workspace: from.tab.workspace } : { tab: from.tab };
+        const pane = session.add({
+          ...place,
+          label: entry.title,
+          cwd: params.cwd ?? plugin.plugin_root,
+          openedFrom: from,
+          entrypoint,
+        });
+        const own = runner.pluginEnv(plugin, runner.contextOf(from, 'api', 'plugin-pane'));
+        runner.start(pane, entry.command, { ...params.env, ...own, HERDR_PLUGIN_ENTRYPOINT_ID: entrypoint });
+        if (params.focus || ['overlay', 'zoomed'].includes(entry.placement)) session.focus(pane);
+        return { type: 'plugin_pane_opened', plugin_pane: { plugin_id, entrypoint, pane: session.paneRecord(pane) } };
+      },
+    ),
+
+    'agent.view.set': method(
+      {
+        source: text,
+        label: text.min(1).max(32).optional(),
+        sort: z.array(z.strictObject({ field: sortField, order: z.enum(['asc', 'desc']) })).max(8),
+      },
+      (view) => {
+        if (view.source.startsWith('plugin:')) pluginNamed(view.source.slice('plugin:'.length));
+        herdr.view = view;
+        return compact({ type: 'agent_view', active: true, source: view.source, label: view.label });
+      },
+    ),
+    'agent.view.clear': method({ source: text }, ({ source }) => {
+      if (herdr.view?.source === source) herdr.view = undefined;
+      return compact({ type: 'agent_view', active: herdr.view !== undefined, source: herdr.view?.source });
+    }),
+
+    'events.subscribe': method({ subscriptions: z.array(z.strictObject({ type: text })) }, () => ({
+      type: 'subscription_started',
+    })),
+  };
+}

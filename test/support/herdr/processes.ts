@@ -1,0 +1,36 @@
+// Finds a pane's agent as Herdr does: among the foreground process group, in the real process table.
+import { execFile } from 'node:child_process';
+import { basename } from 'node:path';
+import { promisify } from 'node:util';
+
+const AGENTS = ['claude', 'codex', 'grok'];
+const INTERPRETERS = /^(node|bun|sh|bash|zsh|python3?)$/;
+
+export async function processTable() {
+  const { stdout } = await promisify(execFile)('ps', ['-A', '-ww', '-o', 'pid=,pgid=,tpgid=,stat=,args='], {
+    maxBuffer: 1 << 26,
+  });
+  return stdout
+    .trim()
+    .split('\n')
+    .map((line) => {
+      const [pid, group, terminalGroup, state, ...argv] = line.trim().split(/\s+/);
+      return { pid: Number(pid), group: Number(group), terminalGroup: Number(terminalGroup), state, argv };
+    });
+}
+
+export function foregroundOf(rootPid: number, table: Awaited<ReturnType<typeof processTable>>) {
+  const root = table.find(({ pid }) => pid === rootPid);
+  // With no terminal, the root's own group stands in for the foreground one.
+  const group = root?.terminalGroup > 0 ? root.terminalGroup : root?.group;
+  const processes = table
+    .filter((entry) => entry.group === group && !entry.state.startsWith('Z'))
+    .map(({ pid, argv }) => ({ pid, name: basename(argv[0]), argv }));
+  return { group, processes };
+}
+
+export function agentAmong(processes: { name: string; argv: string[] }[]) {
+  const programOf = ({ name, argv }) =>
+    (INTERPRETERS.test(name) ? basename(argv[1] ?? '') : name).replace(/\.\w+$/, '');
+  return processes.map(programOf).find((program) => AGENTS.includes(program));
+}
