@@ -1,6 +1,6 @@
 import type { Reply } from '../model/conversation.ts';
 import { asNumber, asObject, asString, type JsonObject } from '../model/json.ts';
-import type { Billing, Usage } from '../model/usage.ts';
+import { type Billing, promptTokens, type Usage } from '../model/usage.ts';
 
 /** All that a usage block says. `contextTokens` is the prompt's size, and null when only output was counted. */
 export type Metering = Pick<Reply, 'usage' | 'billing' | 'contextTokens'>;
@@ -75,5 +75,16 @@ export function readOpenAiUsage(raw: unknown, input: 'input' | 'prompt', output:
     }),
     billing: readBilling(block),
     contextTokens: context === undefined ? null : count(context),
+  };
+}
+
+export function writeOpenAiUsage(usage: Usage, input: 'input' | 'prompt', output: 'output' | 'completion'): JsonObject {
+  const written = usage.cacheWrite5m + usage.cacheWrite1h;
+  return {
+    [`${input}_tokens`]: promptTokens(usage),
+    [`${input}_tokens_details`]: { cached_tokens: usage.cacheRead, cache_write_tokens: written },
+    [`${output}_tokens`]: usage.output,
+    [`${output}_tokens_details`]: { reasoning_tokens: usage.reasoning },
+    total_tokens: promptTokens(usage) + usage.output,
   };
 }

@@ -5,7 +5,7 @@ import type { Answer, Assembler, Delta } from '../dialect.ts';
 import { readEntry } from './request.ts';
 import { readChatUsage } from './usage.ts';
 
-const STOP_REASONS = new Map<string, StopReason>([
+export const FINISH_REASONS = new Map<string, StopReason>([
   ['stop', 'end_turn'],
   ['tool_calls', 'tool_use'],
   ['length', 'max_tokens'],
@@ -68,7 +68,7 @@ function stopReasonOf(finish: string | undefined, blocks: Block[]): StopReason |
   if (finish === undefined) return null;
   // A forced call, and any call on some servers, finishes with `stop`.
   if (finish === 'stop' && blocks.some((block) => block.type === 'tool-call')) return 'tool_use';
-  return STOP_REASONS.get(finish) ?? finish;
+  return FINISH_REASONS.get(finish) ?? finish;
 }
 
 export function readAnswer(answer: JsonObject): Answer {

@@ -2,9 +2,14 @@ import { type Block, type Message, type Prompt, type ToolSpec, textOf } from '..
 import { asArray, asObject, asString, isObject, type JsonObject } from '../../model/json.ts';
 import { otherBlock, promptOf, readArguments, readContent, readRole, resultContent } from '../content.ts';
 
+/** Codex files a subagent's task and a compaction as encrypted, even when another provider's model wrote them plain. */
+function unencrypted({ encrypted_content: content }: JsonObject): string | undefined {
+  return typeof content === 'string' && /\s/.test(content) ? content : undefined;
+}
+
 function readPart(raw: unknown): Block {
   const part = asObject(raw);
-  const text = asString(part.text) ?? asString(part.refusal);
+  const text = asString(part.text) ?? asString(part.refusal) ?? unencrypted(part);
   if (text !== undefined) return { type: 'text', text };
   return part.type === 'input_image' ? { type: 'image', url: asString(part.image_url) ?? '' } : otherBlock(part);
 }
@@ -38,6 +43,8 @@ export function readEntry(item: unknown): Message | undefined {
       const text = textOf(readContent(item.content, readPart)) || textOf(readContent(item.summary, readPart));
       return { role: 'assistant', blocks: [{ type: 'thinking', text }] };
     }
+    case 'compaction':
+      return { role: 'user', blocks: [{ type: 'other', name: type, text: unencrypted(item) }] };
     case 'function_call':
       return readCall(item, readArguments(item.arguments));
     case 'custom_tool_call':
@@ -49,7 +56,7 @@ export function readEntry(item: unknown): Message | undefined {
     }
     default:
       return {
-        role: type.endsWith('_call') || type === 'compaction' ? 'assistant' : 'user',
+        role: type.endsWith('_call') ? 'assistant' : 'user',
         blocks: [otherBlock(item)],
       };
   }

@@ -1,0 +1,87 @@
+import type { Block, ToolSpec } from '../../model/conversation.ts';
+import { asArray, asNumber, asObject, isObject, type JsonObject } from '../../model/json.ts';
+import type { PortableRequest, RequestWriter, Settings } from '../writer.ts';
+
+/** The API insists on a limit. Every current Claude model can write this much. */
+const MAX_TOKENS = 32_000;
+const DATA_URL = /^data:([^;,]+);base64,/;
+
+function imageSource(url: string): JsonObject {
+  const [prefix, media_type] = DATA_URL.exec(url) ?? [];
+  return prefix ? { type: 'base64', media_type, data: url.slice(prefix.length) } : { type: 'url', url };
+}
+
+export function writeBlock(block: Block): JsonObject {
+  switch (block.type) {
+    case 'image':
+      return { type: 'image', source: imageSource(block.url) };
+    case 'tool-call':
+      return { type: 'tool_use', id: block.id, name: block.name, input: asObject(block.input) };
+    case 'tool-result': {
+      const { callId, content, isError } = block;
+      return { type: 'tool_result', tool_use_id: callId, content: content.map(writeBlock), is_error: isError };
+    }
+    case 'thinking':
+      return { type: 'thinking', thinking: block.text, signature: '' };
+    default:
+      return { type: 'text', text: block.text ?? '' };
+  }
+}
+
+/** Nothing is cached unless it is asked for, and the other dialects never have to ask. */
+function cached(blocks: JsonObject[]): JsonObject[] {
+  return blocks.map((block, index) =>
+    index === blocks.length - 1 ? { ...block, cache_control: { type: 'ephemeral' } } : block,
+  );
+}
+
+function writeTool({ name, description, schema }: ToolSpec): JsonObject {
+  // The API refuses these three at the top of a schema.
+  const { oneOf: _one, anyOf: _any, allOf: _all, ...rest } = asObject(schema);
+  return { name, description, input_schema: { ...rest, type: 'object' } };
+}
+
+function writeChoice({ toolChoice, parallelCalls }: Settings): JsonObject {
+  if (toolChoice === 'none') return { type: 'none' };
+  const serial = parallelCalls ? {} : { disable_parallel_tool_use: true };
+  if (typeof toolChoice === 'object') return { type: 'tool', ...toolChoice, ...serial };
+  return { type: toolChoice === 'required' ? 'any' : 'auto', ...serial };
+}
+
+function write(request: PortableRequest): JsonObject {
+  const { model, system, tools, messages, stream, maxTokens, outputSchema: schema } = request;
+  return {
+    model,
+    max_tokens: maxTokens ?? MAX_TOKENS,
+    ...(system.length > 0 && { system: cached(system.map(writeBlock)) }),
+    ...(tools.length > 0 && { tools: tools.map(writeTool), tool_choice: writeChoice(request) }),
+    messages: messages.map(({ role, blocks }, index) => {
+      const content = blocks.map(writeBlock);
+      return { role, content: index === messages.length - 1 ? cached(content) : content };
+    }),
+    ...(isObject(schema) && { output_config: { format: { type: 'json_schema', schema } } }),
+    stream,
+  };
+}
+
+function readChoice({ type, name }: JsonObject): Settings['toolChoice'] {
+  if (typeof name === 'string') return { name };
+  if (type === 'any') return 'required';
+  return type === 'none' ? type : 'auto';
+}
+
+export const requestWriter: RequestWriter = {
+  knownKeys: ['system', 'max_tokens', 'output_config', 'context_management'],
+  readSettings: (body) => ({
+    stream: body.stream === true,
+    maxTokens: asNumber(body.max_tokens),
+    toolChoice: readChoice(asObject(body.tool_choice)),
+    parallelCalls: asObject(body.tool_choice).disable_parallel_tool_use !== true,
+    outputSchema: asObject(asObject(body.output_config).format).schema,
+  }),
+  toolKinds: (body) =>
+    asArray(body.tools)
+      .filter(isObject)
+      .map((tool) => (tool.input_schema ? 'function' : 'server-side')),
+  write,
+};

@@ -1,0 +1,123 @@
+import type { Block } from '../../model/conversation.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { writeOpenAiUsage } from '../metering.ts';
+import { type AnswerWriter, type Ending, type Head, isSpoken, type Spot, streamedText } from '../writer.ts';
+import { writeCall } from './write-request.ts';
+
+const INCOMPLETE_REASONS = new Map<unknown, string>([
+  ['max_tokens', 'max_output_tokens'],
+  ['refusal', 'content_filter'],
+]);
+
+/** How one kind of block is written. */
+interface Form {
+  idPrefix: string;
+  /** The item with all of its text, or as it is announced. */
+  item(text: string | undefined): JsonObject;
+  /** What its delta and done events start with, and the field in which the second repeats the text. */
+  stream?: [event: string, field: string];
+  /** For text that is a part of its item: what the part's events start with, and its number. */
+  part?: [event: string, number: JsonObject, write: (text: string) => JsonObject];
+}
+
+const outputText = (text: string): JsonObject => ({ type: 'output_text', text, annotations: [], logprobs: [] });
+const summaryText = (text: string): JsonObject => ({ type: 'summary_text', text });
+
+function formOf(block: Block): Form {
+  if (block.type === 'tool-call') {
+    const [idPrefix, field] = typeof block.input === 'string' ? ['ctc', 'input'] : ['fc', 'arguments'];
+    const call = writeCall(block);
+    return { idPrefix, item: (text = '') => ({ ...call, [field]: text }), stream: [`${call.type}_${field}`, field] };
+  }
+  if (block.type === 'other') {
+    return { idPrefix: 'cmp', item: () => ({ type: 'compaction', encrypted_content: block.text }) };
+  }
+  if (block.type === 'thinking') {
+    return {
+      idPrefix: 'rs',
+      item: (text) => ({ type: 'reasoning', summary: text ? [summaryText(text)] : [] }),
+      stream: ['reasoning_summary_text', 'text'],
+      part: ['reasoning_summary_part', { summary_index: 0 }, summaryText],
+    };
+  }
+  return {
+    idPrefix: 'msg',
+    item: (text) => ({ type: 'message', role: 'assistant', content: text === undefined ? [] : [outputText(text)] }),
+    stream: ['output_text', 'text'],
+    part: ['content_part', { content_index: 0, logprobs: [] }, outputText],
+  };
+}
+
+function itemId(id: string, index: number, block: Block): string {
+  return `${formOf(block).idPrefix}_${id.replace(/[^A-Za-z\d]/g, '').slice(-40)}${index}`;
+}
+
+function wholeItem(id: string, index: number, block: Block): JsonObject {
+  return { id: itemId(id, index, block), ...formOf(block).item(streamedText(block)), status: 'completed' };
+}
+
+function event(type: string, { id, index }: Spot, block: Block, fields: JsonObject): JsonObject {
+  const number = formOf(block).part?.[1];
+  return { type: `response.${type}`, item_id: itemId(id, index, block), output_index: index, ...number, ...fields };
+}
+
+function open(spot: Spot, block: Block): JsonObject[] {
+  const form = formOf(block);
+  const item = { id: itemId(spot.id, spot.index, block), ...form.item(undefined), status: 'in_progress' };
+  return [
+    { type: 'response.output_item.added', output_index: spot.index, item },
+    ...(form.part ? [event(`${form.part[0]}.added`, spot, block, { part: form.part[2]('') })] : []),
+  ];
+}
+
+function extend(spot: Spot, block: Block, delta: string): JsonObject[] {
+  const { stream } = formOf(block);
+  return stream ? [event(`${stream[0]}.delta`, spot, block, { delta })] : [];
+}
+
+function close(spot: Spot, block: Block): JsonObject[] {
+  const { stream, part } = formOf(block);
+  const text = streamedText(block);
+  return [
+    ...(stream ? [event(`${stream[0]}.done`, spot, block, { [stream[1]]: text })] : []),
+    ...(part ? [event(`${part[0]}.done`, spot, block, { part: part[2](text) })] : []),
+    { type: 'response.output_item.done', output_index: spot.index, item: wholeItem(spot.id, spot.index, block) },
+  ];
+}
+
+function started(head: Head): JsonObject {
+  // The time is constant, so that the same answer is always the same bytes.
+  return { ...head, object: 'response', created_at: 0, status: 'in_progress', output: [] };
+}
+
+function whole(head: Head, { blocks, stopReason, usage }: Ending): JsonObject {
+  const reason = INCOMPLETE_REASONS.get(stopReason);
+  return {
+    ...started(head),
+    ...(reason ? { status: 'incomplete', incomplete_details: { reason } } : { status: 'completed' }),
+    output: blocks.map((block, index) => wholeItem(head.id, index, block)),
+    usage: usage && writeOpenAiUsage(usage, 'input', 'output'),
+  };
+}
+
+export const answerWriter: AnswerWriter = {
+  idPrefix: 'resp_',
+  canWrite: (block) => isSpoken(block) || (block.type === 'other' && block.name === 'compaction'),
+  whole,
+  begin: (head) => [{ type: 'response.created', response: started(head) }],
+  open,
+  extend,
+  close,
+  finish(head: Head, ending: Ending): JsonObject[] {
+    const response = whole(head, ending);
+    return [{ type: `response.${response.status}`, response }];
+  },
+  idle: (head) => ({ type: 'response.in_progress', response: started(head) }),
+  fail: (head, message) => ({
+    type: 'response.failed',
+    response: { ...started(head), status: 'failed', error: { code: 'server_error', message } },
+  }),
+  // With `type` beside it, the same object is an error frame on a WebSocket.
+  error: (message, type) => ({ type: 'error', error: { type, message, code: null, param: null } }),
+  trailer: '',
+};
