@@ -80,7 +80,7 @@ export interface Reply {
   /** Null when the provider reported none, which is not zero. */
   usage: Usage | null;
   billing: Billing | null;
-  /** The size of the context, where the usage adds up several inner steps and so overstates it. */
+  /** The size of the prompt, which the usage overstates when it adds up inner steps. Null when unknown. */
   contextTokens: number | null;
   /** False for a stream that stopped before its closing event. */
   complete: boolean;

@@ -21,6 +21,8 @@ export interface Pane {
   cwd: string | null;
   state: PaneState;
   stateSince: number;
+  /** When it was last seen to stop working; null if it never was. */
+  workedAt: number | null;
   focused: boolean;
   link: PaneLink;
 }

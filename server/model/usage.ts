@@ -16,6 +16,10 @@ export interface Billing {
   region?: string;
   /** Uses of each server-side tool, such as `web_search`. */
   serverTools?: Record<string, number>;
+  /** Parts of the usage that inner calls spent, each at its own model's rates. A null model is the turn's own. */
+  innerCalls?: { model: string | null; usage: Usage }[];
+  /** How many calls the usage adds up, where a transcript gives only their sum. */
+  summedCalls?: number;
   /** The provider's own figure, which outranks any price table. */
   reportedUsd?: number;
 }

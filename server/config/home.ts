@@ -1,0 +1,35 @@
+import { mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export type Env = Record<string, string | undefined>;
+
+/** Where a user's herdlens keeps its files. With `HERDLENS_HOME` set, both are that folder. */
+export interface Home {
+  dataDir: string;
+  configDir: string;
+}
+
+export function homeAt(dir: string): Home {
+  return { dataDir: resolve(dir), configDir: resolve(dir) };
+}
+
+export function userHome(env: Env): string {
+  return env.HOME || homedir();
+}
+
+export function findHome(env: Env = process.env): Home {
+  if (env.HERDLENS_HOME) return homeAt(env.HERDLENS_HOME.replace(/^~(?=\/|$)/, () => userHome(env)));
+  if (process.platform === 'darwin') return homeAt(join(userHome(env), 'Library/Application Support/herdlens'));
+  return {
+    dataDir: join(env.XDG_DATA_HOME || join(userHome(env), '.local/share'), 'herdlens'),
+    configDir: join(env.XDG_CONFIG_HOME || join(userHome(env), '.config'), 'herdlens'),
+  };
+}
+
+/** A folder among the user's data that only they can enter, made if it is missing. */
+export function privateDir(home: Home, ...names: string[]): string {
+  const dir = join(home.dataDir, ...names);
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  return dir;
+}

@@ -1,0 +1,78 @@
+import { formatSpend, spendOfTurn } from '../cost.ts';
+import { formatDuration, formatTokens } from '../format.ts';
+import type { ToolCall } from '../tool.ts';
+import { durationMs, type Lane, type Turn } from '../turn.ts';
+
+/** One line of a timeline. */
+export interface Description {
+  label: string;
+  detail: string;
+  failed?: boolean;
+}
+
+export type Describers<Event extends { kind: string }> = {
+  [Kind in Event['kind']]: (event: Event & { kind: Kind }) => Description;
+};
+
+export type CoreEvent =
+  | { kind: 'run.start'; agent: string; cwd: string }
+  | { kind: 'run.end'; exitCode: number | null }
+  /** The start of what the user typed; the turn's content has all of it. */
+  | { kind: 'prompt'; text: string }
+  | { kind: 'compaction'; trigger: string | null; tokensBefore: number | null }
+  /** A request that is no model call. */
+  | { kind: 'net.call'; method: string; path: string; status: number | null; durationMs: number }
+  /** Something happened that is missing from the recording. */
+  | { kind: 'gap'; reason: string }
+  | { kind: 'error'; message: string }
+  | { kind: 'note'; rule: string; text: string; data?: Record<string, unknown> };
+
+/** Stored as bare pointers, and filled in on reading. */
+export type TurnEvent =
+  { kind: 'model.request' | 'model.response'; turn: Turn } | { kind: 'tool.call' | 'tool.result'; call: ToolCall };
+
+export function formatLane({ kind, label }: Lane): string {
+  return label === null ? kind : `${kind}: ${label}`;
+}
+
+export function joinFacts(...facts: (string | null | undefined | false)[]): string {
+  return facts.filter(Boolean).join(' · ');
+}
+
+function describeResponse(turn: Turn): Description {
+  const duration = durationMs(turn);
+  const took = duration !== null && formatDuration(duration);
+  if (turn.outcome !== 'done') {
+    const label = turn.outcome === 'error' && (turn.status ?? 0) >= 400 ? `HTTP ${turn.status}` : turn.outcome;
+    return { label, detail: joinFacts(turn.error, took), failed: turn.outcome !== 'aborted' };
+  }
+  const tokens = turn.usage && `${formatTokens(turn.contextTokens ?? 0)} in, ${formatTokens(turn.usage.output)} out`;
+  const cost = turn.replayed ? 'replayed' : formatSpend(spendOfTurn(turn.cost));
+  return { label: turn.stopReason ?? 'done', detail: joinFacts(tokens, cost, took) };
+}
+
+export const CORE_EVENTS: Describers<CoreEvent | TurnEvent> = {
+  'run.start': ({ agent, cwd }) => ({ label: agent, detail: cwd }),
+  'run.end': ({ exitCode }) => ({
+    label: exitCode === null ? 'ended' : `exit ${exitCode}`,
+    detail: '',
+    failed: Boolean(exitCode),
+  }),
+  prompt: ({ text }) => ({ label: 'user', detail: text }),
+  compaction: ({ trigger, tokensBefore }) => ({
+    label: trigger ?? 'compacted',
+    detail: tokensBefore === null ? '' : `from ${formatTokens(tokensBefore)} tokens`,
+  }),
+  'net.call': ({ method, path, status }) => ({ label: method, detail: joinFacts(path, String(status ?? 'no answer')) }),
+  gap: ({ reason }) => ({ label: 'not recorded', detail: reason, failed: true }),
+  error: ({ message }) => ({ label: 'error', detail: message, failed: true }),
+  note: ({ rule, text }) => ({ label: rule, detail: text }),
+  'model.request': ({ turn }) => ({ label: turn.model ?? 'unknown model', detail: formatLane(turn.lane) }),
+  'model.response': ({ turn }) => describeResponse(turn),
+  'tool.call': ({ call }) => ({ label: call.name, detail: call.summary }),
+  'tool.result': ({ call }) => ({
+    label: call.name,
+    detail: call.result?.summary ?? '',
+    failed: call.result?.status === 'failed',
+  }),
+};

@@ -1,0 +1,46 @@
+import { formatBytes, formatDuration, shellQuote } from '../format.ts';
+import { type Describers, joinFacts } from './core.ts';
+
+/** What happens below the model API. A request and its answer share an `id`. */
+export type LayerEvent =
+  | { kind: 'shell.exec'; id: string; argv: string[]; cwd: string }
+  | {
+      kind: 'shell.result';
+      id: string;
+      exitCode: number | null;
+      signal: string | null;
+      durationMs: number;
+      stdoutBytes: number;
+      stderrBytes: number;
+    }
+  /** The payload is the JSON-RPC line. A request goes to the server, a response comes from it. */
+  | { kind: 'mcp.request' | 'mcp.response'; server: string; method: string | null; id: string | null }
+  | { kind: 'net.tunnel'; host: string; port: number; bytesUp: number; bytesDown: number }
+  | { kind: 'agent.start'; name: string }
+  | { kind: 'agent.handoff'; from: string; to: string }
+  | { kind: 'agent.guardrail'; name: string; triggered: boolean }
+  | { kind: 'graph.node.start' | 'graph.node.end'; id: string; node: string; error: string | null };
+
+export const LAYER_EVENTS: Describers<LayerEvent> = {
+  'shell.exec': ({ argv }) => ({ label: 'run', detail: shellQuote(...argv) }),
+  'shell.result': ({ exitCode, signal, durationMs, stdoutBytes, stderrBytes }) => ({
+    label: signal ?? `exit ${exitCode}`,
+    detail: joinFacts(formatDuration(durationMs), `${formatBytes(stdoutBytes)} out`, `${formatBytes(stderrBytes)} err`),
+    failed: exitCode !== 0,
+  }),
+  'mcp.request': ({ server, method }) => ({ label: server, detail: method ?? '' }),
+  'mcp.response': ({ server, method }) => ({ label: server, detail: method ?? '' }),
+  'net.tunnel': ({ host, port, bytesUp, bytesDown }) => ({
+    label: `${host}:${port}`,
+    detail: `${formatBytes(bytesUp)} up, ${formatBytes(bytesDown)} down, unread`,
+  }),
+  'agent.start': ({ name }) => ({ label: name, detail: '' }),
+  'agent.handoff': ({ from, to }) => ({ label: 'hand-off', detail: `${from} → ${to}` }),
+  'agent.guardrail': ({ name, triggered }) => ({
+    label: name,
+    detail: triggered ? 'triggered' : 'passed',
+    failed: triggered,
+  }),
+  'graph.node.start': ({ node }) => ({ label: node, detail: '' }),
+  'graph.node.end': ({ node, error }) => ({ label: node, detail: error ?? '', failed: error !== null }),
+};

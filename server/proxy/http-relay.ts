@@ -1,0 +1,140 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { PassThrough, type Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import type { Dispatcher } from 'undici';
+import { messageOf } from '../model/error.ts';
+import { errorAnswer, refusal } from './answers.ts';
+import type { Answer, Call, CallHead, CallTap, Gate, Tap } from './call.ts';
+import { rule } from './gates.ts';
+import { endToEnd } from './headers.ts';
+import { describeFailure, isReset } from './upstream.ts';
+
+export interface Wiring {
+  upstream: Dispatcher;
+  tap: Tap;
+  gates: readonly Gate[];
+}
+
+function hangUpSignal(response: ServerResponse): AbortSignal {
+  const controller = new AbortController();
+  response.once('close', () => response.writableFinished || controller.abort());
+  return controller.signal;
+}
+
+/** After what has been written so far. A clean close could pass for the end of the answer. */
+function reset({ socket }: ServerResponse): void {
+  socket?.write('', () => ('encrypted' in socket || socket.destroyed ? socket.destroy() : socket.resetAndDestroy()));
+}
+
+export async function sendAnswer(response: ServerResponse, answer: Answer, tap?: CallTap): Promise<void> {
+  const signal = hangUpSignal(response);
+  tap?.responseHead(answer.status, answer.headers);
+  response.writeHead(answer.status, answer.headers.flat());
+  try {
+    for await (const chunk of answer.body) {
+      signal.throwIfAborted();
+      tap?.responseData(chunk);
+      if (!response.write(chunk)) await once(response, 'drain', { signal });
+    }
+    tap?.end({ how: 'done' });
+    response.end();
+  } catch (error) {
+    tap?.end(signal.aborted ? { how: 'aborted' } : { how: 'reset', error: messageOf(error) });
+    reset(response);
+  }
+}
+
+/** Copies an upstream's answer to the agent as it comes, at the pace at which the agent reads. */
+export function answerCopier(url: URL, response: ServerResponse, tap: CallTap): Dispatcher.DispatchHandler {
+  let hasBody = false;
+  return {
+    onRequestStart(controller) {
+      const abort = (): void => controller.abort(new Error('The agent hung up.'));
+      if (response.destroyed) abort();
+      response.once('close', () => response.writableEnded || abort());
+      response.on('drain', () => controller.resume());
+    },
+    onResponseStart(controller, status, _headers, statusMessage) {
+      if (status < 200) return;
+      const headers = endToEnd(controller.rawHeaders as Buffer[]);
+      response.writeHead(status, statusMessage, headers.flat());
+      // Headers that came with a first chunk leave with it, in one packet.
+      process.nextTick(() => hasBody || response.writableEnded || response.flushHeaders());
+      tap.responseHead(status, headers);
+    },
+    onResponseData(controller, chunk) {
+      hasBody = true;
+      if (!response.write(chunk)) controller.pause();
+      tap.responseData(chunk);
+    },
+    onResponseEnd() {
+      response.end();
+      tap.end({ how: 'done' });
+    },
+    onResponseError(_controller, error) {
+      if (response.destroyed) return tap.end({ how: 'aborted' });
+      const failure = describeFailure(url, error);
+      tap.end({ how: 'reset', error: failure });
+      if (response.headersSent || isReset(error)) reset(response);
+      else void sendAnswer(response, errorAnswer(502, `could not reach ${failure}`));
+    },
+  };
+}
+
+function forward(
+  upstream: Dispatcher,
+  head: CallHead,
+  body: Readable | Buffer | null,
+  response: ServerResponse,
+  tap: CallTap,
+): void {
+  const { url, method, headers } = head;
+  const options = { origin: url.origin, path: url.pathname + url.search, method, headers: headers.flat(), body };
+  upstream.dispatch(options, answerCopier(url, response, tap));
+}
+
+export function tapWhole(tap: Tap, call: Call, replayed: boolean): CallTap {
+  const callTap = tap.open(call, replayed);
+  callTap.requestData(call.body);
+  callTap.requestEnd();
+  return callTap;
+}
+
+function streamThrough(
+  { upstream, tap }: Wiring,
+  head: CallHead,
+  request: IncomingMessage,
+  response: ServerResponse,
+): void {
+  const callTap = tap.open(head, false);
+  const hasBody = 'content-length' in request.headers || 'transfer-encoding' in request.headers;
+  // undici destroys the body when the upstream fails. It gets a copy, so that the request is still read to its end.
+  const body = hasBody ? request.pipe(new PassThrough()) : null;
+  body?.on('error', () => request.unpipe().resume());
+  request.on('data', callTap.requestData).on('end', callTap.requestEnd);
+  request.on('error', () => callTap.end({ how: 'aborted' }));
+  forward(upstream, head, body, response, callTap);
+}
+
+async function passGates(
+  wiring: Wiring,
+  head: CallHead,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const signal = hangUpSignal(response);
+  const ruling = await rule(wiring.gates, { ...head, body: await buffer(request) }, signal);
+  if (ruling.kind === 'refuse') return sendAnswer(response, refusal(head, ruling.message));
+  if (signal.aborted) return;
+  const tap = tapWhole(wiring.tap, ruling.call, ruling.kind === 'answer' && ruling.replayed);
+  if (ruling.kind === 'answer') return sendAnswer(response, ruling.answer, tap);
+  forward(wiring.upstream, ruling.call, ruling.call.body, response, tap);
+}
+
+export function relayHttp(wiring: Wiring, head: CallHead, request: IncomingMessage, response: ServerResponse): void {
+  response.sendDate = false;
+  const gates = wiring.gates.filter((gate) => gate.wants(head));
+  if (gates.length === 0) streamThrough(wiring, head, request, response);
+  else passGates({ ...wiring, gates }, head, request, response).catch(() => response.destroy());
+}

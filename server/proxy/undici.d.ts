@@ -1,0 +1,4 @@
+// undici's main entry also loads fetch, mocks and a cache, which would cost every recorder time and memory.
+declare module 'undici/lib/dispatcher/env-http-proxy-agent.js' {
+  export { EnvHttpProxyAgent as default } from 'undici';
+}

@@ -1,0 +1,45 @@
+// What the store keeps of a turn besides its text. Recorded and imported turns are both read here, so they agree.
+import { type Block, type Message, textOf } from '../model/conversation.ts';
+import { oneLine } from '../model/format.ts';
+import type { InputDigest, ReplyDigest } from '../store/change.ts';
+import { describeCall, readOutcome, typedPrompt } from '../wire/tools.ts';
+import type { Packer } from './packer.ts';
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+function resultsIn(messages: readonly Message[]): Extract<Block, { type: 'tool-result' }>[] {
+  return messages.flatMap(({ blocks }) => blocks.filter((block) => block.type === 'tool-result'));
+}
+
+/** The searchable words of a turn's new messages: what the user typed and what tools gave back. */
+export function inputText(messages: Message[]): string {
+  return [typedPrompt(messages), textOf(resultsIn(messages))].filter(Boolean).join('\n');
+}
+
+/** The searchable words of an answer: its text and its tools' arguments. */
+export function replyText(blocks: readonly Block[]): string {
+  const commands = blocks.flatMap((block) => (block.type === 'tool-call' ? stringsIn(block.input) : []));
+  return [textOf(blocks), ...commands].filter(Boolean).join('\n');
+}
+
+export function digestInput(messages: Message[]): InputDigest {
+  const prompt = typedPrompt(messages);
+  return {
+    prompt: prompt === null ? null : oneLine(prompt),
+    results: resultsIn(messages).map((block) => ({ callId: block.callId, ...readOutcome(block) })),
+    searchText: inputText(messages),
+  };
+}
+
+export function digestReply(blocks: readonly Block[], packer: Packer): ReplyDigest {
+  const calls = blocks.flatMap((block) => {
+    if (block.type !== 'tool-call') return [];
+    // The model words a shell call's description afresh each time, and that makes it no other call.
+    const call = JSON.stringify([block.name, block.input], (key, value) => (key === 'description' ? undefined : value));
+    return { ...describeCall(block), callId: block.id, digest: packer.digest(call) };
+  });
+  return { calls, searchText: replyText(blocks) };
+}

@@ -1,0 +1,42 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { EventData } from '../model/event.ts';
+import type { Gate } from '../proxy/call.ts';
+import type { Relay } from '../proxy/relay.ts';
+import type { RecordingSpec } from './spec.ts';
+
+export interface EventExtras {
+  /** Now, unless given. */
+  at?: number;
+  /** Too long for the event itself. Redacted and stored as a piece. */
+  payload?: string;
+  /** The call that it is about, if that has been recorded by now. */
+  callId?: number;
+}
+
+/** Adds an event to the run's timeline. Its strings are redacted on the way. */
+export type RecordEvent = (event: EventData, extras?: EventExtras) => void;
+
+export interface ExtensionContext<Spec extends RecordingSpec = RecordingSpec> {
+  spec: Spec;
+  record: RecordEvent;
+  /** Resolves once all that has happened so far is in the store, or in its spool. */
+  flush(): Promise<void>;
+  relay: Relay;
+}
+
+/** What a feature adds to the recorder's main thread, which must stay free to move bytes. */
+export interface Extension {
+  gate?: Gate;
+  /** Served at `BASE/_herdlens/NAME`, and below it. */
+  endpoints?: Record<string, (request: IncomingMessage, response: ServerResponse) => void | Promise<void>>;
+  /** Takes CONNECT requests, and must check the token itself. */
+  connect?(request: IncomingMessage, socket: Duplex, head: Buffer): void;
+  /** Runs while events can still be recorded. */
+  close?(): void | Promise<void>;
+}
+
+/** Gives undefined when the feature is off for this run. If it throws, the run goes on without it, and says so. */
+export type ExtensionFactory<Spec extends RecordingSpec = RecordingSpec> = (
+  context: ExtensionContext<Spec>,
+) => Extension | undefined | Promise<Extension | undefined>;

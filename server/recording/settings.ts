@@ -1,0 +1,4 @@
+import * as z from 'zod';
+import { configSection } from '../config/config.ts';
+
+export const recordingSettings = configSection('recording', z.strictObject({ vault: z.boolean().default(true) }));

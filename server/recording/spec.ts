@@ -1,0 +1,24 @@
+import type { Home } from '../config/home.ts';
+import type { RunStart } from '../model/run.ts';
+import type { Route } from '../proxy/routes.ts';
+
+/** All that a recorder needs to know. Plain data, since it crosses to another process and thread. */
+export interface RecordingSpec {
+  home: Home;
+  run: RunStart;
+  /** The first segment of every path. A caller without it is refused. */
+  token: string;
+  routes: Route[];
+  /** The context window that the agent's own settings give it. */
+  declaredWindow?: number;
+  /** Why the run might record nothing, and what to do about it. */
+  ifEmpty: string;
+}
+
+/** How a recording went. */
+export interface Summary {
+  /** Model calls that reported usage. */
+  turns: number;
+  /** What the user should be told: gaps, an empty run, a bad setting. */
+  notices: string[];
+}

@@ -1,0 +1,138 @@
+// What was said in a turn. Each reader gives undefined where a transcript or retention left nothing to read.
+import { type Exchange, type Message, type Prompt, sinceLastReply } from '../model/conversation.ts';
+import type { Header } from '../model/http.ts';
+import { asArray, asObject, asString, type JsonObject, parseJson } from '../model/json.ts';
+import type { Turn } from '../model/turn.ts';
+import type { Dialect } from '../wire/dialect.ts';
+import { DIALECTS } from '../wire/dialects.ts';
+import { readResponse, responseReader } from '../wire/response.ts';
+import { linksFrom } from './links.ts';
+import { type PieceReader, redactedPieces } from './pieces.ts';
+import { joinRequest } from './request/split.ts';
+import type { Store } from './store.ts';
+import { selectTurns } from './turns.ts';
+
+/** The path is what followed the recorder's base URL. Bodies are stored decoded, and auth headers not at all. */
+export interface RequestHead {
+  method: string;
+  path: string;
+  headers: Header[];
+}
+
+export interface ResponseHead {
+  status: number;
+  headers: Header[];
+}
+
+type Column =
+  | 'request_tail'
+  | 'request_head'
+  | 'request_frame'
+  | 'request_system'
+  | 'request_tools'
+  | 'response_head'
+  | 'response_body'
+  | 'exchange';
+type References = Record<Column, number | null> & { request_marks: string | null };
+
+function referencesOf(store: Store, turn: Turn): References | undefined {
+  return store.get<References>(
+    `SELECT request_tail, request_marks, request_head, request_frame, request_system, request_tools,
+       response_head, response_body, exchange FROM turns WHERE id = ?`,
+    turn.id,
+  );
+}
+
+/** Pass `originalPieces` as `read` for the secrets too. */
+export function readRequest(
+  store: Store,
+  turn: Turn,
+  read = redactedPieces(store),
+): (RequestHead & { body: Buffer }) | undefined {
+  const found = referencesOf(store, turn);
+  if (!found?.request_head || !found.request_frame || !turn.dialect) return undefined;
+  const head: RequestHead = JSON.parse(read(found.request_head).toString());
+  const frame = read(found.request_frame);
+  if (found.request_tail === null) return { ...head, body: frame };
+  const parts = {
+    frame,
+    system: found.request_system ? read(found.request_system) : undefined,
+    tools: found.request_tools ? read(found.request_tools) : undefined,
+    entries: Array.from(linksFrom(store, found.request_tail), ({ pieceId }) => read(pieceId)).reverse(),
+    marks: JSON.parse(found.request_marks ?? '[]'),
+  };
+  return { ...head, body: joinRequest(parts, DIALECTS[turn.dialect]) };
+}
+
+/** A WebSocket's frames are stored as an event stream: see `eventsToFrames`. */
+export function readResponseOf(
+  store: Store,
+  turn: Turn,
+  read = redactedPieces(store),
+): (ResponseHead & { body: Buffer }) | undefined {
+  const found = referencesOf(store, turn);
+  if (!found?.response_head || !found.response_body) return undefined;
+  return { ...JSON.parse(read(found.response_head).toString()), body: read(found.response_body) };
+}
+
+function historyOf(body: JsonObject, { historyKey }: Dialect): unknown[] {
+  const history = body[historyKey];
+  return typeof history === 'string' ? [{ role: 'user', content: history }] : asArray(history);
+}
+
+function parsedBody(store: Store, turn: Turn, read: PieceReader): JsonObject | undefined {
+  const request = readRequest(store, turn, read);
+  return request && asObject(parseJson(request.body.toString()));
+}
+
+/** The request as a parsed body that stands alone: a `previous_response_id` is replaced by the history behind it. */
+export function readWholeBody(store: Store, turn: Turn, read = redactedPieces(store)): JsonObject | undefined {
+  const body = parsedBody(store, turn, read);
+  if (!body || !turn.dialect) return undefined;
+  const dialect = DIALECTS[turn.dialect];
+  const { previous_response_id: firstPreviousId, ...rest } = body;
+  const stretches = [historyOf(body, dialect)];
+  let later = turn;
+  for (let previousId = asString(firstPreviousId); previousId !== undefined; ) {
+    const clause = 'WHERE response_id = ? AND run_id = ? AND id < ? ORDER BY id DESC LIMIT 1';
+    const [previous] = selectTurns(store, clause, previousId, turn.runId, later.id);
+    const previousBody = previous && parsedBody(store, previous, read);
+    if (!previousBody) return body;
+    const answer = responseReader(dialect);
+    answer.feed(readResponseOf(store, previous, read)?.body.toString() ?? '');
+    stretches.push(answer.entries(), historyOf(previousBody, dialect));
+    previousId = asString(previousBody.previous_response_id);
+    later = previous;
+  }
+  return later === turn ? body : { ...rest, [dialect.historyKey]: stretches.reverse().flat() };
+}
+
+export function readPrompt(store: Store, turn: Turn): Prompt | undefined {
+  const body = readWholeBody(store, turn);
+  return body && turn.dialect ? DIALECTS[turn.dialect].readPrompt(body) : undefined;
+}
+
+/** Reads back only as far as the model's last words, so it is as cheap on turn 1,000 as on turn 2. */
+function readInput(store: Store, turn: Turn, tail: number | null, dialect: Dialect): Message[] {
+  const read = redactedPieces(store);
+  const entries: unknown[] = [];
+  for (const { pieceId } of tail === null ? [] : linksFrom(store, tail)) {
+    entries.unshift(parseJson(read(pieceId).toString()));
+    if (dialect.readEntry(entries[0])?.role === 'assistant') break;
+  }
+  const body = entries.length > 0 ? { [dialect.historyKey]: entries } : parsedBody(store, turn, read);
+  return sinceLastReply(dialect.readPrompt(body).messages);
+}
+
+/** The one reader that works for recorded and imported turns alike. */
+export function readExchange(store: Store, turn: Turn): Exchange | undefined {
+  const found = referencesOf(store, turn);
+  if (found?.exchange) return JSON.parse(redactedPieces(store)(found.exchange).toString());
+  if (!found || !turn.hasContent || !turn.dialect) return undefined;
+  const dialect = DIALECTS[turn.dialect];
+  const response = readResponseOf(store, turn);
+  return {
+    input: readInput(store, turn, found.request_tail, dialect),
+    reply: response ? readResponse(dialect, response.body.toString()).blocks : [],
+  };
+}

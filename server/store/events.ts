@@ -1,0 +1,61 @@
+import type { EventKind, EventOf } from '../model/event.ts';
+import { type PieceReader, redactedPieces } from './pieces.ts';
+import type { Store } from './store.ts';
+import { selectToolCalls } from './tool-calls.ts';
+import { getTurn } from './turns.ts';
+
+export interface EventFilter<Kind extends EventKind> {
+  kinds?: readonly Kind[];
+  afterSeq?: number;
+  limit?: number;
+}
+
+interface EventRow {
+  seq: number;
+  at: number;
+  kind: EventKind;
+  turnId: number | null;
+  data: string | null;
+  payload: number | null;
+}
+
+function fieldsOf(store: Store, runId: string, { seq, kind, turnId, data }: EventRow): object {
+  switch (kind) {
+    case 'model.request':
+    case 'model.response':
+      return { turn: getTurn(store, Number(turnId)) };
+    case 'tool.call':
+    case 'tool.result':
+      return { call: selectToolCalls(store, 'WHERE run_id = ? AND seq = ?', runId, Number(data ?? seq))[0] };
+    default:
+      return JSON.parse(data ?? '{}');
+  }
+}
+
+/** In the order of their seq. */
+export function readEvents<Kind extends EventKind = EventKind>(
+  store: Store,
+  runId: string,
+  { kinds, afterSeq = -1, limit = -1 }: EventFilter<Kind> = {},
+): EventOf<Kind>[] {
+  const rows = store.all<EventRow>(
+    `SELECT seq, at, kind, turn_id AS turnId, data, payload FROM events
+     WHERE run_id = :runId AND seq > :afterSeq AND (:kinds IS NULL OR kind IN (SELECT value FROM json_each(:kinds)))
+     ORDER BY seq LIMIT :limit`,
+    { runId, afterSeq, limit, kinds: kinds ? JSON.stringify(kinds) : null },
+  );
+  return rows.map((row) => {
+    const { seq, kind, at, turnId, payload } = row;
+    return { seq, kind, at, turnId, hasPayload: payload !== null, ...fieldsOf(store, runId, row) } as EventOf<Kind>;
+  });
+}
+
+export function readPayload(
+  store: Store,
+  runId: string,
+  seq: number,
+  read: PieceReader = redactedPieces(store),
+): Buffer | undefined {
+  const piece = store.value<number | null>('SELECT payload FROM events WHERE run_id = ? AND seq = ?', runId, seq);
+  return typeof piece === 'number' ? read(piece) : undefined;
+}

@@ -1,0 +1,57 @@
+// A lock is an open transaction on an empty SQLite file. The kernel ends it on any death, so none is ever stale.
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Home, privateDir } from '../config/home.ts';
+import { type Database, openDatabase, sqliteFault } from './sqlite.ts';
+
+export interface Lock {
+  release(): void;
+}
+
+/** Long enough to outlast somebody's `isLocked`. */
+const PROBE_MS = 100;
+
+/** Keeps the handles from the garbage collector, which would close them. */
+const held = new Set<Database>();
+
+function lockPath(home: Home, name: string): string {
+  return join(home.dataDir, 'locks', name);
+}
+
+function attempt(path: string, waitMs: number, sql: string): Database | undefined {
+  const db = openDatabase(path, waitMs);
+  try {
+    db.exec(sql);
+    return db;
+  } catch (error) {
+    db.close();
+    if (sqliteFault(error) === 'busy') return undefined;
+    throw error;
+  }
+}
+
+/** Undefined when another process, or another caller in this one, has it. */
+export function tryLock(home: Home, name: string, waitMs = PROBE_MS): Lock | undefined {
+  privateDir(home, 'locks');
+  const db = attempt(lockPath(home, name), waitMs, 'PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+  if (!db) return undefined;
+  held.add(db);
+  return {
+    release() {
+      if (held.delete(db)) db.close();
+    },
+  };
+}
+
+export function isLocked(home: Home, name: string): boolean {
+  if (!existsSync(lockPath(home, name))) return false;
+  // A read, so that two askers never take each other for the holder.
+  const db = attempt(lockPath(home, name), 0, 'PRAGMA schema_version');
+  db?.close();
+  return db === undefined;
+}
+
+/** Only for a name that nobody will take again, such as an ended run's. */
+export function discardLock(home: Home, name: string): void {
+  rmSync(lockPath(home, name), { force: true });
+}

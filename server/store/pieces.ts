@@ -1,0 +1,47 @@
+import { decompress } from './compression.ts';
+import type { Store } from './store.ts';
+import { loadKeys, unseal } from './vault.ts';
+
+/** Some bytes, redacted and compressed, ready to store. */
+export interface Piece {
+  hash: Uint8Array;
+  data: Uint8Array;
+  /** Present when redaction changed it: the encrypted original, or null with the vault turned off. */
+  sealed?: Uint8Array | null;
+}
+
+export type PieceReader = (id: number) => Buffer;
+
+export function putPiece(store: Store, piece: Piece): number {
+  const known = store.value<number>('SELECT id FROM pieces WHERE hash = ?', piece.hash);
+  if (known !== undefined) return known;
+  const id = store.run('INSERT INTO pieces (hash, data) VALUES (?, ?)', piece.hash, piece.data).lastInsertRowid;
+  if (piece.sealed !== undefined) store.run('INSERT INTO vault VALUES (?, ?)', id, piece.sealed);
+  return id;
+}
+
+export function putOptionalPiece(store: Store, piece: Piece | undefined): number | null {
+  return piece ? putPiece(store, piece) : null;
+}
+
+/** Pieces with their secrets replaced: what every reader but replay and fork uses. */
+export function redactedPieces(store: Store): PieceReader {
+  return (id) => {
+    const data = store.value<Uint8Array>('SELECT data FROM pieces WHERE id = ?', id);
+    if (!data) throw new Error(`Piece ${id} is missing from the store.`);
+    return decompress(data);
+  };
+}
+
+/** Pieces as they were on the wire. Where the vault lacks one, it gives the redacted piece and calls `onInexact`. */
+export function originalPieces(store: Store, onInexact: () => void): PieceReader {
+  const keys = loadKeys(store.home);
+  const redacted = redactedPieces(store);
+  return (id) => {
+    const sealed = store.value<Uint8Array | null>('SELECT sealed FROM vault WHERE piece_id = ?', id);
+    const original = sealed && unseal(keys, sealed);
+    if (original) return decompress(original);
+    if (sealed !== undefined) onInexact();
+    return redacted(id);
+  };
+}

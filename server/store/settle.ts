@@ -1,0 +1,57 @@
+import type { Home } from '../config/home.ts';
+import { isLocked } from './lock.ts';
+import { unendedRuns } from './runs.ts';
+import { foldSpool, listSpools, retireSpool } from './spool.ts';
+import { sqliteFault } from './sqlite.ts';
+import { explainStoreError, openStore, type Store } from './store.ts';
+import { applyChanges } from './write/apply.ts';
+import { interruptOpenTurns } from './write/run.ts';
+
+/** A recorder holds the lock named after its run for as long as it lives. */
+export function isRecording(home: Home, runId: string): boolean {
+  return isLocked(home, runId);
+}
+
+function closeAbandonedRun(store: Store, runId: string): void {
+  store.transaction(() => {
+    // Its recorder may have ended it, or started again, since we looked.
+    const run = unendedRuns(store).find(({ id }) => id === runId);
+    if (!run || isRecording(store.home, runId) || listSpools(store.home).some((spool) => spool.runId === runId)) return;
+    const at = run.lastActiveAt;
+    interruptOpenTurns(store, runId);
+    applyChanges(store, runId, [
+      { op: 'event', at, event: { kind: 'gap', reason: 'The recorder stopped before the run ended.' } },
+      { op: 'run-fields', fields: { endedAt: at } },
+    ]);
+  });
+}
+
+/** Folds in spool files and ends the runs whose recorders died. Cheap when there is nothing to do. */
+export function settle(store: Store): void {
+  const { home } = store;
+  try {
+    for (const spool of listSpools(home)) {
+      if (isRecording(home, spool.runId)) foldSpool(store, spool);
+      else retireSpool(store, spool);
+    }
+    for (const { id } of unendedRuns(store)) if (!isRecording(home, id)) closeAbandonedRun(store, id);
+  } catch (error) {
+    // A locked or read-only store can still be read, and a later caller will settle it.
+    if (!sqliteFault(error)) throw error;
+  }
+}
+
+/** Opens the store for the length of one job. */
+export async function withStore<Result>(home: Home, work: (store: Store) => Result | Promise<Result>): Promise<Result> {
+  const store = openStore(home);
+  if (store.setAside)
+    process.emitWarning(`The store was damaged. It is kept as ${store.setAside}, and a new one was begun.`);
+  try {
+    settle(store);
+    return await work(store);
+  } catch (error) {
+    throw sqliteFault(error) ? explainStoreError(home, error) : error;
+  } finally {
+    store.close();
+  }
+}

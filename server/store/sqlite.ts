@@ -1,0 +1,67 @@
+import { closeSync, openSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { StatementSyncInstance } from '@photostructure/sqlite';
+
+export type Value = string | number | Uint8Array | null;
+
+/** Positional values, or one object for `:name` parameters. */
+export type Parameters = Value[] | [Record<string, Value>];
+
+export interface Database {
+  get<Row>(sql: string, ...parameters: Parameters): Row | undefined;
+  all<Row>(sql: string, ...parameters: Parameters): Row[];
+  each<Row>(sql: string, ...parameters: Parameters): IterableIterator<Row>;
+  /** The first column of the first row. */
+  value<Column extends Value>(sql: string, ...parameters: Parameters): Column | undefined;
+  run(sql: string, ...parameters: Parameters): { changes: number; lastInsertRowid: number };
+  exec(sql: string): void;
+  /** Takes the write lock, and commits unless `work` throws. Inside another transaction it joins that one. */
+  transaction<Result>(work: () => Result): Result;
+  close(): void;
+}
+
+const FAULTS: Record<number, 'busy' | 'corrupt'> = { 5: 'busy', 6: 'busy', 11: 'corrupt', 26: 'corrupt' };
+
+/** What kind of SQLite failure this is; undefined for any other error. */
+export function sqliteFault(error: unknown): 'busy' | 'corrupt' | 'other' | undefined {
+  const { errcode } = (error ?? {}) as { errcode?: unknown };
+  return typeof errcode === 'number' ? (FAULTS[errcode & 0xff] ?? 'other') : undefined;
+}
+
+export function openDatabase(path: string, busyTimeoutMs: number): Database {
+  // Loaded on first use: many programs that share these modules never open a database.
+  const { DatabaseSync }: typeof import('@photostructure/sqlite') = createRequire(import.meta.url)(
+    '@photostructure/sqlite',
+  );
+  // SQLite would create it world-readable. An existing file is left unopened: closing it would drop our locks on it.
+  if (!statSync(path, { throwIfNoEntry: false })) closeSync(openSync(path, 'a', 0o600));
+  const db = new DatabaseSync(path, { timeout: busyTimeoutMs });
+  const statements = new Map<string, StatementSyncInstance>();
+
+  function prepared(sql: string): StatementSyncInstance {
+    const statement = statements.get(sql) ?? db.prepare(sql);
+    statements.set(sql, statement);
+    return statement;
+  }
+
+  return {
+    get: (sql, ...parameters) => prepared(sql).get(...parameters),
+    all: (sql, ...parameters) => prepared(sql).all(...parameters),
+    each: (sql, ...parameters) => db.prepare(sql).iterate(...parameters),
+    value: (sql, ...parameters) => Object.values(prepared(sql).get(...parameters) ?? {})[0] as never,
+    run: (sql, ...parameters) => prepared(sql).run(...parameters) as { changes: number; lastInsertRowid: number },
+    exec: (sql) => db.exec(sql),
+    transaction(work) {
+      if (db.isTransaction) return work();
+      db.exec('BEGIN IMMEDIATE');
+      try {
+        const result = work();
+        db.exec('COMMIT');
+        return result;
+      } finally {
+        if (db.isTransaction) db.exec('ROLLBACK');
+      }
+    },
+    close: () => db.close(),
+  };
+}

@@ -1,0 +1,132 @@
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Home, privateDir } from '../config/home.ts';
+import { HerdlensError, messageOf } from '../model/error.ts';
+import { tryLock } from './lock.ts';
+import { MIGRATIONS, SCHEMA_VERSION } from './schema/migrations.ts';
+import { type Database, openDatabase, sqliteFault } from './sqlite.ts';
+
+export interface Store extends Database {
+  readonly home: Home;
+  /** Where a damaged store was moved to make way for this one, if that just happened. */
+  readonly setAside: string | null;
+}
+
+export function storePath(home: Home): string {
+  return join(home.dataDir, 'store.db');
+}
+
+function schemaOf(db: Database, path: string): number {
+  const found = db.value<number>('PRAGMA user_version') ?? 0;
+  if (found <= SCHEMA_VERSION) return found;
+  throw new HerdlensError(
+    'store-too-new',
+    `${path} has schema ${found}, and this herdlens reads up to ${SCHEMA_VERSION}. Nothing was changed.\n` +
+      'Update herdlens, or set HERDLENS_HOME to another folder.',
+  );
+}
+
+function connect(path: string, waitMs: number, prepare: (db: Database) => boolean): Database | undefined {
+  const db = openDatabase(path, waitMs);
+  let isReady = false;
+  try {
+    isReady = prepare(db);
+    return isReady ? db : undefined;
+  } finally {
+    if (!isReady) db.close();
+  }
+}
+
+function isCurrent(db: Database, path: string): boolean {
+  // Reading the schema, and not just the header, is what shows damage.
+  db.value('SELECT count(*) FROM sqlite_schema');
+  return schemaOf(db, path) === SCHEMA_VERSION;
+}
+
+function migrate(db: Database, path: string): boolean {
+  db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL');
+  for (let version = schemaOf(db, path); version < SCHEMA_VERSION; version++) {
+    db.transaction(() => db.exec(`${MIGRATIONS[version]}; PRAGMA user_version = ${version + 1}`));
+  }
+  return true;
+}
+
+function isDamaged(path: string, waitMs: number): boolean {
+  try {
+    connect(path, waitMs, (db) => isCurrent(db, path))?.close();
+    return false;
+  } catch (error) {
+    return sqliteFault(error) === 'corrupt';
+  }
+}
+
+function moveAside(path: string): string {
+  const target = path.replace(/\.db$/, `.damaged-${Date.now()}.db`);
+  for (const ending of ['-wal', '-shm', '']) if (existsSync(path + ending)) renameSync(path + ending, target + ending);
+  return target;
+}
+
+/** Creates, upgrades or replaces the store. One process does it while the others wait. */
+function makeReady(home: Home, waitMs: number): string | null {
+  const path = storePath(home);
+  const lock = tryLock(home, 'schema', waitMs);
+  if (!lock) throw new HerdlensError('store-busy', `Another herdlens is upgrading ${path}. Try again in a moment.`);
+  try {
+    const setAside = isDamaged(path, waitMs) ? moveAside(path) : null;
+    connect(path, waitMs, (db) => migrate(db, path))?.close();
+    return setAside;
+  } finally {
+    lock.release();
+  }
+}
+
+function connectIfCurrent(path: string, waitMs: number): Database | undefined {
+  try {
+    return existsSync(path) ? connect(path, waitMs, (db) => isCurrent(db, path)) : undefined;
+  } catch (error) {
+    if (sqliteFault(error) === 'corrupt') return undefined;
+    throw error;
+  }
+}
+
+/** Gives a failure of SQLite or the disk its cause and remedy. */
+export function explainStoreError(home: Home, error: unknown): HerdlensError {
+  if (error instanceof HerdlensError) return error;
+  const said = `${storePath(home)} cannot be used (${messageOf(error)}).`;
+  switch (sqliteFault(error)) {
+    case 'busy':
+      return new HerdlensError('store-busy', `${said} Another program is writing to it. Try again in a moment.`);
+    case 'corrupt':
+      return new HerdlensError('store-damaged', `${said} Move it elsewhere to keep it, and a new one will be made.`);
+    default:
+      return new HerdlensError(
+        'store-unusable',
+        `${said} Check its permissions and the free space, or set HERDLENS_HOME.`,
+      );
+  }
+}
+
+/** Most callers want `withStore`, which also brings in what dead recorders left behind. */
+export function openStore(home: Home, waitMs = 10_000): Store {
+  const path = storePath(home);
+  try {
+    privateDir(home);
+    const current = connectIfCurrent(path, waitMs);
+    const setAside = current ? null : makeReady(home, waitMs);
+    const db = current ?? openDatabase(path, waitMs);
+    // Another release may upgrade the store while this connection is open.
+    const transaction: Database['transaction'] = (work) =>
+      db.transaction(() => {
+        schemaOf(db, path);
+        return work();
+      });
+    return { ...db, transaction, home, setAside };
+  } catch (error) {
+    throw explainStoreError(home, error);
+  }
+}
+
+/** Changes whenever another connection commits: the cheap way to poll for news. */
+export function dataVersion(store: Store): number {
+  return store.value<number>('PRAGMA data_version') ?? 0;
+}

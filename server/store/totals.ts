@@ -1,0 +1,40 @@
+import type { Totals } from '../model/cost.ts';
+import type { Store } from './store.ts';
+
+const SUMS: Record<keyof Totals, string> = {
+  turns: 'total(turns)',
+  input: 'total(input)',
+  output: 'total(output)',
+  reasoning: 'total(reasoning)',
+  cacheRead: 'total(cache_read)',
+  cacheWrite5m: 'total(cache_write_5m)',
+  cacheWrite1h: 'total(cache_write_1h)',
+  usd: 'total(nano_usd) / 1e9',
+  estimatedTurns: 'total(estimated_turns)',
+  estimatedUsd: 'total(estimated_nano_usd) / 1e9',
+  unpricedTurns: 'total(unpriced_turns)',
+};
+
+/** The select list that adds up rows of `run_totals` or `slot_totals` into `Totals`. */
+export const SUM_TOTALS = Object.entries(SUMS)
+  .map(([name, sum]) => `${sum} AS ${name}`)
+  .join(', ');
+
+export const SLOT_MS = 900_000;
+
+function sum(store: Store, rows: string, value: string | number): Totals {
+  return { ...(store.get<Totals>(`SELECT ${SUM_TOTALS} FROM ${rows}`, value) as Totals) };
+}
+
+export function runTotals(store: Store, runId: string): Totals {
+  return sum(store, 'run_totals WHERE run_id = ?', runId);
+}
+
+export function sessionTotals(store: Store, sessionId: string): Totals {
+  return sum(store, 'run_totals WHERE session_id = ?', sessionId);
+}
+
+/** All spend from a slot's boundary on, such as a local midnight. */
+export function totalsSince(store: Store, at: number): Totals {
+  return sum(store, 'slot_totals WHERE slot >= ?', at);
+}

@@ -1,0 +1,61 @@
+import type { RunStart } from '../../model/run.ts';
+import type { RunFields } from '../change.ts';
+import type { Store } from '../store.ts';
+import { isBuried } from '../tombstones.ts';
+import { appendEvent } from './append-event.ts';
+
+const COLUMNS: Record<keyof RunFields, string> = {
+  endedAt: 'ended_at',
+  exitCode: 'exit_code',
+  pid: 'pid',
+  login: 'login',
+  title: 'title',
+};
+
+export function runExists(store: Store, runId: string): boolean {
+  return store.value('SELECT 1 FROM runs WHERE id = ?', runId) !== undefined;
+}
+
+export function startRun(store: Store, run: RunStart): void {
+  const { id, agent, cwd, startedAt, parent } = run;
+  if (runExists(store, id)) {
+    interruptOpenTurns(store, id);
+    setRunFields(store, id, { endedAt: null });
+  } else if (!isBuried(store, 'run', id)) {
+    store.run(
+      `INSERT INTO runs (id, kind, agent, project, cwd, account, started_at, last_active_at,
+         parent_id, parent_seq, parent_model, pane, args, env) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[id, run.kind, agent, run.project, cwd, run.account, startedAt, startedAt],
+      ...[parent?.runId ?? null, parent?.seq ?? null, parent?.model ?? null],
+      ...[run.pane && JSON.stringify(run.pane), JSON.stringify(run.args), JSON.stringify(run.env)],
+    );
+    appendEvent(store, id, { at: startedAt, kind: 'run.start', data: { agent, cwd } });
+  }
+}
+
+export function setRunFields(store: Store, runId: string, fields: RunFields): void {
+  for (const [field, column] of Object.entries(COLUMNS)) {
+    const value = fields[field as keyof RunFields];
+    if (value !== undefined) store.run(`UPDATE runs SET ${column} = ? WHERE id = ?`, value, runId);
+  }
+}
+
+export function interruptOpenTurns(store: Store, runId: string): void {
+  const turns = store.all<{ id: number; at: number; lane: string }>(
+    `UPDATE turns SET outcome = 'interrupted', ended_at = coalesce(last_byte_at, started_at)
+     WHERE run_id = ? AND outcome = 'open' RETURNING id, ended_at AS at, lane`,
+    runId,
+  );
+  for (const { id, at, lane } of turns) {
+    if (lane !== 'probe') appendEvent(store, runId, { at, kind: 'model.response', turnId: id });
+  }
+}
+
+/** Tells the readers that poll by revision that the run has changed. */
+export function touchRun(store: Store, runId: string, at = 0): void {
+  store.run(
+    'UPDATE runs SET revision = (SELECT max(revision) + 1 FROM runs), last_active_at = max(last_active_at, ?) WHERE id = ?',
+    at,
+    runId,
+  );
+}

@@ -1,0 +1,107 @@
+import type { Cost } from '../../model/cost.ts';
+import type { ContextWindow, LaneKind, Outcome } from '../../model/turn.ts';
+import { indexText } from '../../search/index-text.ts';
+import type { ChangeOf, ReplyDigest, TurnEnd, TurnProgress } from '../change.ts';
+import { putOptionalPiece } from '../pieces.ts';
+import type { Value } from '../sqlite.ts';
+import type { Store } from '../store.ts';
+import { dropImportedTwin } from '../twins.ts';
+import { appendEvent } from './append-event.ts';
+
+interface Started {
+  id: number;
+  seq: number;
+  lane: LaneKind;
+  source: string;
+  replayed: number;
+  outcome: Outcome;
+}
+
+function jsonOrNull(list: readonly unknown[]): string | null {
+  return list.length > 0 ? JSON.stringify(list) : null;
+}
+
+function progressValues({ status, lastByteAt, phases }: TurnProgress): Value[] {
+  return [status, lastByteAt, jsonOrNull(phases.map(({ atMs, activity }) => [atMs, activity]))];
+}
+
+/** The values of `nano_usd` and `estimated`. */
+export function costValues(cost: Cost): [number | null, number] {
+  return [cost.confidence === 'unknown' ? null : Math.round(cost.usd * 1e9), Number(cost.confidence === 'estimated')];
+}
+
+export function noteProgress(store: Store, runId: string, { key, progress }: ChangeOf<'turn-progress'>): void {
+  store.run(
+    'UPDATE turns SET status = ?, last_byte_at = ?, phases = ? WHERE run_id = ? AND key = ?',
+    ...[...progressValues(progress), runId, key],
+  );
+}
+
+/** Not every request shows the larger window, so what one of them proved holds for the rest of the session. */
+function settledWindow(store: Store, runId: string, turn: Started, { window, model }: TurnEnd): ContextWindow | null {
+  if (turn.lane !== 'main') return window;
+  const earlier = store.get<ContextWindow & { holds: number }>(
+    `SELECT window_tokens AS tokens, window_source AS source,
+       model IS ? AND session_id IS (SELECT session_id FROM turns WHERE id = ?) AS holds
+     FROM turns WHERE run_id = ? AND lane = 'main' AND seq < ? AND window_tokens IS NOT NULL ORDER BY seq DESC LIMIT 1`,
+    ...[model, turn.id, runId, turn.seq],
+  );
+  const isProof = earlier?.holds && (earlier.source === 'declared' || earlier.source === 'observed');
+  return isProof && earlier.tokens > (window?.tokens ?? 0)
+    ? { tokens: earlier.tokens, source: earlier.source }
+    : window;
+}
+
+function addCalls(store: Store, runId: string, turn: Started, at: number, calls: ReplyDigest['calls']): void {
+  const sql = 'SELECT call_id AS id FROM tool_calls WHERE run_id = ? AND seq > ? AND turn_id = ?';
+  const known = turn.outcome === 'open' ? [] : store.all<{ id: string }>(sql, runId, turn.seq, turn.id);
+  for (const call of calls) {
+    if (known.some(({ id }) => id === call.callId)) continue;
+    const seq = appendEvent(store, runId, { at, kind: 'tool.call', turnId: turn.id });
+    store.run(
+      `INSERT INTO tool_calls (run_id, seq, turn_id, at, call_id, name, kind, summary, digest, paths, others)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[runId, seq, turn.id, at, call.callId, call.name, call.kind, call.summary, call.digest],
+      ...[jsonOrNull(call.paths), jsonOrNull(call.others)],
+    );
+  }
+}
+
+export function endTurn(
+  store: Store,
+  runId: string,
+  { key, end, reply, response, exchange }: ChangeOf<'turn-end'>,
+): void {
+  const sql = 'SELECT id, seq, lane, source, replayed, outcome FROM turns WHERE run_id = ? AND key = ?';
+  const turn = store.get<Started>(sql, runId, key);
+  if (!turn) return;
+  const { usage, endedAt: at } = end;
+  const window = settledWindow(store, runId, turn, end);
+  const counts = [
+    usage?.input,
+    usage?.output,
+    usage?.reasoning,
+    usage?.cacheRead,
+    usage?.cacheWrite5m,
+    usage?.cacheWrite1h,
+  ];
+  store.run(
+    `UPDATE turns SET status = ?, last_byte_at = ?, phases = ?, ended_at = ?, model = ?, response_id = ?, outcome = ?,
+       stop_reason = ?, error = ?, input = ?, output = ?, reasoning = ?, cache_read = ?, cache_write_5m = ?,
+       cache_write_1h = ?, nano_usd = ?, estimated = ?, billing = ?, context_tokens = ?, window_tokens = ?,
+       window_source = ?, response_head = ?, response_body = ?, exchange = ? WHERE id = ?`,
+    ...[...progressValues(end), at, end.model, end.responseId, end.outcome, end.stopReason, end.error],
+    ...[...counts.map((count) => count ?? null), ...costValues(end.cost), end.billing && JSON.stringify(end.billing)],
+    ...[end.contextTokens, window?.tokens ?? null, window?.source ?? null],
+    ...[response?.head, response?.body, exchange].map((piece) => putOptionalPiece(store, piece)),
+    turn.id,
+  );
+  if (turn.lane === 'probe') return;
+
+  if (turn.outcome === 'open') appendEvent(store, runId, { at, kind: 'model.response', turnId: turn.id });
+  // A side call's tools, such as the one that names a session, are never run.
+  if (turn.lane !== 'side') addCalls(store, runId, turn, at, reply.calls);
+  if (turn.replayed) return;
+  if (reply.searchText) indexText(store, turn.id, 'reply', reply.searchText);
+  if (turn.source === 'wire') dropImportedTwin(store, turn.id);
+}

@@ -1,0 +1,98 @@
+import { indexText } from '../../search/index-text.ts';
+import type { ChangeOf, InputDigest, PackedRequest, TurnStart } from '../change.ts';
+import { linkBefore, NO_LINK, putLink } from '../links.ts';
+import { putOptionalPiece, putPiece } from '../pieces.ts';
+import type { Value } from '../sqlite.ts';
+import type { Store } from '../store.ts';
+import { appendEvent, nextSeq } from './append-event.ts';
+
+const NO_REQUEST: Value[] = [null, null, null, null, null, null];
+
+export function turnIdOf(store: Store, runId: string, key: string): number | undefined {
+  return store.value<number>('SELECT id FROM turns WHERE run_id = ? AND key = ?', runId, key);
+}
+
+/** Undefined when the turn that it builds on has lost its request. */
+function putHistory(
+  store: Store,
+  runId: string,
+  { base, added }: Required<PackedRequest>['history'],
+): number | undefined {
+  let tail = NO_LINK;
+  if (base) {
+    const baseTail = store.value<number | null>(
+      'SELECT request_tail FROM turns WHERE run_id = ? AND key = ?',
+      runId,
+      base.key,
+    );
+    if (typeof baseTail !== 'number') return undefined;
+    tail = linkBefore(store, baseTail, base.drop);
+  }
+  return added.reduce((parent, piece) => putLink(store, parent, putPiece(store, piece)), tail);
+}
+
+function putRequest(store: Store, runId: string, { head, frame, system, tools, history }: PackedRequest): Value[] {
+  const tail = history ? putHistory(store, runId, history) : null;
+  if (tail === undefined) return NO_REQUEST;
+  const marks = history?.marks.length ? JSON.stringify(history.marks) : null;
+  return [tail, marks, ...[head, frame, system, tools].map((piece) => putOptionalPiece(store, piece))];
+}
+
+/** Every request repeats old results, so each one counts only while its call is still waiting. */
+function pairResults(store: Store, runId: string, turnId: number, at: number, results: InputDigest['results']): void {
+  for (const { callId, status, exitCode, summary, digest, bytes } of results) {
+    const callSeq = store.value<number>(
+      `SELECT seq FROM tool_calls INDEXED BY tool_calls_waiting
+       WHERE run_id = ? AND call_id = ? AND result_seq IS NULL ORDER BY seq DESC LIMIT 1`,
+      runId,
+      callId,
+    );
+    if (callSeq === undefined) continue;
+    const seq = appendEvent(store, runId, { at, kind: 'tool.result', turnId, data: callSeq });
+    store.run(
+      `UPDATE tool_calls SET result_seq = ?, result_turn_id = ?, result_at = ?, result_status = ?, result_exit_code = ?,
+         result_summary = ?, result_digest = ?, result_bytes = ? WHERE run_id = ? AND seq = ?`,
+      ...[seq, turnId, at, status, exitCode, summary, digest, bytes, runId, callSeq],
+    );
+  }
+}
+
+function joinSession(store: Store, runId: string, { sessionId, startedAt }: TurnStart, prompt: string | null): void {
+  store.run(
+    'UPDATE runs SET session_id = coalesce(?, session_id), title = coalesce(title, ?) WHERE id = ?',
+    ...[sessionId, prompt, runId],
+  );
+  if (sessionId === null) return;
+  store.run(
+    `INSERT INTO sessions VALUES (:sessionId, :runId, :startedAt, :startedAt) ON CONFLICT DO UPDATE SET
+       run_id = iif(:startedAt >= last_at, :runId, run_id),
+       first_at = min(first_at, :startedAt), last_at = max(last_at, :startedAt)`,
+    { sessionId, runId, startedAt },
+  );
+}
+
+export function startTurn(store: Store, runId: string, { key, turn, request, input }: ChangeOf<'turn-start'>): void {
+  if (turnIdOf(store, runId, key) !== undefined) return;
+  const { lane, startedAt: at } = turn;
+  const turnId = store.run(
+    `INSERT INTO turns (run_id, key, seq, session_id, lane, lane_id, lane_label, source, dialect, transport, replayed,
+       model, started_at, message_count, system_hash, tools_hash,
+       request_tail, request_marks, request_head, request_frame, request_system, request_tools)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    ...[runId, key, nextSeq(store, runId), turn.sessionId, lane.kind, lane.id, lane.label],
+    ...[turn.source, turn.dialect, turn.transport, Number(turn.replayed)],
+    ...[turn.model, at, turn.messageCount, turn.systemHash, turn.toolsHash],
+    ...(request ? putRequest(store, runId, request) : NO_REQUEST),
+  ).lastInsertRowid;
+  if (lane.kind === 'probe') return;
+
+  // A side call may carry the main lane's results ahead of it.
+  if (lane.kind !== 'side') pairResults(store, runId, turnId, at, input.results);
+  if (lane.kind === 'main') {
+    if (input.prompt !== null) appendEvent(store, runId, { at, kind: 'prompt', turnId, data: { text: input.prompt } });
+    joinSession(store, runId, turn, input.prompt);
+  }
+  const seq = appendEvent(store, runId, { at, kind: 'model.request', turnId });
+  store.run('UPDATE turns SET seq = ? WHERE id = ? AND seq != ?', seq, turnId, seq);
+  if (input.searchText && !turn.replayed && lane.kind !== 'side') indexText(store, turnId, 'input', input.searchText);
+}

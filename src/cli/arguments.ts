@@ -1,0 +1,25 @@
+import { Argument, InvalidArgumentError } from 'commander';
+
+export function runArgument(): Argument {
+  return new Argument('[run]', 'a run id, the start of one, a pane id, or "last"').default('last');
+}
+
+/** A parser for an option that takes a whole number. */
+export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text.trim()) ? Number(text) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    throw new InvalidArgumentError(
+      `Give a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}.`,
+    );
+  };
+}
+
+export function commaList(text: string): string[] {
+  return text.split(',').flatMap((item) => item.trim() || []);
+}
+
+/** For `addHelpText('after', …)`. */
+export function examples(...commands: string[]): string {
+  return ['', 'Examples:', ...commands.map((command) => `  herdlens ${command}`)].join('\n');
+}

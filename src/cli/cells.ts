@@ -1,0 +1,31 @@
+import stringWidth from 'string-width';
+
+const PLAIN_ASCII = /^[ -~]*$/;
+
+let graphemes: Intl.Segmenter | undefined;
+
+/** Terminal cells. string-width is slow on anything but ASCII, so measure short strings, not whole lines. */
+export function widthOf(text: string): number {
+  return PLAIN_ASCII.test(text) ? text.length : stringWidth(text);
+}
+
+/** Cuts uncoloured text to a width, ending in `…` if anything was lost. */
+export function clip(text: string, width: number): string {
+  if (widthOf(text) <= width) return text;
+  if (width < 1) return '';
+  if (PLAIN_ASCII.test(text)) return `${text.slice(0, width - 1)}…`;
+  graphemes ??= new Intl.Segmenter();
+  let kept = '';
+  let room = width - 1;
+  for (const { segment } of graphemes.segment(text)) {
+    room -= widthOf(segment);
+    if (room < 0) break;
+    kept += segment;
+  }
+  return `${kept}…`;
+}
+
+export function pad(text: string, width: number, align: 'left' | 'right' = 'left'): string {
+  const space = ' '.repeat(Math.max(0, width - widthOf(text)));
+  return align === 'left' ? text + space : space + text;
+}

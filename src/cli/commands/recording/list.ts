@@ -1,0 +1,57 @@
+import { basename } from 'node:path';
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { formatSpend } from '../../../../server/model/cost.ts';
+import { formatTime, plural } from '../../../../server/model/format.ts';
+import { withStore } from '../../../../server/store/settle.ts';
+import { listRuns, type RunSummary } from '../../../runs/list.ts';
+import { examples, wholeNumber } from '../../arguments.ts';
+import { type CommonFlags, report, type Terminal } from '../../output.ts';
+import { type Column, renderTable } from '../../table.ts';
+
+interface Flags extends CommonFlags {
+  all?: boolean;
+  limit?: number;
+}
+
+const TABLE_ROWS = 30;
+
+function stateOf({ kind, parent, endedAt, exitCode, gaps }: RunSummary): string {
+  if (kind === 'transcript' || kind === 'trace') return kind;
+  const end = endedAt === null ? 'live' : exitCode === null ? 'ended' : `exit ${exitCode}`;
+  return [parent && `${kind} of ${parent}`, end, gaps > 0 && plural(gaps, 'gap')].filter(Boolean).join(', ');
+}
+
+function renderRuns(runs: RunSummary[], flags: Flags, terminal: Terminal): string[] {
+  if (runs.length === 0) {
+    const where = flags.all ? 'yet' : 'in this project (--all lists every project)';
+    return [`No runs ${where}. Start one with \`herdlens claude\`, or read in your history with \`herdlens import\`.`];
+  }
+  const project: Column<RunSummary> = { title: 'PROJECT', cell: (run) => basename(run.project), dropOrder: 3 };
+  const columns: Column<RunSummary>[] = [
+    { title: 'RUN', cell: (run) => run.id },
+    { title: 'STARTED', cell: (run) => formatTime(run.startedAt), dropOrder: 4 },
+    { title: 'AGENT', cell: (run) => run.agent },
+    ...(flags.all ? [project] : []),
+    { title: 'TURNS', cell: (run) => String(run.turns), align: 'right', dropOrder: 1 },
+    { title: 'COST', cell: formatSpend, align: 'right' },
+    { title: 'STATE', cell: stateOf, dropOrder: 2 },
+    { title: 'TITLE', cell: (run) => run.title ?? '', shrinks: true },
+  ];
+  const mayBeMore = flags.limit === undefined && runs.length === TABLE_ROWS;
+  const footer = mayBeMore ? [terminal.chalk.dim(`The newest ${TABLE_ROWS}. --limit shows more.`)] : [];
+  return [...renderTable(runs, columns, terminal), ...footer];
+}
+
+export const command = new Command('list')
+  .description("list this project's runs, newest first")
+  .option('--all', 'list the runs of every project')
+  .option('--limit <count>', `how many to list (default: ${TABLE_ROWS}, or all with --json)`, wholeNumber(1))
+  .addHelpText('after', examples('list', 'list --all --json'))
+  .action(async (flags: Flags) => {
+    const limit = flags.limit ?? (flags.json ? undefined : TABLE_ROWS);
+    const result = await withStore(findHome(), (store) =>
+      listRuns(store, { cwd: process.cwd(), all: flags.all, limit }),
+    );
+    report(flags, result, ({ runs }, terminal) => renderRuns(runs, flags, terminal));
+  });

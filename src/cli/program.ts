@@ -1,0 +1,59 @@
+import { Command, CommanderError } from 'commander';
+import { version } from '../../server/config/install.ts';
+import { HerdlensError, messageOf } from '../../server/model/error.ts';
+import { examples } from './arguments.ts';
+import type { CommandGroups } from './command-table.ts';
+import { notice } from './output.ts';
+
+const USAGE_EXIT_CODE = 2;
+
+function addCommonFlags(command: Command): Command {
+  command.exitOverride().showHelpAfterError('Add --help to see how it is used.');
+  for (const subcommand of command.commands) addCommonFlags(subcommand);
+  return command
+    .enablePositionalOptions()
+    .option('--json', 'print the result as one JSON document')
+    .option('-y, --yes', 'answer yes to any question');
+}
+
+/** With `only`, just that command is loaded. */
+export async function buildProgram(groups: CommandGroups, only?: string): Promise<Command> {
+  const program = new Command('herdlens')
+    .description('Record coding agents, see what they cost and where they are stuck, and replay or fork any run.')
+    .version(version())
+    .enablePositionalOptions()
+    .exitOverride()
+    .addHelpText('after', examples('claude', 'top', 'usage --by project', 'replay last', 'help replay'));
+  for (const [heading, table] of Object.entries(groups)) {
+    for (const [name, load] of Object.entries(table)) {
+      if (only === undefined || only === name)
+        program.addCommand(addCommonFlags((await load()).command).helpGroup(`${heading}:`));
+    }
+  }
+  return program;
+}
+
+function printFailure(error: unknown, asJson: boolean): void {
+  const isUsage = error instanceof CommanderError;
+  const code = error instanceof HerdlensError ? error.code : isUsage ? 'usage' : 'internal';
+  const message = messageOf(error).replace(/^error: /, '');
+  if (asJson) process.stdout.write(`${JSON.stringify({ error: { code, message } })}\n`);
+  // Commander has printed its own.
+  if (!isUsage) notice(`herdlens: ${code === 'internal' && error instanceof Error ? error.stack : message}`);
+  process.exitCode = isUsage ? USAGE_EXIT_CODE : 1;
+}
+
+export async function runProgram(groups: CommandGroups, args: string[]): Promise<void> {
+  const [name = ''] = args;
+  const isKnown = Object.values(groups).some((table) => Object.hasOwn(table, name));
+  // As in `herdlens list | head -1`.
+  process.stdout.on('error', () => process.exit());
+  try {
+    const program = await buildProgram(groups, isKnown ? name : undefined);
+    await program.parseAsync(args.length === 0 ? ['--help'] : args, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    const ours = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+    printFailure(error, ours.includes('--json'));
+  }
+}

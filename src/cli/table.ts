@@ -1,0 +1,74 @@
+import { oneLine } from '../../server/model/format.ts';
+import { clip, pad, widthOf } from './cells.ts';
+import type { Terminal } from './output.ts';
+
+export interface Column<Row> {
+  title: string;
+  /** Plain text: the table makes it safe to print. */
+  cell: (row: Row) => string;
+  align?: 'right';
+  /** Prose, which may be cut short. Other columns are shown whole or not at all: "$41.20" cut to "$4" is wrong. */
+  shrinks?: boolean;
+  /** On a narrow terminal, columns that have this go, the lowest first. */
+  dropOrder?: number;
+  paint?: (row: Row) => ((text: string) => string) | undefined;
+}
+
+interface Measured<Row> extends Column<Row> {
+  cells: string[];
+  width: number;
+}
+
+const GAP = '  ';
+const LEAST_PROSE_WIDTH = 16;
+const MOST_CHARACTERS = 400;
+
+function totalWidth(widths: number[]): number {
+  return widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length);
+}
+
+function dropToFit<Row>(columns: Measured<Row>[], room: number): Measured<Row>[] {
+  const least = columns.map(({ width, shrinks }) => (shrinks ? Math.min(width, LEAST_PROSE_WIDTH) : width));
+  const [first] = columns
+    .filter(({ dropOrder }) => dropOrder !== undefined)
+    .sort((a, b) => Number(a.dropOrder) - Number(b.dropOrder));
+  return totalWidth(least) <= room || !first
+    ? columns
+    : dropToFit(
+        columns.filter((column) => column !== first),
+        room,
+      );
+}
+
+function shrinkToFit<Row>(columns: Measured<Row>[], room: number): void {
+  for (let excess = totalWidth(columns.map(({ width }) => width)) - room; excess > 0; excess--) {
+    const [widest] = columns.filter(({ shrinks }) => shrinks).sort((a, b) => b.width - a.width);
+    if (!widest || widest.width <= 1) return;
+    widest.width--;
+  }
+}
+
+/** A heading and one line a row, fitted to the terminal. */
+export function renderTable<Row>(
+  rows: readonly Row[],
+  columns: readonly Column<Row>[],
+  { width, chalk }: Terminal,
+): string[] {
+  const measured = columns.map((column) => {
+    const cells = [column.title, ...rows.map((row) => oneLine(column.cell(row), MOST_CHARACTERS))];
+    return { ...column, cells, width: cells.reduce((widest, cell) => Math.max(widest, widthOf(cell)), 0) };
+  });
+  const shown = dropToFit(measured, width);
+  shrinkToFit(shown, width);
+
+  function line(index: number, paintOf: (column: Column<Row>) => ((text: string) => string) | undefined): string {
+    const cells = shown.map((column) => {
+      const text = clip(column.cells[index] ?? '', column.width);
+      const padded = column === shown.at(-1) && !column.align ? text : pad(text, column.width, column.align);
+      return paintOf(column)?.(padded) ?? padded;
+    });
+    return cells.join(GAP).trimEnd();
+  }
+
+  return [line(0, () => chalk.dim), ...rows.map((row, index) => line(index + 1, (column) => column.paint?.(row)))];
+}
