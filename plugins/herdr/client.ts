@@ -26,18 +26,22 @@ function requestLine(method: string, params: object): string {
 /** Herdr takes one request on a connection, and sets no deadline on its answer. */
 function exchange(socket: string, line: string, timeoutMs: number): Promise<string> {
   return new Promise((resolve, reject) => {
+    const absent = (cause?: string): void =>
+      reject(
+        new HerdlensError(
+          'herdr-not-running',
+          `No Herdr is listening on ${socket} (${cause}). Start Herdr, then try again.`,
+        ),
+      );
     let reply = '';
     const connection = connect(socket).setEncoding('utf8').setTimeout(timeoutMs);
     connection.on('data', (text) => (reply += text));
-    connection.on('end', () => resolve(reply));
+    connection.on('end', () => (reply ? resolve(reply) : absent('it hung up')));
     connection.on('timeout', () => {
       connection.destroy();
       reject(new HerdlensError('herdr-timeout', `Herdr gave no answer on ${socket} in ${timeoutMs} ms. Try again.`));
     });
-    connection.on('error', (error) => {
-      const message = `No Herdr is listening on ${socket} (${codeOf(error)}). Start Herdr, then try again.`;
-      reject(new HerdlensError('herdr-not-running', message));
-    });
+    connection.on('error', (error) => absent(codeOf(error)));
     connection.write(line);
   });
 }
@@ -73,4 +77,19 @@ export function herdrAt(socket: string, timeoutMs = 5000): Herdr {
         connection.write(requestLine('events.subscribe', { subscriptions: events.map((type) => ({ type })) }));
       }),
   };
+}
+
+/** A pane or workspace can close between the snapshot that lists it and a call about it. */
+export async function unlessGone<Result>(call: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (codeOf(error) === 'pane_not_found' || codeOf(error) === 'workspace_not_found') return undefined;
+    throw error;
+  }
+}
+
+/** Whether a call failed for want of any answer: Herdr is gone, going or stuck. */
+export function isHerdrAbsent(error: unknown): boolean {
+  return ['herdr-not-running', 'herdr-timeout', 'server_unavailable'].includes(codeOf(error) ?? '');
 }

@@ -68,6 +68,7 @@ export const RESULTS = {
   'server.reload_config': z.object({ status: z.string(), diagnostics: z.array(z.string()).default([]) }),
   'plugin.list': z.object({ plugins: z.array(plugin) }),
   'plugin.pane.open': ok,
+  'plugin.pane.focus': ok,
   'plugin.action.invoke': ok,
   'agent.view.set': ok,
   'agent.view.clear': ok,
@@ -109,6 +110,7 @@ export interface Params {
     cwd?: string;
     env?: Record<string, string>;
   };
+  'plugin.pane.focus': { pane_id: string };
   'plugin.action.invoke': { plugin_id: string; action_id: string };
   'agent.view.set': {
     source: string;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import toml from '@iarna/toml';
+import parseToml from '@iarna/toml/parse-string.js';
 import * as z from 'zod';
 import { type HerdrPaths, socketHash } from './paths.ts';
 import type { Snapshot } from './protocol.ts';
@@ -37,6 +37,6 @@ export function sidebarWidth({ layouts, focused_tab_id }: Snapshot, paths: Herdr
   // From 0.9 each client draws its own sidebar, and saves a dragged width under the hash of its socket.
   const client = socketHash(paths.socket.replace(/\.sock$/, '-client.sock'));
   const dragged = readSettings(join(paths.state, 'client-shell', `local-${client}.json`), JSON.parse, clientState);
-  const { ui } = readSettings(paths.configFile, toml.parse, config);
+  const { ui } = readSettings(paths.configFile, parseToml, config);
   return Math.min(ui.sidebar_max_width, Math.max(ui.sidebar_min_width, dragged.sidebar_width ?? ui.sidebar_width));
 }

@@ -1,11 +1,15 @@
 // A strict stand-in for one Herdr server, and the levers that a test or a benchmark pulls on it.
 import { linkSync, renameSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { watcherSocket } from '../../../plugins/herdr/wake.ts';
 import { shellQuote } from '../../../server/model/format.ts';
 import { loadConfig } from './config.ts';
 import type { Machine } from './machine.ts';
 import { HOOKABLE, openRegistry } from './manifest.ts';
 import { createMethods } from './methods.ts';
+import { endProcess } from './processes.ts';
 import { PROFILES } from './rules.ts';
 import { createRunner } from './runner.ts';
 import { createSocketServer } from './server.ts';
@@ -35,9 +39,9 @@ export interface PaneOptions {
   session?: string;
 }
 
-function fnv1a(text: string) {
+function fnv1a(path: string) {
   const step = (hash, byte) => ((hash ^ BigInt(byte)) * 1099511628211n) % 2n ** 64n;
-  return Buffer.from(text).reduce(step, 14695981039346656037n).toString(16).padStart(16, '0');
+  return Buffer.from(path).reduce(step, 14695981039346656037n).toString(16).padStart(16, '0');
 }
 
 export async function serveHerdr(machine: Machine, { session: name, terminal, env }: ServerOptions = {}) {
@@ -113,7 +117,7 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
       pane.session,
     ];
     const argv = pane.resumeArgv ?? bare;
-    Object.assign(pane, { agent: undefined, status: 'unknown', foreground: undefined });
+    Object.assign(pane, { agent: undefined, status: 'unknown', foreground: undefined, entrypoint: undefined });
     runner.start(pane, [herdr.serverEnv.SHELL, '-i']);
     if (argv) pane.terminal.type(`${shellQuote(...argv)}\n`);
   }
@@ -159,7 +163,7 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
     pluginPane: (entrypoint: string) => session.panes.findLast((pane) => pane.entrypoint === entrypoint),
 
     resize(width: number) {
-      widths.push({ width: herdr.width(), until: Date.now() + 2000 });
+      widths.push({ width: herdr.width(), until: Date.now() + 5000 });
       dragged = width;
       const client = fnv1a(join(folder, 'herdr-client.sock'));
       if (herdr.profile.clientDraws)
@@ -192,6 +196,13 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
       );
     },
 
+    /** The process id of the watcher that this server's hooks started, if it is running. */
+    watcher: () => text(connect(watcherSocket(herdr.socket))).then(Number, () => undefined),
+    async endWatcher(signal: string) {
+      const pid = await levers.watcher();
+      if (pid) await endProcess(pid, signal);
+    },
+
     handoff: () => replaceServer(),
     restart: () => replaceServer(resume),
     /** Stops answering, and leaves the socket's file behind. */
@@ -205,6 +216,7 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
       herdr.switches.hooks = false;
       await runner.settled();
       await server.close();
+      await levers.endWatcher('SIGTERM');
       await Promise.all(session.panes.map(runner.stop));
       herdr.terminals.close();
     },

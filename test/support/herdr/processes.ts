@@ -1,6 +1,7 @@
 // Finds a pane's agent as Herdr does: among the foreground process group, in the real process table.
 import { execFile } from 'node:child_process';
 import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 const AGENTS = ['claude', 'codex', 'grok'];
@@ -33,4 +34,17 @@ export function agentAmong(processes: { name: string; argv: string[] }[]) {
   const programOf = ({ name, argv }) =>
     (INTERPRETERS.test(name) ? basename(argv[1] ?? '') : name).replace(/\.\w+$/, '');
   return processes.map(programOf).find((program) => AGENTS.includes(program));
+}
+
+export async function isRunning(pid: number) {
+  return (await processTable()).some((entry) => entry.pid === pid && !entry.state.startsWith('Z'));
+}
+
+export async function endProcess(pid: number, signal: string) {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    return; // It has ended by itself.
+  }
+  while (await isRunning(pid)) await sleep(50);
 }

@@ -1,0 +1,8 @@
+#!/bin/sh
+# Herdr's build step: installs the dependencies and bundles dist/.
+cd "${0%/*}/.." || exit
+if ! command -v node >/dev/null || ! command -v npm >/dev/null; then
+  echo 'herdlens needs Node.js 20.19 or later, with npm. Put both on the PATH, then install it again.' >&2
+  exit 1
+fi
+exec node scripts/ready.mjs

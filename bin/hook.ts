@@ -1,0 +1,3 @@
+import { wakeWatcher } from '../plugins/herdr/wake.ts';
+
+await wakeWatcher(process.env);

@@ -1,0 +1,3 @@
+import { runPluginCommand } from '../plugins/herdr/commands.ts';
+
+await runPluginCommand(process.env);

@@ -1,0 +1,116 @@
+import stringWidth from 'string-width';
+import { formatSpend, type Spend } from '../../server/model/cost.ts';
+import { formatAge, formatPercent, oneLine, plural } from '../../server/model/format.ts';
+import { bandOf, sparkline } from '../../server/model/sparkline.ts';
+import type { AgentStatus } from '../../server/model/status.ts';
+
+const GREEN = '#4f9f5f';
+const YELLOW = '#c8921e';
+const RED = '#e05561';
+
+/**
+ * The badge's two rows, as Herdr's config lists them. A colour is fixed per token there, so a row has one token for
+ * each colour, and only one of them is ever set. A null `fg` is Herdr's own dim grey.
+ */
+export const BADGE_ROWS = [
+  [
+    { name: 'herdlens_ctx', fg: null },
+    { name: 'herdlens_ctx_ok', fg: GREEN },
+    { name: 'herdlens_ctx_warn', fg: YELLOW },
+    { name: 'herdlens_ctx_high', fg: RED },
+  ],
+  [
+    { name: 'herdlens_info', fg: null },
+    { name: 'herdlens_warning', fg: YELLOW },
+    { name: 'herdlens_severe', fg: RED },
+  ],
+] as const;
+
+/** A workspace's token: what its agents have cost. */
+export const TOTAL_TOKEN = 'herdlens_total';
+
+export type BadgeToken = (typeof BADGE_ROWS)[number][number]['name'];
+export type Badge = Partial<Record<BadgeToken, string>>;
+
+/** The cells that Herdr takes from a row: its indent, margin and scrollbar. */
+const CHROME = 5;
+/** Herdr cuts a token after this many code points. */
+const LONGEST_TOKEN = 80;
+/** Wide enough for `~100%`, so that the chart's end stays put. */
+const PERCENT_SLOT = 5;
+const STALE_AFTER_MS = 10 * 60_000;
+
+/** Herdr would cut a long row at its end, and `$41.20` cut to `$4` is a wrong number. So whole wordings are dropped. */
+function firstThatFits(wordings: string[], cells: number): string {
+  return wordings.find((text) => stringWidth(text) <= cells) ?? '…';
+}
+
+/** The agent was seen at work long after the last turn that we know of, so the figures are behind. */
+function isStale({ pane, lastTurnAt }: AgentStatus): boolean {
+  return lastTurnAt !== null && (pane?.workedAt ?? 0) - lastTurnAt > STALE_AFTER_MS;
+}
+
+function contextRow(status: AgentStatus, cells: number): Badge {
+  const { trend, window } = status.context;
+  if (trend.every((share) => share === null)) return { herdlens_ctx: '?' };
+
+  const chart = sparkline(trend, Math.max(0, cells - PERCENT_SLOT));
+  const share = trend.at(-1) ?? null;
+  if (share === null) return { herdlens_ctx: chart + '?'.padStart(PERCENT_SLOT) };
+
+  const isGuess = window === null || window.source === 'assumed';
+  const percent = share > 9.99 ? '>999%' : `${isGuess ? '~' : ''}${formatPercent(share)}`;
+  const isSure = !isGuess && share <= 1 && !isStale(status);
+  return { [isSure ? `herdlens_ctx_${bandOf(share)}` : 'herdlens_ctx']: chart + percent.padStart(PERCENT_SLOT) };
+}
+
+/** Longest first. */
+function facts(status: AgentStatus, now: number): string[] {
+  if (status.link === 'none') return ['not linked'];
+  if (status.turns === 0) return status.link === 'recorded' ? ['ready · send a prompt', 'ready'] : ['not recorded'];
+
+  const cost = formatSpend(status.spend);
+  const age = formatAge(now - (status.startedAt ?? now));
+  if (status.link === 'transcript') {
+    return [`${cost} · ${age} · not recorded`, `${cost} · not recorded`, `${cost} no rec`, 'not recorded'];
+  }
+  if (!isStale(status)) return [`${cost} · ${age}`, cost];
+  const stale = `stale ${formatAge(now - (status.lastTurnAt ?? now))}`;
+  return [`${cost} · ${stale}`, stale];
+}
+
+function noteRow(status: AgentStatus, cells: number, now: number): Badge {
+  const [worst] = status.signals;
+  if (worst === undefined) return { herdlens_info: firstThatFits(facts(status, now), cells) };
+  const wordings = [...worst.labels.map((label) => oneLine(label, LONGEST_TOKEN)), worst.kind, '!'];
+  return { [`herdlens_${worst.severity}`]: firstThatFits(wordings, cells) };
+}
+
+function cellsIn(sidebarWidth: number): number {
+  return Math.min(LONGEST_TOKEN, sidebarWidth - CHROME);
+}
+
+/** One token of each of `BADGE_ROWS`, for a sidebar that is `sidebarWidth` cells wide. */
+export function renderBadge(status: AgentStatus, sidebarWidth: number, now: number): Badge {
+  const cells = cellsIn(sidebarWidth);
+  return { ...contextRow(status, cells), ...noteRow(status, cells, now) };
+}
+
+/** What several agents have cost together. One whose cost is unknown makes the sum a lower bound. */
+function sumSpends(spends: Spend[]): Spend {
+  if (spends.every(({ costUsd }) => costUsd === null)) return { costUsd: null, confidence: 'unknown' };
+  const costUsd = spends.reduce((sum, spend) => sum + (spend.costUsd ?? 0), 0);
+  const has = (confidence: Spend['confidence']): boolean => spends.some((spend) => spend.confidence === confidence);
+  if (has('unknown') || has('partial')) return { costUsd, confidence: 'partial' };
+  return { costUsd, confidence: has('estimated') ? 'estimated' : 'exact' };
+}
+
+/** The value of `TOTAL_TOKEN` for the agents of one workspace, or null while none has had a turn. */
+export function renderTotal(agents: AgentStatus[], sidebarWidth: number): string | null {
+  if (agents.every(({ turns }) => turns === 0)) return null;
+  const spenders = agents.filter(({ turns, link }) => turns > 0 || link === 'none');
+  // Two panes that resumed one session show the same money.
+  const byRun = new Map(spenders.map((agent) => [agent.runId ?? agent.key, agent.spend]));
+  const cost = formatSpend(sumSpends([...byRun.values()]));
+  return firstThatFits([`${cost} · ${plural(agents.length, 'agent')}`, cost], cellsIn(sidebarWidth));
+}

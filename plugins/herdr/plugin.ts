@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { type Env, findHome, type Home, userHome } from '../../server/config/home.ts';
+import { type Herdr, herdrAt } from './client.ts';
+import { type HerdrPaths, herdrPaths } from './paths.ts';
+import { PLUGIN_ID } from './protocol.ts';
+import { knownPlaces, learnPlaces } from './shell-env.ts';
+
+/** What an action, a pane or the watcher works with. */
+export interface Plugin {
+  herdr: Herdr;
+  paths: HerdrPaths;
+  /** Herdr's environment, with the PATH and the folders that the user's shell sets. */
+  env: Env;
+  /** The one that an agent launched from that shell records into. */
+  home: Home;
+  /** Where the user was when they asked. */
+  origin: { workspaceId?: string; paneId?: string; cwd: string };
+}
+
+const context = z.object({
+  workspace_id: z.string().optional(),
+  focused_pane_id: z.string().optional(),
+  focused_pane_cwd: z.string().optional(),
+  worktree: z.object({ checkout_path: z.string() }).optional(),
+});
+
+function originOf(env: Env): Plugin['origin'] {
+  const { workspace_id, focused_pane_id, focused_pane_cwd, worktree } = context.parse(
+    JSON.parse(env.HERDR_PLUGIN_CONTEXT_JSON ?? '{}'),
+  );
+  const cwd = focused_pane_cwd ?? worktree?.checkout_path ?? userHome(env);
+  return { workspaceId: workspace_id, paneId: focused_pane_id, cwd };
+}
+
+/** `given` is the environment that Herdr gave the command. */
+export async function loadPlugin(given: Env): Promise<Plugin> {
+  const paths = herdrPaths(given);
+  const env = { ...given, ...(knownPlaces(given) ?? (await learnPlaces(given))) };
+  return { herdr: herdrAt(paths.socket), paths, env, home: findHome(env), origin: originOf(given) };
+}
+
+/** Opens one of the manifest's panes. It starts in the user's folder, which a launch from it then takes over. */
+export async function openPane(
+  { herdr, origin }: Plugin,
+  entrypoint: string,
+  env: Record<string, string> = {},
+): Promise<void> {
+  await herdr.call('plugin.pane.open', { plugin_id: PLUGIN_ID, entrypoint, focus: true, cwd: origin.cwd, env });
+}

@@ -1,0 +1,73 @@
+// Moves a pane that is not being recorded under the recorder: once its agent rests, it quits and resumes its session.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HerdlensError } from '../../server/model/error.ts';
+import type { Pane } from '../../server/model/pane.ts';
+import { runOfSession } from '../../server/store/runs.ts';
+import { readStates, writeState } from '../../server/store/state.ts';
+import type { Store } from '../../server/store/store.ts';
+import { type Herdr, unlessGone } from './client.ts';
+import { commandLine, type Launch, launchInTab } from './launch.ts';
+import type { Plugin } from './plugin.ts';
+import { resumeLaunch } from './sessions.ts';
+
+/** The first Ctrl-C may only clear a draft, and the second only ask for a third. */
+const MOST_PRESSES = 4;
+const PRESS_MS = 400;
+const EXIT_MS = 15_000;
+const POLL_MS = 100;
+
+function keyPrefix(socket: string): string {
+  return `relaunch:${socket}:`;
+}
+
+/** Leaves the user's agreement for the watcher. It covers this session in this terminal, and nothing that replaces it. */
+export function requestRelaunch(store: Store, { socket, terminalId, link }: Pane): void {
+  if (link.kind === 'transcript') writeState(store, keyPrefix(socket) + terminalId, link.sessionId);
+}
+
+/** The agreed relaunches that can start now. Each is handed out once. */
+export function takeRelaunches(store: Store, socket: string, panes: Pane[]): { pane: Pane; launch: Launch }[] {
+  return [...readStates<string>(store, keyPrefix(socket))].flatMap(([terminalId, sessionId]) => {
+    const pane = panes.find((candidate) => candidate.terminalId === terminalId);
+    const isSame = pane?.link.kind === 'transcript' && pane.link.sessionId === sessionId;
+    if (isSame && pane.state !== 'idle' && pane.state !== 'done') return [];
+    writeState(store, keyPrefix(socket) + terminalId, undefined);
+    const launch = isSame && resumeLaunch(pane.agent, sessionId, runOfSession(store, sessionId));
+    return isSame && launch ? [{ pane, launch }] : [];
+  });
+}
+
+/** Ctrl-C, as a typed `/exit` would be sent along with any draft, and a signal would leave the terminal in raw mode. */
+async function quitAgent(herdr: Herdr, pane_id: string): Promise<'at-prompt' | 'closed' | 'still-running'> {
+  let hasLeftShell = false;
+  for (let waited = 0; waited < EXIT_MS; waited += POLL_MS) {
+    const info = (await unlessGone(herdr.call('pane.process_info', { pane_id })))?.process_info;
+    if (!info) return 'closed';
+    // Where the agent is the pane's first process there is no shell, and the pane closes with it.
+    const isShellInFront = info.foreground_process_group_id === info.shell_pid;
+    if (isShellInFront && hasLeftShell) return 'at-prompt';
+    hasLeftShell ||= !isShellInFront;
+    if (waited % PRESS_MS === 0 && waited < MOST_PRESSES * PRESS_MS) {
+      await unlessGone(herdr.call('pane.send_input', { pane_id, keys: ['ctrl+c'] }));
+    }
+    await sleep(POLL_MS);
+  }
+  return 'still-running';
+}
+
+export async function relaunch(plugin: Plugin, pane: Pane, launch: Launch): Promise<void> {
+  const { paneId, workspaceId, agent, label, cwd } = pane;
+  switch (await quitAgent(plugin.herdr, paneId)) {
+    case 'at-prompt':
+      await plugin.herdr.call('pane.send_input', { pane_id: paneId, text: commandLine(launch), keys: ['enter'] });
+      return;
+    case 'closed':
+      await launchInTab({ ...plugin, origin: { workspaceId, cwd: cwd ?? plugin.origin.cwd } }, { ...launch, label });
+      return;
+    case 'still-running':
+      throw new HerdlensError(
+        'relaunch-failed',
+        `${agent} in ${label} did not quit. Quit it, then run: herdlens ${launch.args.join(' ')}`,
+      );
+  }
+}

@@ -1,0 +1,76 @@
+// Herdr's commands get the server's environment, in which no rc file has run. Launched agents get the user's.
+import { spawn } from 'node:child_process';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import * as z from 'zod';
+import type { Env } from '../../server/config/home.ts';
+import { packageRoot } from '../../server/config/install.ts';
+import { shellQuote } from '../../server/model/format.ts';
+import { herdrPaths } from './paths.ts';
+
+const MARK = 'herdlens-environment:';
+const PATIENCE_MS = 10_000;
+
+/** What says where the store, the transcripts and the user's programs are. No key is among them: they go to disk. */
+const PLACES =
+  /^(HERDLENS_HOME|XDG_(DATA|CONFIG)_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME|GROK_HOME|PATH|BROWSER|NO_COLOR|TZ)$/;
+
+const variables = z.record(z.string(), z.string());
+
+export function shellScript(): string {
+  return join(packageRoot(), 'bin', 'shell.sh');
+}
+
+export function loginShell(env: Env): string {
+  return env.SHELL || userInfo().shell || '/bin/sh';
+}
+
+/** The whole environment of the user's interactive login shell. Undefined if their rc files hang or exit. */
+export async function shellEnvironment(env: Env): Promise<Record<string, string> | undefined> {
+  const print = shellQuote(process.execPath, '-p', `"\\n${MARK}" + JSON.stringify(process.env)`);
+  // In a session of its own, or an interactive shell would take our terminal.
+  const shell = spawn('/bin/sh', [shellScript(), '--run', print], {
+    env: { ...env, SHELL: loginShell(env) },
+    cwd: '/',
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  // Not read to its end: whatever an rc file leaves running holds the pipe open.
+  const lines = createInterface({ input: shell.stdout, signal: AbortSignal.timeout(PATIENCE_MS) });
+  try {
+    for await (const line of lines)
+      if (line.startsWith(MARK)) return variables.parse(JSON.parse(line.slice(MARK.length)));
+    shell.kill('SIGKILL');
+    return undefined;
+  } finally {
+    shell.stdout.destroy();
+    shell.unref();
+  }
+}
+
+function placesFile(env: Env): string {
+  return join(herdrPaths(env).pluginState, 'shell-env.json');
+}
+
+/** What `learnPlaces` last found. */
+export function knownPlaces(env: Env): Env | undefined {
+  try {
+    return variables.parse(JSON.parse(readFileSync(placesFile(env), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Asks the user's shell, and saves the answer for the commands that cannot wait for one. */
+export async function learnPlaces(env: Env): Promise<Env> {
+  const learnt = await shellEnvironment(env);
+  if (!learnt) return knownPlaces(env) ?? {};
+  const places = Object.fromEntries(Object.entries(learnt).filter(([name]) => PLACES.test(name)));
+  const draft = `${placesFile(env)}.${process.pid}`;
+  mkdirSync(herdrPaths(env).pluginState, { recursive: true });
+  writeFileSync(draft, JSON.stringify(places), { mode: 0o600 });
+  renameSync(draft, placesFile(env));
+  return places;
+}
