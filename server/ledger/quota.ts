@@ -1,0 +1,90 @@
+import type { ForecastWindow, QuotaCard } from '../model/ledger.ts';
+import type { QuotaReading, QuotaWindow } from '../model/quota.ts';
+import type { Store } from '../store/store.ts';
+
+const MINUTE = 60_000;
+/** "The current rate" is that of the last hour, or of the last day for a weekly window. */
+const LEAST_LOOK_BACK_MINUTES = 60;
+/** Providers round to whole percents, so two readings close together show a step, not a rate. */
+const LEAST_SPAN_MS = 5 * MINUTE;
+/** A reset time can wobble a little between readings of one window. */
+const RESET_WOBBLE_MS = 5 * MINUTE;
+
+const WHY_UNAVAILABLE: Record<string, string> = {
+  claude: 'No reading yet. On a subscription, launch with `herdlens claude`, or run `herdlens setup-statusline`.',
+  codex: 'No reading yet. With a ChatGPT login, launch with `herdlens codex`, or run `herdlens import`.',
+  grok: "Neither Grok's model calls nor its transcripts show its weekly pool.",
+};
+
+function readings(store: Store, clause: string, ...parameters: (string | number)[]): QuotaReading[] {
+  const sql = `SELECT reading FROM quota_readings WHERE agent = ? AND account = ? ${clause}`;
+  return store.all<{ reading: string }>(sql, ...parameters).map(({ reading }) => JSON.parse(reading));
+}
+
+/** The oldest recent reading of this very window, not of one that has since reset. */
+function baseline(
+  store: Store,
+  latest: QuotaReading,
+  window: QuotaWindow,
+  since: number,
+): { at: number; used: number } | undefined {
+  const { minutes, resetsAt } = window;
+  const opened = resetsAt === null ? 0 : resetsAt - minutes * MINUTE;
+  const [oldest] = readings(
+    store,
+    'AND at >= ? ORDER BY at LIMIT 1',
+    latest.agent,
+    latest.account,
+    Math.max(since, opened),
+  );
+  const earlier = oldest?.windows.find((each) => each.minutes === minutes);
+  if (!oldest || !earlier || Math.abs((earlier.resetsAt ?? 0) - (resetsAt ?? 0)) > RESET_WOBBLE_MS) return undefined;
+  return { at: oldest.at, used: earlier.used };
+}
+
+function forecast(store: Store, latest: QuotaReading, window: QuotaWindow, now: number): ForecastWindow {
+  const resetsAt = window.resetsAt ?? Number.POSITIVE_INFINITY;
+  const plain = { ...window, hasReset: resetsAt <= now, fullAt: null };
+  const lookBackMs = Math.max(LEAST_LOOK_BACK_MINUTES, window.minutes / 7) * MINUTE;
+  if (plain.hasReset || now - latest.at > lookBackMs) return plain;
+  const from = baseline(store, latest, window, latest.at - lookBackMs);
+  if (!from || latest.at - from.at < LEAST_SPAN_MS || window.used <= from.used) return plain;
+  const fullAt = Math.round(latest.at + ((1 - window.used) * (latest.at - from.at)) / (window.used - from.used));
+  // A time that has passed with no newer reading means that the work stopped.
+  return fullAt > now && fullAt < resetsAt ? { ...plain, fullAt } : plain;
+}
+
+function cardOf(store: Store, agent: string, account: string, now: number): QuotaCard {
+  const [latest] = readings(store, 'ORDER BY at DESC LIMIT 1', agent, account);
+  return {
+    agent,
+    account,
+    plan: latest?.plan ?? null,
+    unlimited: latest?.unlimited ?? false,
+    windows: latest?.windows.map((window) => forecast(store, latest, window, now)) ?? [],
+    readAt: latest?.at ?? null,
+    source: latest?.source ?? null,
+    unavailable: latest ? null : (WHY_UNAVAILABLE[agent] ?? null),
+  };
+}
+
+/** Steps through the primary key, so the number of readings does not matter. */
+function accountsOf(store: Store, agent: string): string[] {
+  const sql = 'SELECT account FROM quota_readings WHERE agent = ? AND account > ? ORDER BY account LIMIT 1';
+  const accounts: string[] = [];
+  for (
+    let next = store.value<string>(sql, agent, '');
+    next !== undefined;
+    next = store.value<string>(sql, agent, next)
+  ) {
+    accounts.push(next);
+  }
+  return accounts.length > 0 ? accounts : ['default'];
+}
+
+/** One card for each account that has a reading, and one that says why for each agent that has none. */
+export function quotaCards(store: Store, now = Date.now()): QuotaCard[] {
+  return Object.keys(WHY_UNAVAILABLE).flatMap((agent) =>
+    accountsOf(store, agent).map((account) => cardOf(store, agent, account, now)),
+  );
+}

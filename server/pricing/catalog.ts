@@ -1,0 +1,70 @@
+// The genai-prices catalog: the copy that ships with herdlens, or the one that `prices update` saved.
+import { createRequire } from 'node:module';
+import type * as GenaiPrices from '@pydantic/genai-prices';
+import { type PriceCard, type Rates, ratesBy, type Tariff } from './card.ts';
+import { lineageOf } from './names.ts';
+import { CLAUDE_EXTRAS } from './table.ts';
+
+/** Left out of the bundle and loaded on first use: it is 600 kB, and most recorders never need it. */
+export function genaiPrices(): typeof GenaiPrices {
+  return createRequire(import.meta.url)('@pydantic/genai-prices');
+}
+
+/** The catalog's keys for each rate. A kind of token with no rate of its own is charged as plain input. */
+const RATE_KEYS: Record<keyof Rates, string[]> = {
+  input: ['input_mtok'],
+  output: ['output_mtok'],
+  cacheRead: ['cache_read_mtok', 'input_mtok'],
+  cacheWrite5m: ['cache_write_mtok', 'input_mtok'],
+  cacheWrite1h: ['cache_write_1h_mtok', 'cache_write_mtok', 'input_mtok'],
+};
+
+const FEE_KEYS = { web_search: 'web_searches_kcount', file_search: 'storage_searches_kcount' };
+
+function ratesFor(price: GenaiPrices.ModelPrice, promptTokens: number): Rates {
+  return ratesBy((kind) => {
+    const rate = RATE_KEYS[kind].map((key) => price[key]).find((each) => each !== undefined) ?? 0;
+    if (typeof rate === 'number') return rate;
+    return rate.tiers.findLast((tier) => promptTokens > tier.start)?.price ?? rate.base;
+  });
+}
+
+function tariffOf(price: GenaiPrices.ModelPrice): Tariff {
+  const above = typeof price.input_mtok === 'object' ? price.input_mtok.tiers[0]?.start : undefined;
+  return {
+    rates: ratesFor(price, 0),
+    longContext: above === undefined ? null : { above, rates: ratesFor(price, above + 1) },
+  };
+}
+
+function feesOf(price: GenaiPrices.ModelPrice): Map<string, number> {
+  return new Map(
+    Object.entries(FEE_KEYS).flatMap(([tool, key]) =>
+      typeof price[key] === 'number' ? [[tool, price[key] / 1000]] : [],
+    ),
+  );
+}
+
+/** `saved` are the providers of a downloaded catalog; without them the bundled one answers. */
+export function catalogCard(name: string, at: number, saved?: GenaiPrices.Provider[]): PriceCard | null {
+  const { calcPrice, findProvider } = genaiPrices();
+  const maker = findProvider({ modelId: name });
+  const provider = saved ? saved.find(({ id }) => id === maker?.id) : maker;
+  const options = { provider, timestamp: new Date(at) };
+  const found = provider && calcPrice({}, name, options);
+  if (!found?.model_price.input_mtok) return null;
+  // The catalog matches by prefix, which would pass an older version's price off as a newer one's.
+  if (lineageOf(found.model.id).version < lineageOf(name).version) return null;
+
+  const standard = tariffOf(found.model_price);
+  const tiers = new Map<string, Tariff>();
+  for (const tier of (found.model.price_variants ?? []).flatMap(({ when }) => when.service_tier ?? [])) {
+    const price = calcPrice({}, name, { ...options, priceContext: { service_tier: tier } })?.model_price;
+    const tariff = price ? tariffOf(price) : standard;
+    // A tier that had no price on that day comes back at the standard one, with no other sign.
+    if (tariff.rates.input !== standard.rates.input) tiers.set(tier, tariff);
+  }
+  const extras =
+    maker?.id === 'anthropic' ? CLAUDE_EXTRAS : { regions: new Map(), toolFees: feesOf(found.model_price) };
+  return { ...standard, ...extras, tiers };
+}

@@ -1,0 +1,78 @@
+import { type Header, headerValue } from '../model/http.ts';
+import type { ContextWindow } from '../model/turn.ts';
+import { canonicalName, lineageOf } from './names.ts';
+
+export interface WindowEvidence {
+  agent: string;
+  model: string | null;
+  requestHeaders?: readonly Header[];
+  responseHeaders?: readonly Header[];
+  /** The working window, as the agent's settings or transcript give it. */
+  declaredTokens?: number | null;
+  promptTokens: number | null;
+}
+
+const MILLION = 1_000_000;
+const CLAUDE_STANDARD = 200_000;
+/** Claude Code compacts a model that always has a million tokens within this, and shows its percentage of it. */
+const CLAUDE_AUTO_COMPACT = 400_000;
+/** From this version on, Claude models have a million tokens without asking. */
+const CLAUDE_MILLION_SINCE = 4.07;
+/** Codex keeps a twentieth of the window back. */
+const CODEX_SHARE = 0.95;
+
+/** As the agents' own model lists give them. The first match counts. */
+const WINDOWS: readonly [RegExp, number, ContextWindow['source']][] = [
+  [/^gpt-6\.[12]-sol|^gpt-6\.1-terra/, 500_000, 'known'],
+  [/^gpt-daybreak-red/, 372_000, 'known'],
+  [/^gpt-5\.3-codex-spark/, 128_000, 'known'],
+  [/^gpt-(5|6-|6\.[23]-astra|daybreak-blue)|^codex-auto-review/, 272_000, 'known'],
+  [/^gpt-4\.1/, 1_047_576, 'known'],
+  [/^gpt-4o/, 128_000, 'known'],
+  [/^o[134]/, 200_000, 'known'],
+  [/^gpt-/, 272_000, 'assumed'],
+  [/^grok-4\.[5-7]/, 500_000, 'known'],
+  [/^grok-(4$|4-0709|code|build)/, 256_000, 'known'],
+  [/^grok-/, 500_000, 'assumed'],
+];
+
+function asksForMillion({ model, requestHeaders = [] }: WindowEvidence, line: string): boolean {
+  if (/\[1m\]$/i.test(model ?? '')) return true;
+  // The header also rides on calls to small models, which cannot serve it.
+  return line !== 'claude-haiku' && /\bcontext-1m-/.test(headerValue(requestHeaders, 'anthropic-beta') ?? '');
+}
+
+function claudeWindow(evidence: WindowEvidence, name: string): ContextWindow {
+  const { line, version } = lineageOf(name);
+  const isKnown = /^claude-(opus|sonnet|haiku|fable)$/.test(line);
+  const hasMillion = line.startsWith('claude') && version >= CLAUDE_MILLION_SINCE;
+  const isAsked = !hasMillion && asksForMillion(evidence, line);
+  const largest = hasMillion || isAsked ? MILLION : CLAUDE_STANDARD;
+  const { declaredTokens } = evidence;
+  if (declaredTokens)
+    return { tokens: isKnown ? Math.min(declaredTokens, largest) : declaredTokens, source: 'declared' };
+  if (isAsked) return { tokens: MILLION, source: 'declared' };
+  if (!isKnown) return { tokens: largest, source: 'assumed' };
+  return { tokens: hasMillion && evidence.agent === 'claude' ? CLAUDE_AUTO_COMPACT : largest, source: 'known' };
+}
+
+function otherWindow(
+  { agent, declaredTokens, responseHeaders = [] }: WindowEvidence,
+  name: string,
+): ContextWindow | null {
+  const declared = declaredTokens || Number(headerValue(responseHeaders, 'x-grok-context-window'));
+  if (declared > 0) return { tokens: declared, source: 'declared' };
+  const listed = WINDOWS.find(([pattern]) => pattern.test(name));
+  if (!listed) return null;
+  const [, tokens, source] = listed;
+  return { tokens: agent === 'codex' ? Math.round(tokens * CODEX_SHARE) : tokens, source };
+}
+
+/** The window that the agent works within, so that a percentage of it agrees with the agent's own. */
+export function windowOf(evidence: WindowEvidence): ContextWindow | null {
+  const name = canonicalName(evidence.model ?? '');
+  if (evidence.agent !== 'claude' && !name.startsWith('claude')) return otherWindow(evidence, name);
+  const window = claudeWindow(evidence, name);
+  const isOutgrown = (evidence.promptTokens ?? 0) > window.tokens && window.source !== 'declared';
+  return isOutgrown && window.tokens < MILLION ? { tokens: MILLION, source: 'observed' } : window;
+}

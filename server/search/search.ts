@@ -1,0 +1,99 @@
+import { HerdlensError } from '../model/error.ts';
+import { oneLine } from '../model/format.ts';
+import type { SearchHit, SearchResult } from '../model/ledger.ts';
+import { inputText, replyText } from '../recording/digest.ts';
+import { readExchange } from '../store/content.ts';
+import type { Store } from '../store/store.ts';
+import { getTurn } from '../store/turns.ts';
+import { placeOfRow } from './index-text.ts';
+import { fold, queryPrefixes } from './terms.ts';
+
+export interface SearchOptions {
+  text: string;
+  /** Only in this project's folder. */
+  project?: string;
+  limit?: number;
+}
+
+const MAX_QUERY = 4000;
+const MAX_PREFIXES = 12;
+const TIME_LIMIT_MS = 3000;
+const BEFORE = 24;
+const SNIPPET = 160;
+
+/** Words, or phrases in double quotes. A quote with no partner is a character like any other. */
+function piecesOf(query: string): string[] {
+  return Array.from(query.matchAll(/(?<!\S)"([^"]*[^"\s][^"]*)"(?!\S)|\S+/g), ([piece, phrase]) => phrase ?? piece);
+}
+
+function patternOf(piece: string): RegExp {
+  return new RegExp(
+    piece
+      .trim()
+      .replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
+      .replace(/\s+/g, '\\s+'),
+    'iu',
+  );
+}
+
+/** Around the query as it was typed, if that is there, else around its first word. Undefined unless all are there. */
+function snippetOf(text: string, whole: RegExp, pieces: RegExp[]): string | undefined {
+  const starts = pieces.map((pattern) => text.search(pattern));
+  if (starts.includes(-1)) return undefined;
+  const together = text.search(whole);
+  const start = Math.max(0, (together === -1 ? (starts[0] ?? 0) : together) - BEFORE);
+  const excerpt = text.slice(start, start + SNIPPET * 8).replace(/^\p{Cs}/u, '');
+  return (start > 0 ? '…' : '') + oneLine(excerpt, SNIPPET);
+}
+
+/** Newest first. The longest prefixes narrow it most, and a single letter would match half of the index. */
+function candidates(store: Store, query: string): Iterable<{ row: number }> {
+  const prefixes = [...new Set(queryPrefixes(query))]
+    .filter((prefix) => !/^[a-z0-9]$/.test(prefix))
+    .sort((left, right) => right.length - left.length)
+    .slice(0, MAX_PREFIXES);
+  if (prefixes.length === 0) return store.each('SELECT rowid AS row FROM search ORDER BY rowid DESC');
+  const match = prefixes.map((prefix) => `"${prefix}"*`).join(' ');
+  return store.each('SELECT rowid AS row FROM search WHERE search MATCH ? ORDER BY rowid DESC', match);
+}
+
+function read(
+  store: Store,
+  row: number,
+  project: string | undefined,
+): (Omit<SearchHit, 'snippet'> & { text: string }) | undefined {
+  const { turnId, half } = placeOfRow(row);
+  const turn = getTurn(store, turnId);
+  const run =
+    turn && store.get<Pick<SearchHit, 'agent' | 'project'>>('SELECT agent, project FROM runs WHERE id = ?', turn.runId);
+  const exchange = run && (project ?? run.project) === run.project && readExchange(store, turn);
+  if (!exchange) return undefined;
+  const text = half === 'input' ? inputText(exchange.input) : replyText(exchange.reply);
+  return { runId: turn.runId, seq: turn.seq, turnId, at: turn.startedAt, ...run, half, text };
+}
+
+/** Finds the turns whose prompt, answer, commands or tool results hold every word of the text, in any case. */
+export function search(store: Store, { text: query, project, limit = 20 }: SearchOptions): SearchResult {
+  if (query.length > MAX_QUERY) {
+    throw new HerdlensError(
+      'query-too-long',
+      `A search takes up to ${MAX_QUERY} characters. Search for a part of the text.`,
+    );
+  }
+  const pieces = piecesOf(fold(query)).map(patternOf);
+  const whole = patternOf(fold(query));
+  const deadline = Date.now() + TIME_LIMIT_MS;
+  const hits: SearchHit[] = [];
+  let stopped: SearchResult['stopped'] = null;
+  for (const { row } of pieces.length > 0 ? candidates(store, query) : []) {
+    if (hits.length === limit) stopped = 'limit';
+    else if (Date.now() > deadline) stopped = 'time';
+    if (stopped) break;
+    const found = read(store, row, project);
+    if (!found) continue;
+    const { text, ...place } = found;
+    const snippet = snippetOf(text, whole, pieces) ?? snippetOf(fold(text), whole, pieces);
+    if (snippet !== undefined) hits.push({ ...place, snippet });
+  }
+  return { hits: hits.sort((left, right) => right.at - left.at), stopped };
+}

@@ -1,0 +1,60 @@
+// The index holds, for each half of a turn, the set of its terms and no positions. It only narrows a search down:
+// what it finds is then checked against the text itself. Part of the stored format: a change needs a new index.
+
+const MAX_TERM = 24;
+/** A longer word is an encoded blob, whose parts nobody looks for. */
+const MAX_SPLIT = 80;
+const MAX_INDEXED = 1024 * 1024;
+
+const RUN = /[0-9A-Za-z\u00c0-\uffff]+/g;
+const PLAIN = /^[A-Z]?[a-z]+$|^\d+$/;
+/** Scripts that are written without spaces. */
+const UNSPACED =
+  '\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}';
+const TOKEN = new RegExp(
+  `((?:(?!\\p{P})[${UNSPACED}])+)|(?:(?![${UNSPACED}])[\\p{L}\\p{N}][\\p{sc=Inherited}\\p{M}]*)+|\\p{Extended_Pictographic}`,
+  'gu',
+);
+/** Where a part of an identifier starts: `parse|HTTP|Header`, `TS|2345`. */
+const JOINT = /(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d{3})/g;
+
+function termOf(word: string): string {
+  return word.slice(0, MAX_TERM).toLowerCase();
+}
+
+/** Each character with the one after it, so that any word of one or more can be found. */
+function pairsOf(run: string): string[] {
+  const characters = [...run];
+  return characters.map((character, index) => character + (characters[index + 1] ?? ''));
+}
+
+/** The word from each of its parts on, so that `configFile` and `configfile` both find `parseConfigFile`. */
+function endingsOf(word: string): string[] {
+  const joints = word.length > MAX_SPLIT ? [] : Array.from(word.matchAll(JOINT), ({ index }) => index);
+  return [0, ...joints].map((start) => termOf(word.slice(start)));
+}
+
+/** Makes half-width kana, full-width letters and composed accents equal to their usual forms. */
+export function fold(text: string): string {
+  return text.normalize('NFKC');
+}
+
+export function indexTerms(text: string): Set<string> {
+  const terms = new Set<string>();
+  for (const run of new Set(fold(text.slice(0, MAX_INDEXED)).match(RUN))) {
+    if (PLAIN.test(run)) terms.add(termOf(run));
+    else
+      for (const [token, unspaced] of run.matchAll(TOKEN))
+        for (const term of (unspaced ? pairsOf : endingsOf)(token)) terms.add(term);
+  }
+  return terms;
+}
+
+/** For any text in which the query starts at a word, or at a part of one, each of these begins one of its terms. */
+export function queryPrefixes(query: string): string[] {
+  const tokens = (fold(query).match(RUN) ?? []).flatMap((run) => [...run.matchAll(TOKEN)]);
+  return tokens.flatMap(([token, unspaced]) => {
+    const pairs = unspaced ? pairsOf(token) : [termOf(token)];
+    return pairs.length > 1 ? pairs.slice(0, -1) : pairs;
+  });
+}

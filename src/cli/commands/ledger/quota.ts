@@ -1,0 +1,49 @@
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { quotaCards } from '../../../../server/ledger/quota.ts';
+import { joinFacts } from '../../../../server/model/events/core.ts';
+import { formatAge, formatPercent, formatTime, oneLine } from '../../../../server/model/format.ts';
+import { type ForecastWindow, formatQuotaWindow, type QuotaCard } from '../../../../server/model/ledger.ts';
+import { withStore } from '../../../../server/store/settle.ts';
+import { examples } from '../../arguments.ts';
+import { type CommonFlags, report, type Terminal } from '../../output.ts';
+
+const BAR_CELLS = 20;
+
+function renderWindow(
+  { minutes, used, resetsAt, hasReset, fullAt }: ForecastWindow,
+  now: number,
+  { chalk }: Terminal,
+): string {
+  const filled = Math.min(BAR_CELLS, Math.round(used * BAR_CELLS));
+  const paint = hasReset ? chalk.dim : used < 0.7 ? chalk.green : used < 0.9 ? chalk.yellow : chalk.red;
+  const bar = paint('█'.repeat(filled)) + chalk.dim('░'.repeat(BAR_CELLS - filled));
+  const reset =
+    resetsAt !== null && (hasReset ? 'has reset since' : `resets in ${formatAge(Math.max(60_000, resetsAt - now))}`);
+  const facts = joinFacts(
+    `${formatPercent(used).padStart(4)} used`,
+    reset,
+    fullAt !== null && `full at ${formatTime(fullAt)}`,
+  );
+  return `  ${formatQuotaWindow(minutes).padEnd(4)}  ${bar} ${facts}`;
+}
+
+function renderCard(card: QuotaCard, now: number, terminal: Terminal): string[] {
+  const { bold, dim } = terminal.chalk;
+  if (card.readAt === null) return [bold(card.agent), dim(`  Unavailable. ${card.unavailable}`)];
+  const age = formatAge(now - card.readAt);
+  const facts = joinFacts(card.account, card.plan, `read ${age === 'now' ? 'just now' : `${age} ago`}`);
+  const windows = card.windows.map((window) => renderWindow(window, now, terminal));
+  return [`${bold(card.agent)} ${oneLine(facts)}`, ...(card.unlimited ? ['  unlimited'] : windows)];
+}
+
+export const command = new Command('quota')
+  .description("show how much of each account's plan is used, and when it fills")
+  .addHelpText('after', examples('quota', 'quota --json'))
+  .action(async (flags: CommonFlags) => {
+    const now = Date.now();
+    const cards = await withStore(findHome(), (store) => quotaCards(store, now));
+    report(flags, { cards }, (_, terminal) =>
+      cards.flatMap((card) => ['', ...renderCard(card, now, terminal)]).slice(1),
+    );
+  });

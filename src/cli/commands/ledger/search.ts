@@ -1,0 +1,54 @@
+import { basename } from 'node:path';
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { projectOf } from '../../../../server/config/project.ts';
+import { formatTime } from '../../../../server/model/format.ts';
+import type { SearchHit, SearchResult } from '../../../../server/model/ledger.ts';
+import { search } from '../../../../server/search/search.ts';
+import { withStore } from '../../../../server/store/settle.ts';
+import { examples, wholeNumber } from '../../arguments.ts';
+import { type CommonFlags, report, type Terminal } from '../../output.ts';
+import { type Column, renderTable } from '../../table.ts';
+
+interface Flags extends CommonFlags {
+  here?: boolean;
+  limit?: number;
+}
+
+const COLUMNS: Column<SearchHit>[] = [
+  { title: 'RUN', cell: (hit) => hit.runId },
+  { title: 'SEQ', cell: (hit) => String(hit.seq), align: 'right' },
+  { title: 'TEXT', cell: (hit) => hit.snippet, shrinks: true },
+];
+const WIDE_COLUMNS: Column<SearchHit>[] = COLUMNS.toSpliced(
+  2,
+  0,
+  { title: 'WHEN', cell: (hit) => formatTime(hit.at) },
+  { title: 'PROJECT', cell: (hit) => basename(hit.project) },
+);
+/** Any narrower, and the match would be cut from its snippet. */
+const WIDE = 120;
+
+const WHY_STOPPED = {
+  limit: 'There may be more: --limit shows them.',
+  time: 'The search ran out of time before the oldest turns. Add a whole word to narrow it.',
+};
+
+function renderHits({ hits, stopped }: SearchResult, terminal: Terminal): string[] {
+  const table =
+    hits.length > 0 ? renderTable(hits, terminal.width < WIDE ? COLUMNS : WIDE_COLUMNS, terminal) : ['Nothing found.'];
+  return stopped ? [...table, terminal.chalk.dim(WHY_STOPPED[stopped])] : table;
+}
+
+export const command = new Command('search')
+  .description('find prompts, replies, commands and tool results that hold every word')
+  .argument('<text...>', 'words, or a "quoted phrase"')
+  // A search is often for a flag, such as --no-verify.
+  .allowUnknownOption()
+  .option('--here', 'search only this project')
+  .option('--limit <count>', 'how many hits to show (default: 20)', wholeNumber(1))
+  .addHelpText('after', examples('search ECONNRESET', `search '"git push --force"' --here`, 'search 設定'))
+  .action(async (words: string[], { here, limit, ...flags }: Flags) => {
+    const options = { text: words.join(' '), limit, project: here ? projectOf(process.cwd()) : undefined };
+    report(flags, await withStore(findHome(), (store) => search(store, options)), renderHits);
+  });
