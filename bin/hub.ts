@@ -1,0 +1,13 @@
+import { writeFileSync } from 'node:fs';
+import { Hono } from 'hono';
+import { runHub } from '../server/hub/hub.ts';
+import { messageOf } from '../server/model/error.ts';
+
+const { home, port, log } = JSON.parse(process.argv[2] ?? '');
+
+process.on('uncaughtException', (error) => {
+  writeFileSync(log, messageOf(error));
+  process.exit(1);
+});
+await runHub({ home, port, api: () => new Hono() });
+process.exit();

@@ -1,0 +1,19 @@
+import type { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import type * as z from 'zod';
+import { parseJson } from '../model/json.ts';
+
+/** A message is a line of JSON. */
+export function sendMessage<Message>(socket: Socket, message: Message): void {
+  socket.write(`${JSON.stringify(message)}\n`);
+}
+
+/** Skips what the schema refuses, as the other end may be another release. */
+export function onMessage<Message>(socket: Socket, schema: z.ZodType<Message>, take: (message: Message) => void): void {
+  createInterface({ input: socket })
+    .on('error', () => socket.destroy())
+    .on('line', (line) => {
+      const { success, data } = schema.safeParse(parseJson(line));
+      if (success) take(data);
+    });
+}

@@ -1,0 +1,42 @@
+// Sockets on which one herdlens process steers another. Only their user can reach them, so they need no secret.
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { lstatSync, mkdirSync, rmSync } from 'node:fs';
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { type Home, privateDir } from '../config/home.ts';
+import { HerdlensError } from '../model/error.ts';
+
+/** macOS allows 104 bytes with the closing NUL, and Node cuts a longer path short without a word. */
+const MAX_PATH_BYTES = 103;
+
+/** Not under `TMPDIR`, on which two processes of one user may disagree. */
+function shortDir(): string {
+  const uid = process.getuid?.();
+  const dir = `/tmp/herdlens-${uid}`;
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  const found = lstatSync(dir);
+  if (found.isDirectory() && found.uid === uid && (found.mode & 0o077) === 0) return dir;
+  throw new HerdlensError('unsafe-folder', `${dir} is not private to you. Remove it, or shorten HERDLENS_HOME.`);
+}
+
+export function controlPath(home: Home, name: string): string {
+  const path = join(privateDir(home, 'sockets'), name);
+  if (Buffer.byteLength(path) <= MAX_PATH_BYTES) return path;
+  return join(shortDir(), createHash('sha256').update(path).digest('hex').slice(0, 32));
+}
+
+/** The caller must hold the lock for `name`: a socket found there is taken to be a dead process's. */
+export async function listenForControl(home: Home, name: string, serve: (socket: Socket) => void): Promise<Server> {
+  const path = controlPath(home, name);
+  rmSync(path, { force: true });
+  const server = createServer((socket) => serve(socket.on('error', () => socket.destroy())));
+  await once(server.listen(path), 'listening');
+  return server;
+}
+
+/** Undefined when nobody listens. */
+export function connectToControl(home: Home, name: string): Promise<Socket | undefined> {
+  const socket = connect(controlPath(home, name));
+  return new Promise((resolve) => socket.once('connect', () => resolve(socket)).on('error', () => resolve(undefined)));
+}

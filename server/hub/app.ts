@@ -1,0 +1,81 @@
+import { type Context, Hono } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { HerdlensError, messageOf } from '../model/error.ts';
+import type { Access } from './access.ts';
+import { readAsset } from './assets.ts';
+
+const HEADERS = {
+  'content-security-policy': [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "connect-src 'self'",
+    'img-src data:',
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join('; '),
+  'cache-control': 'no-store',
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+};
+
+/** Any other name that leads here is somebody's DNS pointed at loopback. Any port will do, for `ssh -L`. */
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+
+const STATUSES: [code: RegExp, status: ContentfulStatusCode][] = [
+  [/^signed-out$/, 401],
+  [/^foreign-/, 403],
+  [/^no-such-/, 404],
+  [/^not-(live|held)$/, 409],
+  [/^too-large$/, 413],
+  [/^store-/, 503],
+];
+
+function failure(error: unknown, context: Context): Response {
+  const code = error instanceof HerdlensError ? error.code : 'internal';
+  const status = STATUSES.find(([pattern]) => pattern.test(code))?.[1] ?? (code === 'internal' ? 500 : 400);
+  return context.json({ error: { code, message: messageOf(error) } }, status);
+}
+
+function assertOurs({ req }: Context): void {
+  const host = req.header('host') ?? '';
+  if (!LOOPBACK_HOST.test(host))
+    throw new HerdlensError('foreign-host', 'The hub answers only to 127.0.0.1 or localhost.');
+  if (req.method === 'GET' || req.method === 'HEAD' || req.header('origin') === `http://${host}`) return;
+  throw new HerdlensError('foreign-origin', `A write must have the header "Origin: http://${host}".`);
+}
+
+/** The pages and the API, behind the checks that every request passes. */
+export function createApp(access: Access, api: Hono): Hono {
+  // Read now: an upgrade may replace the files while this hub runs.
+  const page = readAsset('index.html');
+  const signedOut = readAsset('signed-out.html');
+  const script = readAsset('dashboard.js');
+  const style = readAsset('style.css');
+
+  return new Hono()
+    .onError(failure)
+    .notFound((context) => failure(new HerdlensError('no-such-route', 'The hub has no such route.'), context))
+    .use((context, next) => {
+      for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
+      assertOurs(context);
+      return next();
+    })
+    .get('/sign-in', (context) => {
+      const isIn = access.signIn(context, context.req.query('ticket') ?? '') || access.isSignedIn(context);
+      // The browser carries the link's fragment, which is the place to open, across the redirect.
+      return isIn ? context.redirect('/') : context.html(signedOut, 401);
+    })
+    .get('/', (context) => (access.isSignedIn(context) ? context.html(page) : context.html(signedOut, 401)))
+    .use((context, next) => {
+      if (access.isSignedIn(context)) return next();
+      throw new HerdlensError('signed-out', 'You are not signed in. Run `herdlens open` for a new link.');
+    })
+    .get('/dashboard.js', (context) => context.body(script, 200, { 'content-type': 'text/javascript; charset=utf-8' }))
+    .get('/style.css', (context) => context.body(style, 200, { 'content-type': 'text/css; charset=utf-8' }))
+    .route('/api/v1', api);
+}

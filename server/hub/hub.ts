@@ -1,0 +1,60 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import type { Hono } from 'hono';
+import type { Home } from '../config/home.ts';
+import { onMessage, sendMessage } from '../control/messages.ts';
+import { listenForControl } from '../control/socket.ts';
+import { tryLock } from '../store/lock.ts';
+import { openStore, type Store } from '../store/store.ts';
+import { createAccess } from './access.ts';
+import { createApp } from './app.ts';
+import { buildId } from './assets.ts';
+import { HUB, HubOrder, type HubStatus } from './control.ts';
+import { dashboardSettings } from './settings.ts';
+
+export interface HubOptions {
+  home: Home;
+  /** That of the hub which this one replaces. */
+  port?: number;
+  api(store: Store, build: string): Hono;
+}
+
+const NEARBY_PORTS = 10;
+
+/** Neighbours come before a random port, so that a hub started again is where open pages look for it. */
+async function listenNear(server: Server, wanted: number): Promise<number> {
+  for (let step = 0; ; step++) {
+    const port = step < NEARBY_PORTS && wanted + step <= 65_535 ? wanted + step : 0;
+    try {
+      await once(server.listen(port, '127.0.0.1'), 'listening');
+      return (server.address() as AddressInfo).port;
+    } catch (error) {
+      if (port === 0) throw error;
+    }
+  }
+}
+
+/** Resolves when the hub is told to stop or has been idle, or at once if another runs. The process should then exit. */
+export async function runHub({ home, port: formerPort, api }: HubOptions): Promise<void> {
+  if (!tryLock(home, HUB)) return;
+  const settings = dashboardSettings(home);
+  const access = createAccess(home);
+  const build = buildId();
+  const server = createServer(getRequestListener(createApp(access, api(openStore(home), build)).fetch));
+  const port = await listenNear(server, formerPort ?? settings.port);
+
+  const idle = setTimeout(() => server.close().closeAllConnections(), settings.idle_minutes * 60_000);
+  server.on('request', () => idle.refresh());
+  const control = await listenForControl(home, HUB, (socket) =>
+    onMessage(socket, HubOrder, ({ type }) => {
+      const link = type === 'link' ? `http://127.0.0.1:${port}/sign-in?ticket=${access.newTicket()}` : undefined;
+      if (link) idle.refresh();
+      sendMessage<HubStatus>(socket, { pid: process.pid, port, build, link });
+      if (type === 'stop') server.close().closeAllConnections();
+    }),
+  );
+  await once(server, 'close');
+  control.close();
+}

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import type { Home } from '../config/home.ts';
+import { formatPlace, type Place } from '../model/api/place.ts';
+import { HerdlensError } from '../model/error.ts';
+import { resolveRun } from '../store/resolve-run.ts';
+import { withStore } from '../store/settle.ts';
+import type { Store } from '../store/store.ts';
+import { getTurn, recentTurns } from '../store/turns.ts';
+import { askHub, ensureHub } from './client.ts';
+
+export interface OpenOptions {
+  home: Home;
+  /** Says which project `last` means. */
+  cwd?: string;
+  /** Anything that names a run. It opens on its newest turn. With neither this nor `turnId`, the overview opens. */
+  run?: string;
+  turnId?: number;
+  /** Shows it in the user's browser too. */
+  browser?: boolean;
+}
+
+export interface Opened {
+  /** Signs a browser in, once. It is still unused after `browser`, which gets a link of its own. */
+  url: string;
+  /** Whether a browser took the page. */
+  opened: boolean;
+}
+
+/** An opener that is still running after this long has become the browser. */
+const OPENER_MS = 1500;
+
+function placeOf(store: Store, { run, turnId, cwd = process.cwd() }: OpenOptions): Place {
+  if (turnId !== undefined) {
+    const turn = getTurn(store, turnId);
+    if (!turn) throw new HerdlensError('no-such-turn', `No turn has the id ${turnId}. It may have been removed.`);
+    return { view: 'sessions', run: turn.runId, turn: String(turn.id) };
+  }
+  if (run === undefined) return { view: 'overview' };
+  const runId = resolveRun(store, run, cwd).id;
+  return { view: 'sessions', run: runId, turn: recentTurns(store, { runId }, 'main', 1)[0]?.id.toString() };
+}
+
+async function linkTo(home: Home, place: Place): Promise<string> {
+  const link = (await askHub(home, 'link'))?.link;
+  if (!link) throw new HerdlensError('hub-failed', 'The hub stopped just as it was asked for a link. Try again.');
+  return link + formatPlace(place);
+}
+
+function showInBrowser(url: string): Promise<boolean> {
+  const opener = process.env.BROWSER || (process.platform === 'darwin' ? 'open' : 'xdg-open');
+  const child = execa(opener, [url], { detached: true, stdio: 'ignore', reject: false });
+  child.unref();
+  const waiting = new AbortController();
+  const ended = child.then(({ failed }) => !failed);
+  return Promise.race([ended, sleep(OPENER_MS, true, waiting)]).finally(() => waiting.abort());
+}
+
+export async function openDashboard(options: OpenOptions): Promise<Opened> {
+  const { home, browser } = options;
+  const place = await withStore(home, (store) => placeOf(store, options));
+  await ensureHub(home);
+  const opened = browser === true && (await showInBrowser(await linkTo(home, place)));
+  return { url: await linkTo(home, place), opened };
+}

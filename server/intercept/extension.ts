@@ -1,0 +1,28 @@
+import { listenForControl } from '../control/socket.ts';
+import type { Extension, ExtensionContext } from '../recording/extension.ts';
+import type { Holder } from './holder.ts';
+
+/** Until a hub connects this is one idle socket: the code that holds requests is not even loaded. */
+export async function interceptExtension({ spec, record }: ExtensionContext): Promise<Extension> {
+  let holder: Holder | undefined;
+  const server = await listenForControl(spec.home, spec.run.id, (hub) => {
+    import('./holder.ts')
+      .then(({ createHolder }) => {
+        holder?.close();
+        holder = createHolder(hub.unref(), record);
+      })
+      .catch(() => hub.destroy());
+  });
+  server.unref();
+
+  return {
+    gate: {
+      wants: (head) => holder?.wants(head) ?? false,
+      rule: async (call, signal) => holder?.rule(call, signal) ?? { kind: 'forward', call },
+    },
+    close() {
+      holder?.close();
+      server.close();
+    },
+  };
+}

@@ -1,0 +1,32 @@
+// Between the hub and a recorder. A connection is what arms a run, so a hub that dies disarms it.
+import * as z from 'zod';
+
+export const ArmOrder = z.object({
+  type: z.literal('arm'),
+  /** `prompts` lets through the requests that only carry tool results. */
+  hold: z.enum(['all', 'prompts']),
+  timeoutMs: z.int().positive(),
+});
+export type ArmOrder = z.infer<typeof ArmOrder>;
+
+export const Order = z.discriminatedUnion('type', [
+  ArmOrder,
+  /** With no body, the request goes as the agent sent it. */
+  z.object({ type: z.literal('send'), id: z.int(), body: z.string().optional() }),
+  z.object({ type: z.literal('reject'), id: z.int() }),
+]);
+export type Order = z.infer<typeof Order>;
+
+export const Notice = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('armed') }),
+  z.object({
+    type: z.literal('held'),
+    id: z.int(),
+    dialect: z.enum(['messages', 'responses', 'chat']),
+    transport: z.enum(['http', 'websocket']),
+    releasesAt: z.number(),
+    body: z.string(),
+  }),
+  z.object({ type: z.literal('gone'), id: z.int() }),
+]);
+export type Notice = z.infer<typeof Notice>;

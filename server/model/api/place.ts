@@ -1,0 +1,41 @@
+export const VIEWS = ['overview', 'sessions', 'timeline', 'prompts', 'intercept'] as const;
+
+export type View = (typeof VIEWS)[number];
+
+const FIELDS = [
+  'project',
+  'show',
+  'agent',
+  'q',
+  'run',
+  'lane',
+  'turn',
+  'tab',
+  'seq',
+  'hide',
+  'beside',
+  'of',
+  'version',
+  'by',
+] as const;
+
+/** Where the reader is in the dashboard. It is the fragment of the page's URL, so a saved file has one too. */
+export type Place = { view: View } & Partial<Record<(typeof FIELDS)[number], string>>;
+
+export function formatPlace(place: Place): string {
+  const query = new URLSearchParams();
+  for (const field of FIELDS) if (place[field]) query.set(field, place[field]);
+  return `#/${place.view}${query.size > 0 ? `?${query}` : ''}`;
+}
+
+/** Any fragment at all gives a place. */
+export function parsePlace(fragment: string): Place {
+  const [, name, search] = /^#\/([^?]*)\??(.*)$/s.exec(fragment) ?? [];
+  const query = new URLSearchParams(search);
+  const place: Place = { view: VIEWS.find((view) => view === name) ?? 'overview' };
+  for (const field of FIELDS) {
+    const value = query.get(field);
+    if (value) place[field] = value;
+  }
+  return place;
+}
