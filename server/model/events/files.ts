@@ -1,24 +1,52 @@
 import { plural } from '../format.ts';
 import { type Describers, joinFacts } from './core.ts';
 
+/** Where a run's snapshots were taken. */
+export interface SnapshotOrigin {
+  /** How many folders above the run's `cwd` their root is. */
+  depth: number;
+  /** What the user's checkout was on; null outside one, and before its first commit. */
+  head: { commit: string; branch: string | null } | null;
+}
+
+export interface FileChange {
+  /** From the root of the snapshot. */
+  path: string;
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  /** The path before a rename. */
+  from?: string;
+  /** Null for a binary file. */
+  insertions: number | null;
+  deletions: number | null;
+}
+
 export type FileEvent =
-  /** `trusted` when it finished before the agent could act on the next answer. */
-  | { kind: 'fs.snapshot'; tree: string; changes: number; trusted: boolean }
-  | {
-      kind: 'fs.change';
-      path: string;
-      status: 'added' | 'modified' | 'deleted' | 'renamed';
-      /** Null for a binary file. */
-      insertions: number | null;
-      deletions: number | null;
-      /** Another run was live in the folder, so this one may not have made the change. */
-      shared: boolean;
-    };
+  /**
+   * The files as its turn's request found them. One with no turn is the run's first, which has the `origin`, or its
+   * last. It is `trusted` when it can hold nothing that the agent did with that turn's answer.
+   */
+  | { kind: 'fs.snapshot'; tree: string; changes: number; trusted: boolean; origin?: SnapshotOrigin }
+  /**
+   * Its time is the file's own, and its turn the main-lane one that was under way then. It is `shared` when another
+   * run was live in the folder, so this one may not have made it.
+   */
+  | ({ kind: 'fs.change'; shared: boolean } & FileChange);
+
+export function formatChangedPath({ path, from }: FileChange): string {
+  return from === undefined ? path : `${from} → ${path}`;
+}
+
+export function formatLineCounts({ insertions, deletions }: Pick<FileChange, 'insertions' | 'deletions'>): string {
+  return insertions === null ? 'binary' : `+${insertions} −${deletions}`;
+}
 
 export const FILE_EVENTS: Describers<FileEvent> = {
-  'fs.snapshot': ({ tree, changes }) => ({ label: tree.slice(0, 8), detail: plural(changes, 'change') }),
-  'fs.change': ({ path, status, insertions, deletions, shared }) => ({
-    label: status,
-    detail: joinFacts(path, insertions !== null && `+${insertions} −${deletions}`, shared && 'shared folder'),
+  'fs.snapshot': ({ tree, changes, trusted }) => ({
+    label: tree.slice(0, 8),
+    detail: joinFacts(plural(changes, 'change'), !trusted && 'too late for a checkpoint'),
+  }),
+  'fs.change': (change) => ({
+    label: change.status,
+    detail: joinFacts(formatChangedPath(change), formatLineCounts(change), change.shared && 'shared folder'),
   }),
 };

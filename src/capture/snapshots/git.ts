@@ -1,0 +1,58 @@
+// This runs in the recorder's worker, whose memory is scarce, so it does without execa.
+import { execFile } from 'node:child_process';
+import { codeOf, HerdlensError } from '../../../server/model/error.ts';
+import { oneLine } from '../../../server/model/format.ts';
+
+export interface GitPlace {
+  /** Absent for the checkout that holds `workTree`. */
+  gitDir?: string;
+  workTree?: string;
+  index?: string;
+  env?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+const MOST_OUTPUT_BYTES = 1 << 30;
+const HARMLESS_VARIABLES = /^GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
+const NO_PROGRAMS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
+
+/** Started from a git hook, we inherit variables that would aim git at the user's repository and index. */
+function environment({ gitDir, workTree, index, env }: GitPlace): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !name.startsWith('GIT_') || HARMLESS_VARIABLES.test(name),
+  );
+  const place = { GIT_DIR: gitDir, GIT_WORK_TREE: gitDir && workTree, GIT_INDEX_FILE: index };
+  return { ...Object.fromEntries(inherited), ...place, GIT_LITERAL_PATHSPECS: '1', ...env };
+}
+
+function explain(args: readonly string[], error: Error, stderr: Buffer): HerdlensError {
+  if (codeOf(error) === 'ENOENT') {
+    return new HerdlensError('no-git', 'git could not be started. Snapshots need it on the PATH.');
+  }
+  return new HerdlensError('git-failed', `git ${args[0]} failed: ${oneLine(stderr.toString() || error.message)}`);
+}
+
+export function gitBytes(place: GitPlace, args: readonly string[], input: string | Buffer = ''): Promise<Buffer> {
+  const { workTree, gitDir, signal } = place;
+  const options = { cwd: workTree ?? gitDir, env: environment(place), signal, maxBuffer: MOST_OUTPUT_BYTES };
+  return new Promise((resolve, reject) => {
+    const child = execFile('git', [...NO_PROGRAMS, ...args], { ...options, encoding: 'buffer' }, (error, out, err) =>
+      error ? reject(explain(args, error, err)) : resolve(out),
+    );
+    // A git that stops reading says why in its exit status.
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}
+
+export async function git(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<string> {
+  return (await gitBytes(place, args, input)).toString().trimEnd();
+}
+
+/** For a command that was given `-z`. */
+export async function gitFields(place: GitPlace, args: readonly string[]): Promise<string[]> {
+  return (await gitBytes(place, args)).toString().split('\0').slice(0, -1);
+}
+
+export function asLines(items: Iterable<string>, end = '\n'): string {
+  return Array.from(items, (item) => item + end).join('');
+}

@@ -1,0 +1,73 @@
+import { readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { isLocked, tryLock } from '../../../server/store/lock.ts';
+import { asLines, git } from './git.ts';
+import { indexPath, keptTrees, runsIn, type Shadow, seedIndexPath, treeListPath } from './shadow.ts';
+
+const LOCK_POLL_MS = 50;
+/** A live run lists a tree only after it has written the objects. */
+const GRACE = '10.minutes.ago';
+
+export async function withShadowLock<Result>(shadow: Shadow, work: () => Result | Promise<Result>): Promise<Result> {
+  for (; ; await setTimeout(LOCK_POLL_MS)) {
+    const lock = tryLock(shadow.home, shadow.name, 0);
+    if (!lock) continue;
+    try {
+      return await work();
+    } finally {
+      lock.release();
+    }
+  }
+}
+
+export async function sizeOf(shadow: Shadow): Promise<number> {
+  const sizes = (await git(shadow, ['count-objects', '-v'])).matchAll(/^size\S*: (\d+)$/gm);
+  return [...sizes].reduce((sum, [, kibibytes]) => sum + Number(kibibytes) * 1024, 0);
+}
+
+/** The run loses its checkpoints at once. Its files stay on disk until the next `prune`. */
+export function dropSnapshots(shadow: Shadow, runId: string): void {
+  rmSync(treeListPath(shadow, runId), { force: true });
+}
+
+/** git keeps what refs reach, and a ref may name a tree. */
+function writeRefs(shadow: Shadow, trees: Iterable<string>): void {
+  const path = join(shadow.gitDir, 'packed-refs');
+  writeFileSync(`${path}.draft`, asLines(Array.from(trees, (tree) => `${tree} refs/trees/${tree}`)));
+  renameSync(`${path}.draft`, path);
+}
+
+/** Deletes the files that no run keeps. While a run is live in the project, the newest of them stay. */
+export function prune(shadow: Shadow): Promise<void> {
+  return withShadowLock(shadow, async () => {
+    const runs = runsIn(shadow);
+    const live = runs.filter((runId) => isLocked(shadow.home, runId));
+    for (const name of readdirSync(indexPath(shadow, ''))) {
+      if (!live.some((runId) => name.startsWith(runId))) rmSync(indexPath(shadow, name), { force: true });
+    }
+    rmSync(seedIndexPath(shadow), { force: true });
+    writeRefs(shadow, new Set(runs.flatMap((runId) => [...keptTrees(shadow, runId)])));
+    const expiry = live.length > 0 ? GRACE : 'now';
+    // With nothing to pack, `repack` leaves the old packs.
+    if (runs.length === 0) rmSync(join(shadow.gitDir, 'objects/pack'), { recursive: true, force: true });
+    await git(shadow, ['repack', '-A', '-d', '-n', '-q', `--unpack-unreachable=${expiry}`]);
+    await git(shadow, ['prune', `--expire=${expiry}`]);
+  });
+}
+
+/** Drops the snapshots of the oldest ended runs until the store fits. False if it still does not. */
+export async function fitWithin(shadow: Shadow, mostBytes: number): Promise<boolean> {
+  if ((await sizeOf(shadow)) <= mostBytes) return true;
+  const age = (runId: string): number => statSync(treeListPath(shadow, runId), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const oldestFirst = runsIn(shadow)
+    .filter((runId) => !isLocked(shadow.home, runId))
+    .sort((a, b) => age(a) - age(b));
+  for (;;) {
+    // Packing alone often makes the room.
+    await prune(shadow);
+    if ((await sizeOf(shadow)) <= mostBytes) return true;
+    if (oldestFirst.length === 0) return false;
+    for (const runId of oldestFirst.splice(0, Math.ceil(oldestFirst.length / 3))) dropSnapshots(shadow, runId);
+  }
+}

@@ -1,0 +1,98 @@
+// A project's snapshots are the trees of one bare git store, its shadow. It has no commits: `runs/RUN` lists the trees
+// that a run keeps alive, one a line.
+import { createHash } from 'node:crypto';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Home, privateDir } from '../../../server/config/home.ts';
+import { asLines } from './git.ts';
+
+export interface Shadow {
+  home: Home;
+  /** Also names the lock that is held while it is pruned. */
+  name: string;
+  gitDir: string;
+}
+
+export const TREE_ID = /^[0-9a-f]{40}$/;
+
+/** These outrank the user's own settings and `.gitattributes`, so bytes go in and come out unchanged. */
+const SKELETON = {
+  HEAD: 'ref: refs/heads/none\n',
+  config: asLines([
+    '[core]',
+    ...['repositoryformatversion = 0', 'bare = true', 'autocrlf = false', 'quotePath = false', 'symlinks = true'],
+    ...['fileMode = true', 'splitIndex = false', 'sparseCheckout = false', 'ignoreStat = false', 'compression = 1'],
+    '[pack]',
+    'threads = 1',
+    '[repack]',
+    'writeBitmaps = false',
+  ]),
+  'info/attributes': '* -text -filter -ident !working-tree-encoding !diff\n',
+};
+
+function shadowNamed(home: Home, name: string): Shadow {
+  return { home, name, gitDir: join(home.dataDir, 'snapshots', name) };
+}
+
+export function shadowOf(home: Home, { project }: { project: string }): Shadow {
+  return shadowNamed(home, `${createHash('sha256').update(project).digest('hex').slice(0, 16)}.git`);
+}
+
+export function allShadows(home: Home): Shadow[] {
+  const names = readdirSync(privateDir(home, 'snapshots'));
+  return names.filter((name) => name.endsWith('.git')).map((name) => shadowNamed(home, name));
+}
+
+/** Renamed into place, so that recorders which start together never see half of one. */
+export function createShadow({ home, gitDir }: Shadow): void {
+  if (existsSync(gitDir)) return;
+  const draft = mkdtempSync(join(privateDir(home, 'snapshots'), 'draft-'));
+  try {
+    for (const folder of ['objects/pack', 'refs', 'info', 'runs', 'indexes']) {
+      mkdirSync(join(draft, folder), { recursive: true });
+    }
+    for (const [name, text] of Object.entries(SKELETON)) writeFileSync(join(draft, name), text);
+    renameSync(draft, gitDir);
+  } catch (error) {
+    rmSync(draft, { recursive: true, force: true });
+    if (!existsSync(gitDir)) throw error;
+  }
+}
+
+export function treeListPath({ gitDir }: Shadow, runId: string): string {
+  return join(gitDir, 'runs', runId);
+}
+
+export function indexPath({ gitDir }: Shadow, runId: string): string {
+  return join(gitDir, 'indexes', runId);
+}
+
+/** The index that the last run left. Starting from it spares the next one reading every file again. */
+export function seedIndexPath({ gitDir }: Shadow): string {
+  return join(gitDir, 'index');
+}
+
+export function runsIn(shadow: Shadow): string[] {
+  return readdirSync(dirname(treeListPath(shadow, 'any')));
+}
+
+export function keepTrees(shadow: Shadow, runId: string, trees: readonly string[]): void {
+  appendFileSync(treeListPath(shadow, runId), asLines(trees));
+}
+
+/** Empty once the run's snapshots have been dropped. */
+export function keptTrees(shadow: Shadow, runId: string): Set<string> {
+  const path = treeListPath(shadow, runId);
+  const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n') : [];
+  return new Set(lines.filter((line) => TREE_ID.test(line)));
+}

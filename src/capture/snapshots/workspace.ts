@@ -1,0 +1,99 @@
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { execa } from 'execa';
+import { HerdlensError } from '../../../server/model/error.ts';
+import type { Run } from '../../../server/model/run.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { type RunFiles, requireFiles } from './checkpoints.ts';
+import { type Copy, confineLinks } from './confine-links.ts';
+import { git } from './git.ts';
+import { realPath } from './paths.ts';
+import { type Shadow, shadowOf } from './shadow.ts';
+import { foldersOf } from './trees.ts';
+
+export interface Workspace {
+  /** Stands for `recordedRoot`. */
+  root: string;
+  recordedRoot: string;
+  /** Stands for the run's `cwd`. */
+  cwd: string;
+  /** Links that differ from the tree's, because they led out of it. */
+  relinked: string[];
+}
+
+const DEPENDENCIES = [
+  ...['node_modules', 'bower_components', '.yarn/cache', '.yarn/unplugged', '.pnp.cjs', '.pnp.loader.mjs'],
+  ...['.venv', 'venv', '__pypackages__', 'vendor', 'vendor/bundle', '.bundle', 'Pods', 'deps', '.dart_tool'],
+];
+const CLONE_FLAG = process.platform === 'darwin' ? '-c' : '--reflink=auto';
+const HISTORY_DEPTH = 50;
+const AUTHOR = ['-c', 'user.name=herdlens', '-c', 'user.email=herdlens@localhost'];
+
+async function restore(shadow: Shadow, tree: string, root: string): Promise<void> {
+  const index = join(root, '.git', 'restore-index');
+  await git({ ...shadow, workTree: root, index }, ['read-tree', '--reset', '-u', tree]);
+  rmSync(index);
+}
+
+/** So that `git status` and `git log` tell the agent what they told it in the recording. */
+async function borrowHistory(root: string, source: string, commit: string): Promise<void> {
+  const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-auto-gc', `--depth=${HISTORY_DEPTH}`];
+  await git({ workTree: root }, ['-c', 'protocol.version=2', ...fetch, '--', source, commit]);
+  await git({ workTree: root }, ['reset', '--quiet', commit]);
+}
+
+async function beginHistory(root: string): Promise<void> {
+  await git({ workTree: root }, ['add', '--all']);
+  const commit = ['commit', '--quiet', '--allow-empty', '--no-gpg-sign', '--message=The files as they were recorded'];
+  await git({ workTree: root }, [...AUTHOR, '-c', 'maintenance.auto=false', ...commit]);
+}
+
+async function addHistory(root: string, source: string | undefined, head: RunFiles['head']): Promise<void> {
+  if (source === undefined || head === null) return beginHistory(root);
+  const excludes = '.git/info/exclude';
+  if (existsSync(join(source, excludes))) {
+    mkdirSync(join(root, '.git/info'), { recursive: true });
+    copyFileSync(join(source, excludes), join(root, excludes));
+  }
+  // The commit may be gone from the checkout by now.
+  await borrowHistory(root, source, head.commit).catch(() => beginHistory(root));
+}
+
+/** A folder that a snapshot of the run holds is the agent's work, and no dependency. */
+async function copyDependencies(shadow: Shadow, tree: string, last: string, whole: Copy): Promise<Copy[]> {
+  const recorded = new Set(await foldersOf(shadow, last));
+  const copies: Copy[] = [];
+  for (const parent of await foldersOf(shadow, tree)) {
+    for (const path of DEPENDENCIES.map((name) => join(parent, name))) {
+      const [source, folder] = [join(whole.source, path), join(whole.folder, path)];
+      if (recorded.has(path) || !existsSync(source) || existsSync(folder) || realPath(folder) !== folder) continue;
+      mkdirSync(join(folder, '..'), { recursive: true });
+      await execa('cp', ['-RPp', CLONE_FLAG, realPath(source), folder]);
+      copies.push({ folder, source: realPath(source) });
+    }
+  }
+  return copies;
+}
+
+/** Restores one of a run's trees into a folder that is missing or empty. Nothing in it leads to the user's files. */
+export async function createWorkspace(store: Store, run: Run, tree: string, into: string): Promise<Workspace> {
+  const { root: recordedRoot, head, last } = requireFiles(store, run);
+  const shadow = shadowOf(store.home, run);
+  mkdirSync(into, { recursive: true });
+  const root = realPath(into);
+  if (readdirSync(root).length > 0) {
+    throw new HerdlensError('folder-not-empty', `${into} is not empty, so nothing was restored. Name another folder.`);
+  }
+  // A fork's own folder may be gone, and a trace may name any folder on this machine.
+  const userTrees = [recordedRoot, run.project].map(realPath);
+  const source = run.kind === 'trace' ? undefined : userTrees.find((folder) => existsSync(folder));
+
+  await git({ workTree: root }, ['init', '--quiet', '--template=', `--initial-branch=${head?.branch ?? 'main'}`]);
+  await restore(shadow, tree, root);
+  await addHistory(root, source, head);
+  const copies = source ? await copyDependencies(shadow, tree, last.tree, { folder: root, source }) : [];
+  const relinked = confineLinks(root, copies, userTrees);
+  const cwd = join(root, relative(recordedRoot, run.cwd));
+  mkdirSync(cwd, { recursive: true });
+  return { root, recordedRoot, cwd, relinked };
+}
