@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { Hono } from 'hono';
+import { createApi } from '../server/hub/api/api.ts';
 import { runHub } from '../server/hub/hub.ts';
 import { messageOf } from '../server/model/error.ts';
 
@@ -9,5 +9,5 @@ process.on('uncaughtException', (error) => {
   writeFileSync(log, messageOf(error));
   process.exit(1);
 });
-await runHub({ home, port, api: () => new Hono() });
+await runHub({ home, port, api: createApi });
 process.exit();

@@ -77,7 +77,7 @@ export function createHolder(hub: Socket, record: RecordEvent): Holder {
     if (!isWorthHolding(call, body, dialect, arming.hold)) return { kind: 'forward', call };
     record({ kind: 'intercept', action: 'held' });
     const releasesAt = Date.now() + arming.timeoutMs;
-    sendMessage<Notice>(hub, { type: 'held', id, dialect: dialect.id, transport, releasesAt, body });
+    sendMessage<Notice>(hub, { type: 'held', request: { id, dialect: dialect.id, transport, releasesAt, body } });
     return carryOut(await verdictOn(id, arming.timeoutMs, hungUp), call, body, record);
   }
 

@@ -21,11 +21,13 @@ export const Notice = z.discriminatedUnion('type', [
   z.object({ type: z.literal('armed') }),
   z.object({
     type: z.literal('held'),
-    id: z.int(),
-    dialect: z.enum(['messages', 'responses', 'chat']),
-    transport: z.enum(['http', 'websocket']),
-    releasesAt: z.number(),
-    body: z.string(),
+    request: z.object({
+      id: z.int(),
+      dialect: z.enum(['messages', 'responses', 'chat']),
+      transport: z.enum(['http', 'websocket']),
+      releasesAt: z.number(),
+      body: z.string(),
+    }),
   }),
   z.object({ type: z.literal('gone'), id: z.int() }),
 ]);

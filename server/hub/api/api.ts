@@ -1,0 +1,36 @@
+import { Hono } from 'hono';
+import { createDesk } from '../../intercept/desk.ts';
+import type { Pulse } from '../../model/api/intercept.ts';
+import { settle } from '../../store/settle.ts';
+import { dataVersion, type Store } from '../../store/store.ts';
+import { interceptRoutes } from './intercept.ts';
+import { reportRoutes } from './reports.ts';
+import { runRoutes } from './runs.ts';
+import { turnRoutes } from './turns.ts';
+
+const SETTLE_MS = 2000;
+
+export function createApi(store: Store, build: string): Hono {
+  const desk = createDesk(store.home);
+  let settledAt = 0;
+
+  function pulse(): Pulse {
+    // The data version misses this connection's own writes, and starts again with each hub.
+    const version = [process.pid, dataVersion(store), store.value('SELECT total_changes()')].join('.');
+    return { build, version, armed: desk.armed() };
+  }
+
+  return new Hono()
+    .use((_context, next) => {
+      if (Date.now() - settledAt > SETTLE_MS) {
+        settledAt = Date.now();
+        settle(store);
+      }
+      return next();
+    })
+    .get('/pulse', ({ json }) => json(pulse()))
+    .route('/', runRoutes(store))
+    .route('/', turnRoutes(store))
+    .route('/', reportRoutes(store))
+    .route('/', interceptRoutes(store, desk));
+}

@@ -1,0 +1,47 @@
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import * as z from 'zod';
+import type { Desk } from '../../intercept/desk.ts';
+import { HerdlensError } from '../../model/error.ts';
+import { formatBytes } from '../../model/format.ts';
+import { MAX_BODY_BYTES } from '../../proxy/limits.ts';
+import type { Store } from '../../store/store.ts';
+import { dashboardSettings } from '../settings.ts';
+import { checked, runNamed, wholeNumber } from './input.ts';
+
+const Arming = z.object({ hold: z.enum(['all', 'prompts']).default('all') });
+
+const withinLimit = bodyLimit({
+  maxSize: MAX_BODY_BYTES,
+  onError() {
+    throw new HerdlensError(
+      'too-large',
+      `An edit may have up to ${formatBytes(MAX_BODY_BYTES)}. The request is still held.`,
+    );
+  },
+});
+
+export function interceptRoutes(store: Store, desk: Desk): Hono {
+  return new Hono()
+    .put('/runs/:run/intercept', async ({ req, json }) => {
+      const { hold } = checked(Arming, req.query());
+      await desk.arm(runNamed(store, req.param('run')).id, hold, dashboardSettings(store.home).hold_seconds * 1000);
+      return json({});
+    })
+    .delete('/runs/:run/intercept', ({ req, json }) => {
+      desk.disarm(req.param('run'));
+      return json({});
+    })
+    .get('/runs/:run/held/:id', ({ req, json }) =>
+      json(desk.held(req.param('run'), checked(wholeNumber, req.param('id')))),
+    )
+    .post('/runs/:run/held/:id/send', withinLimit, async ({ req, json }) => {
+      const body = (await req.text()) || undefined;
+      desk.decide(req.param('run'), { type: 'send', id: checked(wholeNumber, req.param('id')), body });
+      return json({});
+    })
+    .post('/runs/:run/held/:id/reject', ({ req, json }) => {
+      desk.decide(req.param('run'), { type: 'reject', id: checked(wholeNumber, req.param('id')) });
+      return json({});
+    });
+}

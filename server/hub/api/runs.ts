@@ -1,0 +1,36 @@
+import { Hono } from 'hono';
+import * as z from 'zod';
+import type { Store } from '../../store/store.ts';
+import { projectRows, runDetail, runPage } from '../views/runs.ts';
+import { eventDetail, stepPage } from '../views/timeline.ts';
+import { turnPage } from '../views/turns.ts';
+import { checked, Limit, Paging, runNamed, slicePage, wholeNumber } from './input.ts';
+
+const RunFilter = z.object({
+  project: z.string().optional(),
+  agent: z.string().optional(),
+  show: z.enum(['all', 'recent', 'live']).default('all'),
+  after: z
+    .string()
+    .regex(/^\d+\.\w+$/, 'must be the "next" of an earlier page')
+    .optional(),
+  limit: Limit,
+});
+
+export function runRoutes(store: Store): Hono {
+  return new Hono()
+    .get('/projects', ({ req, json }) => json(slicePage(projectRows(store), checked(Paging, req.query()))))
+    .get('/runs', ({ req, json }) => json(runPage(store, checked(RunFilter, req.query()))))
+    .get('/runs/:run', ({ req, json }) => json(runDetail(store, runNamed(store, req.param('run')))))
+    .get('/runs/:run/turns', ({ req, json }) => {
+      const { after = -1, limit } = checked(Paging, req.query());
+      return json(turnPage(store, runNamed(store, req.param('run')).id, after, limit));
+    })
+    .get('/runs/:run/events', ({ req, json }) => {
+      const { after = -1, limit } = checked(Paging, req.query());
+      return json(stepPage(store, runNamed(store, req.param('run')).id, after, limit));
+    })
+    .get('/runs/:run/events/:seq', ({ req, json }) =>
+      json(eventDetail(store, runNamed(store, req.param('run')).id, checked(wholeNumber, req.param('seq')))),
+    );
+}

@@ -1,0 +1,83 @@
+import type { Page, TurnRow } from '../../model/api/runs.ts';
+import type { RawMessage, TurnDetail } from '../../model/api/turns.ts';
+import type { ToolResultBlock } from '../../model/conversation.ts';
+import type { ToolCall } from '../../model/tool.ts';
+import type { Turn } from '../../model/turn.ts';
+import { readExchange, readRequest, readResponseOf } from '../../store/content.ts';
+import type { Store } from '../../store/store.ts';
+import { selectToolCalls } from '../../store/tool-calls.ts';
+import { getTurn, selectTurns } from '../../store/turns.ts';
+import { typedPrompt } from '../../wire/tools.ts';
+
+/** Oldest first. `after` is a turn's seq. */
+export function turnPage(store: Store, runId: string, after: number, limit: number): Page<TurnRow> {
+  const clause = "WHERE run_id = ? AND lane IN ('main', 'subagent', 'side') AND seq > ? ORDER BY seq LIMIT ?";
+  const rows = new Map<number, TurnRow>();
+  for (const turn of selectTurns(store, clause, runId, after, limit))
+    rows.set(turn.id, { ...turn, prompt: null, calls: [] });
+  const ofThese = 'run_id = ? AND seq > ? AND turn_id IN (SELECT value FROM json_each(?))';
+  const parameters = [runId, after, JSON.stringify([...rows.keys()])];
+
+  for (const { turnId, name, kind, summary, result } of selectToolCalls(
+    store,
+    `WHERE ${ofThese} ORDER BY seq`,
+    ...parameters,
+  )) {
+    rows.get(turnId)?.calls.push({ name, kind, summary, failed: result?.status === 'failed' });
+  }
+  const prompts = `SELECT turn_id AS turnId, data ->> 'text' AS text FROM events WHERE ${ofThese} AND kind = 'prompt'`;
+  for (const { turnId, text } of store.all<{ turnId: number; text: string }>(prompts, ...parameters)) {
+    const row = rows.get(turnId);
+    if (row) row.prompt = text;
+  }
+  const items = [...rows.values()];
+  return { items, next: items[limit - 1]?.seq.toString() ?? null };
+}
+
+function previousInLane(store: Store, { runId, lane, seq }: Turn): Turn | null {
+  if (lane.kind === 'side') return null;
+  const clause = 'WHERE run_id = ? AND lane = ? AND lane_id IS ? AND seq < ? ORDER BY seq DESC LIMIT 1';
+  return selectTurns(store, clause, runId, lane.kind, lane.id, seq)[0] ?? null;
+}
+
+/** A call's result travels in a later request. */
+function resultsOf(store: Store, calls: ToolCall[]): ToolResultBlock[] {
+  const carriers = new Set(calls.flatMap(({ result }) => result?.turnId ?? []));
+  return [...carriers]
+    .flatMap((turnId) => getTurn(store, turnId) ?? [])
+    .flatMap((carrier) => readExchange(store, carrier)?.input ?? [])
+    .flatMap(({ blocks }) => blocks.filter((block) => block.type === 'tool-result'))
+    .filter(({ callId }) => calls.some((call) => call.callId === callId));
+}
+
+export function turnDetail(store: Store, turn: Turn): TurnDetail {
+  const exchange = readExchange(store, turn) ?? null;
+  const involved = 'WHERE run_id = :runId AND :id IN (turn_id, result_turn_id) ORDER BY seq';
+  const calls = selectToolCalls(store, involved, { runId: turn.runId, id: turn.id });
+  const edit = "SELECT seq FROM events WHERE run_id = ? AND kind = 'intercept' AND turn_id = ?";
+  return {
+    turn,
+    previous: previousInLane(store, turn),
+    exchange,
+    typed: exchange && typedPrompt(exchange.input),
+    calls,
+    results: resultsOf(
+      store,
+      calls.filter(({ turnId }) => turnId === turn.id),
+    ),
+    originalSeq: store.value<number>(edit, turn.runId, turn.id) ?? null,
+  };
+}
+
+export function rawRequest(store: Store, turn: Turn): RawMessage | null {
+  const request = readRequest(store, turn);
+  if (!request) return null;
+  return { line: `${request.method} ${request.path}`, headers: request.headers, body: request.body.toString() };
+}
+
+export function rawResponse(store: Store, turn: Turn): RawMessage | null {
+  const response = readResponseOf(store, turn);
+  return response
+    ? { line: `HTTP ${response.status}`, headers: response.headers, body: response.body.toString() }
+    : null;
+}

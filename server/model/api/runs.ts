@@ -1,0 +1,51 @@
+import type { Spend, Totals } from '../cost.ts';
+import type { Run } from '../run.ts';
+import type { ToolCall } from '../tool.ts';
+import type { Turn } from '../turn.ts';
+
+/** `next` is the `after` that gives the following page, and null on the last. */
+export interface Page<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+export interface ProjectRow {
+  project: string;
+  runs: number;
+  live: number;
+  lastActiveAt: number;
+}
+
+type RunFields = 'id' | 'kind' | 'agent' | 'project' | 'title' | 'parent' | 'revision';
+
+export interface RunRow extends Spend, Pick<Run, RunFields | 'startedAt' | 'lastActiveAt' | 'endedAt' | 'exitCode'> {
+  live: boolean;
+  turns: number;
+  /** Of the newest main-lane turn that has a context size. */
+  model: string | null;
+  contextShare: number | null;
+  /** How many of its ancestors stand above it in the list. */
+  depth: number;
+}
+
+export interface ToolTally {
+  name: string;
+  calls: number;
+  failures: number;
+}
+
+export interface RunDetail extends RunRow, Pick<Run, 'cwd' | 'sessionId' | 'gaps'> {
+  totals: Totals;
+  /** A shell command that takes up its session again. */
+  resume: string | null;
+  /** Most used first. */
+  tools: ToolTally[];
+  /** Its forks and replays. */
+  children: RunRow[];
+}
+
+export interface TurnRow extends Turn {
+  /** The start of what the user typed, if this turn began with that. */
+  prompt: string | null;
+  calls: (Pick<ToolCall, 'name' | 'kind' | 'summary'> & { failed: boolean })[];
+}

@@ -1,0 +1,64 @@
+import { describeEvent, type EventKind, type RunEvent } from '../event.ts';
+import type { Description } from '../events/core.ts';
+import { oneLine } from '../format.ts';
+
+export const LAYERS = ['user', 'model', 'subagent', 'tool', 'shell', 'files', 'mcp', 'net', 'agent', 'run'] as const;
+
+export type Layer = (typeof LAYERS)[number];
+
+/** An event as one line of a timeline. It never changes, so a reader only ever asks for newer ones. */
+export interface Step extends Description {
+  seq: number;
+  kind: EventKind;
+  layer: Layer;
+  at: number;
+  /** When the thing that it ends began. */
+  since: number | null;
+  turnId: number | null;
+  /** It belongs to a turn that was answered from a recording. */
+  replayed: boolean;
+}
+
+export interface EventDetail {
+  event: RunEvent;
+  payload: string | null;
+}
+
+/** By the first word of an event's kind. */
+const LAYER_OF: Record<string, Layer> = {
+  prompt: 'user',
+  intercept: 'user',
+  compaction: 'model',
+  model: 'model',
+  tool: 'tool',
+  shell: 'shell',
+  fs: 'files',
+  mcp: 'mcp',
+  net: 'net',
+  agent: 'agent',
+  graph: 'agent',
+};
+
+function beginningOf(event: RunEvent): number | null {
+  if (event.kind === 'model.response') return event.turn.startedAt;
+  if (event.kind === 'tool.result') return event.call.at;
+  return event.kind === 'shell.result' ? event.at - event.durationMs : null;
+}
+
+export function stepOf(event: RunEvent): Step {
+  const { seq, kind, at, turnId } = event;
+  const turn = 'turn' in event ? event.turn : undefined;
+  const { label, detail, failed } = describeEvent(event);
+  return {
+    seq,
+    kind,
+    layer: turn?.lane.kind === 'subagent' ? 'subagent' : (LAYER_OF[kind.replace(/\..*/, '')] ?? 'run'),
+    at,
+    since: beginningOf(event),
+    turnId,
+    replayed: turn?.replayed ?? false,
+    label: oneLine(label),
+    detail: oneLine(detail),
+    failed,
+  };
+}

@@ -1,0 +1,27 @@
+import type { Exchange, ToolResultBlock } from '../conversation.ts';
+import type { Header } from '../http.ts';
+import type { ToolCall } from '../tool.ts';
+import type { Turn } from '../turn.ts';
+
+export interface TurnDetail {
+  turn: Turn;
+  /** The turn before it in its lane. */
+  previous: Turn | null;
+  /** Null once retention has dropped the text. */
+  exchange: Exchange | null;
+  /** What the user typed, without what the agent added around it. */
+  typed: string | null;
+  /** The calls that its reply made, and those that its input answers. */
+  calls: ToolCall[];
+  /** What came of its own calls, taken from later turns. */
+  results: ToolResultBlock[];
+  /** If it was edited while held: the event whose payload is the agent's own version. */
+  originalSeq: number | null;
+}
+
+export interface RawMessage {
+  /** `POST /v1/messages`, or `HTTP 200`. */
+  line: string;
+  headers: Header[];
+  body: string;
+}
