@@ -43,8 +43,12 @@ function report({ text, inserted }: Rewritten): Redacted {
 export function createRedactor(key: Uint8Array, finders: readonly Finder[] = []): Redactor {
   function editor(text: string, place: Place): Edit[] {
     // Of two equal spans the first names the rule, so a secret keeps its placeholder once a finder learns it too.
-    let spans = place.innermost ? findTokens(text, place.key).concat(findPhrases(text, place.key)) : [];
-    for (const find of finders) spans = spans.concat(find(text));
+    const spans: Span[] = [];
+    if (place.innermost) {
+      findTokens(text, place.key, spans);
+      findPhrases(text, place.key, spans);
+    }
+    for (const find of finders) for (const span of find(text)) spans.push(span);
     if (spans.length === 0) return [];
     return outsidePlaceholders(text, spans)
       .filter(({ start, end }) => end > start)

@@ -4,22 +4,18 @@ import { looksRandom } from './randomness.ts';
 
 const SHORTEST = 20;
 
-/** Each group is named for its rule. */
-const SHAPE = new RegExp(
-  Object.entries({
-    sk_api_key: /sk-(?=[\w-]{0,64}[A-Z\d])[\w-]{16}/,
-    xai_api_key: /xai-(?:[a-z]+-)?[A-Za-z\d]{20}/,
-    github_token: /gh[pousr]_[A-Za-z\d]{20}|github_pat_\w{20}/,
-    gitlab_token: /glpat-[\w-]{20}/,
-    npm_token: /npm_[A-Za-z\d]{36}/,
-    stripe_key: /[sr]k_(?:live|test)_[A-Za-z\d]{16}/,
-    aws_access_key_id: /A[KS]IA[A-Z\d]{16}$/,
-    slack_token: /xox[baprs]-[\w-]{10}/,
-    google_api_key: /AIza[\w-]{35}/,
-  })
-    .map(([rule, shape]) => `^(?<${rule}>${shape.source})`)
-    .join('|'),
-);
+const SHAPES = Object.entries({
+  sk_api_key: /^sk-(?=[\w-]{0,64}[A-Z\d])[\w-]{16}/,
+  xai_api_key: /^xai-(?:[a-z]+-)?[A-Za-z\d]{20}/,
+  github_token: /^(?:gh[pousr]_[A-Za-z\d]{20}|github_pat_\w{20})/,
+  gitlab_token: /^glpat-[\w-]{20}/,
+  npm_token: /^npm_[A-Za-z\d]{36}/,
+  stripe_key: /^[sr]k_(?:live|test)_[A-Za-z\d]{16}/,
+  aws_access_key_id: /^A[KS]IA[A-Z\d]{16}$/,
+  slack_token: /^xox[baprs]-[\w-]{10}/,
+  google_api_key: /^AIza[\w-]{35}/,
+});
+const MAY_BE_SECRET = /\d|(?:^|[/+])(?:[a-z]{2,6}[-_]|A[IKS])/;
 const JWT = /eyJ[\w-]{7,8192}\.[\w-]{10,65536}\.[\w-]{10,8192}/y;
 
 /** Providers refuse a conversation whose ids, signatures or encrypted reasoning have changed. */
@@ -46,15 +42,16 @@ function isOpaque(run: string, before: string, key: string | undefined): boolean
 }
 
 function shapeOf(token: string): string | undefined {
-  const groups = SHAPE.exec(token)?.groups;
-  return groups && Object.keys(groups).find((rule) => groups[rule]);
+  return SHAPES.find(([, shape]) => shape.test(token))?.[0];
 }
 
 /** A run is one base64 value, or else a path whose segments are judged one by one. */
 function judgeRun(text: string, start: number, end: number, key: string | undefined, spans: Span[]): void {
   const run = text.slice(start, end);
+  // Names and paths are most of all runs, and few of them hold a digit or a shape's prefix.
+  if (!MAY_BE_SECRET.test(run)) return;
   const opaque = isOpaque(run, text.slice(Math.max(0, start - LOOK_BEHIND), start), key);
-  const segments = run.split(/[/+]/);
+  const segments = run.includes('/') || run.includes('+') ? run.split(/[/+]/) : [run];
   const mayBeBase64 = segments.length > 1 && segments.length < run.length / 6 && !/[-_]/.test(run);
   if (opaque && mayBeBase64) return;
   if (mayBeBase64 && !segments.some((segment) => /^[a-z]{5,}$/.test(segment) && run.length < 200) && looksRandom(run)) {
@@ -73,8 +70,7 @@ function judgeRun(text: string, start: number, end: number, key: string | undefi
 }
 
 /** Looks at every twentieth character, and at its neighbours only when it could be part of a long run. */
-export function findTokens(text: string, key: string | undefined): Span[] {
-  const spans: Span[] = [];
+export function findTokens(text: string, key: string | undefined, spans: Span[]): void {
   for (let probe = SHORTEST - 1; probe < text.length; ) {
     let start = probe + 1;
     while (start > probe + 1 - SHORTEST && inRun(text, start - 1)) start--;
@@ -84,6 +80,8 @@ export function findTokens(text: string, key: string | undefined): Span[] {
     }
     let end = probe + 1;
     while (end < text.length && inRun(text, end)) end++;
+    // In an encoded URL, a run starts with the digits of the escape before it.
+    if (text[start - 1] === '%' && /^[\dA-F]{2}/.test(text.slice(start, start + 2))) start += 2;
     JWT.lastIndex = start;
     if (text.startsWith('eyJ', start) && JWT.test(text)) {
       end = JWT.lastIndex;
@@ -93,5 +91,4 @@ export function findTokens(text: string, key: string | undefined): Span[] {
     }
     probe = end + SHORTEST;
   }
-  return spans;
 }

@@ -26,12 +26,16 @@ function describeError(error: unknown): string {
   return asString(error) ?? asString(message) ?? asString(code) ?? asString(type) ?? 'The provider sent an error.';
 }
 
-/** Providers and gateways put an error in `error`, in a failed response, or at the top level. */
-function errorOf(json: JsonObject): string | undefined {
-  const nested = json.error || asObject(json.response).error;
+function errorInEvent(event: JsonObject): string | undefined {
+  const nested = event.error || asObject(event.response).error;
   if (nested) return describeError(nested);
-  if (json.type === 'error' || json.type === 'response.failed') return describeError(json);
-  return asString(json.detail) ?? asString(json.message);
+  return event.type === 'error' || event.type === 'response.failed' ? describeError(event) : undefined;
+}
+
+/** Gateways have forms of their own: a bare `detail` or `message`, or a list of errors. */
+function errorInBody(json: unknown): string | undefined {
+  const body = asObject(Array.isArray(json) ? json[0] : json);
+  return errorInEvent(body) ?? asString(body.detail) ?? asString(body.message);
 }
 
 /** Tells a stream from JSON by its content, since an error seldom has the type that was asked for. */
@@ -48,9 +52,9 @@ export function responseReader(dialect: Dialect, onDelta?: (delta: Delta) => voi
 
   function onEvent({ event: name, data }: EventSourceMessage): void {
     const event = parseJson(data);
-    if (name === 'error') error ??= errorOf(asObject(event)) ?? oneLine(data);
+    if (name === 'error') error ??= errorInBody(event) ?? oneLine(data);
     if (!isObject(event)) return;
-    error ??= errorOf(event);
+    error ??= errorInEvent(event);
     if (event.type === 'codex.rate_limits') quota = quotaFromRateLimits(event);
     const delta = assembler.push(event);
     if (!delta) return;
@@ -76,7 +80,7 @@ export function responseReader(dialect: Dialect, onDelta?: (delta: Delta) => voi
   function outcome(): { answer: JsonObject; error: string | null; complete: boolean } {
     if (isJson) {
       const json = parseJson(head);
-      return { answer: asObject(json), error: errorOf(asObject(json)) ?? null, complete: json !== undefined };
+      return { answer: asObject(json), error: errorInBody(json) ?? null, complete: json !== undefined };
     }
     flush();
     const isStream = activity !== null || STREAM_OPENINGS.some((word) => word.startsWith(head.slice(0, word.length)));

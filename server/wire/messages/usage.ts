@@ -1,4 +1,4 @@
-import { asArray, asNumber, asObject, type JsonObject } from '../../model/json.ts';
+import { asArray, asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
 import { promptTokens, type Usage } from '../../model/usage.ts';
 import { count, type Metering, readBilling, UNMETERED } from '../metering.ts';
 
@@ -27,13 +27,16 @@ export function readMessagesUsage(raw: unknown): Metering {
   const total = tokensOf(block);
   const hasPrompt = asNumber(block.input_tokens) !== undefined || promptTokens(total) > 0;
   if (!hasPrompt && asNumber(block.output_tokens) === undefined) return UNMETERED;
-  // The top-level counts add up the `message` iterations, and leave out a server-side compaction, which is billed too.
+  // The top-level counts add up the `message` iterations. A compaction or an advisor's call is billed beside them.
   const iterations = asArray(block.iterations).map(asObject);
-  const compactions = iterations.filter((step) => step.type === 'compaction').map(tokensOf);
+  const innerCalls = iterations
+    .filter((step) => step.type === 'compaction' || step.type === 'advisor_message')
+    .map((step) => ({ model: asString(step.model) ?? null, usage: tokensOf(step) }));
   const lastStep = iterations.findLast((step) => step.type === 'message');
+  const billing = readBilling(block);
   return {
-    usage: compactions.reduce(addUsage, total),
-    billing: readBilling(block),
+    usage: innerCalls.map((call) => call.usage).reduce(addUsage, total),
+    billing: innerCalls.length > 0 ? { ...billing, innerCalls } : billing,
     contextTokens: hasPrompt ? promptTokens(lastStep ? tokensOf(lastStep) : total) : null,
   };
 }

@@ -14,10 +14,10 @@ interface Form {
   idPrefix: string;
   /** The item with all of its text, or as it is announced. */
   item(text: string | undefined): JsonObject;
-  /** What its delta and done events start with, and the field in which the second repeats the text. */
-  stream?: [event: string, field: string];
-  /** For text that is a part of its item: what the part's events start with, and its number. */
-  part?: [event: string, number: JsonObject, write: (text: string) => JsonObject];
+  /** What its delta and done events are called, and the field in which the second repeats the text. */
+  stream?: { event: string; field: string };
+  /** For text that is a part of its item. `address` goes on every event of that part. */
+  part?: { event: string; address: JsonObject; write(text: string): JsonObject };
 }
 
 const outputText = (text: string): JsonObject => ({ type: 'output_text', text, annotations: [], logprobs: [] });
@@ -27,7 +27,11 @@ function formOf(block: Block): Form {
   if (block.type === 'tool-call') {
     const [idPrefix, field] = typeof block.input === 'string' ? ['ctc', 'input'] : ['fc', 'arguments'];
     const call = writeCall(block);
-    return { idPrefix, item: (text = '') => ({ ...call, [field]: text }), stream: [`${call.type}_${field}`, field] };
+    return {
+      idPrefix,
+      item: (text = '') => ({ ...call, [field]: text }),
+      stream: { event: `${call.type}_${field}`, field },
+    };
   }
   if (block.type === 'other') {
     return { idPrefix: 'cmp', item: () => ({ type: 'compaction', encrypted_content: block.text }) };
@@ -36,15 +40,15 @@ function formOf(block: Block): Form {
     return {
       idPrefix: 'rs',
       item: (text) => ({ type: 'reasoning', summary: text ? [summaryText(text)] : [] }),
-      stream: ['reasoning_summary_text', 'text'],
-      part: ['reasoning_summary_part', { summary_index: 0 }, summaryText],
+      stream: { event: 'reasoning_summary_text', field: 'text' },
+      part: { event: 'reasoning_summary_part', address: { summary_index: 0 }, write: summaryText },
     };
   }
   return {
     idPrefix: 'msg',
     item: (text) => ({ type: 'message', role: 'assistant', content: text === undefined ? [] : [outputText(text)] }),
-    stream: ['output_text', 'text'],
-    part: ['content_part', { content_index: 0, logprobs: [] }, outputText],
+    stream: { event: 'output_text', field: 'text' },
+    part: { event: 'content_part', address: { content_index: 0, logprobs: [] }, write: outputText },
   };
 }
 
@@ -57,8 +61,8 @@ function wholeItem(id: string, index: number, block: Block): JsonObject {
 }
 
 function event(type: string, { id, index }: Spot, block: Block, fields: JsonObject): JsonObject {
-  const number = formOf(block).part?.[1];
-  return { type: `response.${type}`, item_id: itemId(id, index, block), output_index: index, ...number, ...fields };
+  const address = formOf(block).part?.address;
+  return { type: `response.${type}`, item_id: itemId(id, index, block), output_index: index, ...address, ...fields };
 }
 
 function open(spot: Spot, block: Block): JsonObject[] {
@@ -66,21 +70,21 @@ function open(spot: Spot, block: Block): JsonObject[] {
   const item = { id: itemId(spot.id, spot.index, block), ...form.item(undefined), status: 'in_progress' };
   return [
     { type: 'response.output_item.added', output_index: spot.index, item },
-    ...(form.part ? [event(`${form.part[0]}.added`, spot, block, { part: form.part[2]('') })] : []),
+    ...(form.part ? [event(`${form.part.event}.added`, spot, block, { part: form.part.write('') })] : []),
   ];
 }
 
 function extend(spot: Spot, block: Block, delta: string): JsonObject[] {
   const { stream } = formOf(block);
-  return stream ? [event(`${stream[0]}.delta`, spot, block, { delta })] : [];
+  return stream ? [event(`${stream.event}.delta`, spot, block, { delta })] : [];
 }
 
 function close(spot: Spot, block: Block): JsonObject[] {
   const { stream, part } = formOf(block);
   const text = streamedText(block);
   return [
-    ...(stream ? [event(`${stream[0]}.done`, spot, block, { [stream[1]]: text })] : []),
-    ...(part ? [event(`${part[0]}.done`, spot, block, { part: part[2](text) })] : []),
+    ...(stream ? [event(`${stream.event}.done`, spot, block, { [stream.field]: text })] : []),
+    ...(part ? [event(`${part.event}.done`, spot, block, { part: part.write(text) })] : []),
     { type: 'response.output_item.done', output_index: spot.index, item: wholeItem(spot.id, spot.index, block) },
   ];
 }

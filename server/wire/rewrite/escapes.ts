@@ -3,6 +3,7 @@ import { type Edit, type Editor, merge } from './edits.ts';
 
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/g;
 const CONTROLS: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
+const OBJECT_OPENING = /^\s*\{\s*"/;
 const MAX_DEPTH = 8;
 
 function characterOf(sequence: string): string {
@@ -49,6 +50,7 @@ export function editsIn(text: string, key: string | undefined, editor: Editor, d
   const inner = depth < MAX_DEPTH ? decode(text) : text;
   const innermost = inner.length === text.length;
   const own = merge(editor(text, { key, innermost }));
-  if (innermost) return own;
+  // Arguments that happen to hold no escape are JSON all the same, so what is put into them needs escaping.
+  if (innermost) return depth === 0 && own.length > 0 && OBJECT_OPENING.test(text) ? encodeEdits(text, own) : own;
   return merge([...encodeEdits(text, editsIn(inner, key, editor, depth + 1)), ...widen(text, own)]);
 }

@@ -16,7 +16,7 @@ const FRAGMENT_KEYS = new Set<unknown>([
   'arguments',
 ]);
 const BLOCK_NUMBER = /index":\s*\d+|"item_id":\s*"[^"]*/g;
-const EVENT_END = /\r?\n\r?\n|$/g;
+const EVENT_END = /\n\r?\n/g;
 const STREAM = /^\s*(?:event|data|id|retry)?:/;
 const JSON_OPENING = /^\s*[[{]/;
 const SYNTAX_WORDS = /^event:.*|^data:|true|false|null|\[DONE\]/gm;
