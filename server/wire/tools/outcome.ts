@@ -16,7 +16,9 @@ const CLAUDE_EXIT = /^Exit code (-?\d+)\n?/;
 const GROK_EXIT = /^exit: (-?\d+)[^\n]*\n?/;
 const FAILURE =
   /^(?:Error:|error:|unsupported call:|Failed to (?:parse|call)|failed to parse|apply_patch verification)/;
-const VOLATILE_FIELD = /"(?:chunk_id|wall_time_seconds)":\s*"?[\w.+-]*/g;
+/** Codex's ids, and the durations and clock times that make each run of the same failing test look new. */
+const VOLATILE =
+  /(?:chunk_id|wall_time_seconds|duration_ms)"?:? ?"?[\w.+-]*|\b\d{1,9}(?:(?:\.\d{1,9})? ?(?:ms|µs|s|sec|seconds)\b|:\d\d:\d\d(?:\.\d+)?)/g;
 
 function exited(code: string | number | undefined, output: string): Reading {
   if (code === undefined) return { status: 'unknown', exitCode: null, output };
@@ -60,7 +62,7 @@ function read(text: string, isError: boolean | undefined): Reading {
 export function readOutcome(block: ToolResultBlock): ToolOutcome {
   const text = textOf(block.content);
   const { status, exitCode, output } = read(text, block.isError);
-  const hash = createHash('sha1').update(`${status} ${exitCode}\n`).update(output.replace(VOLATILE_FIELD, ''));
+  const hash = createHash('sha1').update(`${status} ${exitCode}\n`).update(output.replace(VOLATILE, ''));
   for (const part of block.content) if (part.type === 'image') hash.update(part.url);
   return {
     status,

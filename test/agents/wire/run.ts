@@ -1,16 +1,14 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { onTestFinished } from 'vitest';
 import { agentEnv } from '../../support/agent-env.ts';
+import { scratchDir } from '../../support/scratch.ts';
 
 export const PROMPT = 'Make hello.txt';
 
 /** Runs a real agent headless against a base URL, in a throwaway home. */
 export async function runAgent(agent, baseUrl, { env: extra = {}, args = [] } = {}) {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), 'herdlens-wire-')));
-  onTestFinished(() => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+  const home = scratchDir();
   const cwd = join(home, 'project');
   mkdirSync(cwd);
   const { argv, env } = agentEnv({ agent, home, prompt: PROMPT, baseUrl, args });

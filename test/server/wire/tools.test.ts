@@ -86,6 +86,14 @@ test.each([
   expect(outcome(text, isError)).toMatchObject({ status, exitCode, summary });
 });
 
+test("a digest ignores a test runner's timings, but not its counts", () => {
+  const digest = (failed, n) =>
+    outcome(`${failed} failed (${n} ms) in 0.${n}s at 16:55:${n}\nduration_ms: ${n}.5`).digest;
+
+  expect(digest(3, 12)).toBe(digest(3, 47));
+  expect(digest(3, 12)).not.toBe(digest(2, 12));
+});
+
 test('a digest ignores wall times and chunk ids, and nothing else', () => {
   const { digest } = outcome(script(command(1, 'boom')));
 
