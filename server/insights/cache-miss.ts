@@ -1,0 +1,99 @@
+// What two turns' figures say about the prompt cache, without reading either request.
+import type { Cost } from '../model/cost.ts';
+import { formatDuration } from '../model/format.ts';
+import type { MissCause } from '../model/insights.ts';
+import type { Turn } from '../model/turn.ts';
+import { NO_USAGE, promptTokens, type Usage } from '../model/usage.ts';
+import type { Prices } from '../pricing/prices.ts';
+
+const FIVE_MINUTES = 300_000;
+const HOUR = 3_600_000;
+/** Providers cache nothing shorter. */
+const LEAST_CACHED_TOKENS = 1024;
+/** The end of a prompt is often left out of the cache. Losing less than this share of it is no miss. */
+const MISSED_SHARE = 0.2;
+const COMPACTION_DROP = 0.15;
+
+function cachedTokens({ cacheRead, cacheWrite5m, cacheWrite1h }: Usage): number {
+  return cacheRead + cacheWrite5m + cacheWrite1h;
+}
+
+/** How much of what the turn before left in the cache had to be paid for again. */
+export function missedTokens(before: Turn, turn: Turn): number {
+  if (!before.usage || !turn.usage || turn.replayed) return 0;
+  // A sum over several calls hides what each one read.
+  if (before.billing?.summedCalls || turn.billing?.summedCalls) return 0;
+  const expected = Math.min(cachedTokens(before.usage), promptTokens(turn.usage));
+  const missed = expected - turn.usage.cacheRead;
+  return missed >= Math.max(LEAST_CACHED_TOKENS, expected * MISSED_SHARE) ? missed : 0;
+}
+
+/** Only Anthropic's cache has a stated lifetime, which the newest write shows. */
+export function cacheLifetime(turns: readonly Turn[]): number | null {
+  const written = turns.findLast(({ usage }) => usage && usage.cacheWrite5m + usage.cacheWrite1h > 0);
+  if (!written?.usage || !(written.dialect === 'messages' || written.model?.includes('claude'))) return null;
+  return written.usage.cacheWrite1h > 0 ? HOUR : FIVE_MINUTES;
+}
+
+/** `announced` are the times of the run's compaction events. Without one, a sharp drop in size gives it away. */
+export function isCompaction(before: Turn, turn: Turn, announced: readonly number[]): boolean {
+  if (announced.some((at) => at > before.startedAt && at <= turn.startedAt)) return true;
+  if (before.contextTokens === null || turn.contextTokens === null || turn.window === null) return false;
+  const hasFewerMessages = (turn.messageCount ?? 0) < (before.messageCount ?? Number.POSITIVE_INFINITY);
+  return hasFewerMessages && before.contextTokens - turn.contextTokens > turn.window.tokens * COMPACTION_DROP;
+}
+
+function differ(before: string | null, after: string | null): boolean {
+  return before !== null && after !== null && before !== after;
+}
+
+/** `earlier` are the turns before it in its lane. A cache holds tools, then system prompt, then messages. */
+export function evidentCause(
+  earlier: readonly Turn[],
+  turn: Turn,
+  compactions: readonly number[],
+): { cause: MissCause; detail: string } {
+  const before = earlier.at(-1) ?? turn;
+  const idleMs = turn.startedAt - before.startedAt;
+  const lifetimeMs = cacheLifetime(earlier);
+  const idle = `idle for ${formatDuration(idleMs)}`;
+  if (isCompaction(before, turn, compactions)) return { cause: 'compaction', detail: 'the conversation was compacted' };
+  if (differ(before.model, turn.model)) {
+    return { cause: 'model', detail: `the model changed from ${before.model} to ${turn.model}` };
+  }
+  if (lifetimeMs && idleMs > lifetimeMs) {
+    return { cause: 'idle', detail: `${idle}, past the cache's ${formatDuration(lifetimeMs)}` };
+  }
+  if (differ(before.toolsHash, turn.toolsHash)) return { cause: 'tools', detail: 'the tools changed' };
+  if (differ(before.systemHash, turn.systemHash)) return { cause: 'system', detail: 'the system prompt changed' };
+  if (!lifetimeMs && idleMs > FIVE_MINUTES) return { cause: 'idle', detail: `${idle}, so it probably expired` };
+  return { cause: 'unknown', detail: 'no cause is evident' };
+}
+
+function costGap(prices: Prices, { model, billing, startedAt: at }: Turn, dearer: Usage, cheaper: Usage): Cost {
+  // The provider's own figure prices only what happened, so both sides come from the price list.
+  const terms = { model, at, billing: { tier: billing?.tier, region: billing?.region } };
+  const high = prices.cost({ ...terms, usage: dearer });
+  const low = prices.cost({ ...terms, usage: cheaper });
+  if (high.confidence === 'unknown' || low.confidence === 'unknown') return { confidence: 'unknown' };
+  return { confidence: high.confidence, usd: Math.max(0, high.usd - low.usd) };
+}
+
+/** What the turn cost beyond what it would have, had the missed tokens been read from the cache. */
+export function extraCost(prices: Prices, turn: Turn, missed: number): Cost {
+  const usage = turn.usage ?? NO_USAGE;
+  const hit = { ...usage, cacheRead: usage.cacheRead + missed };
+  let left = missed;
+  for (const kind of ['cacheWrite1h', 'cacheWrite5m', 'input'] as const) {
+    hit[kind] = Math.max(0, usage[kind] - left);
+    left -= usage[kind] - hit[kind];
+  }
+  return costGap(prices, turn, usage, hit);
+}
+
+/** What it will cost to write this turn's prompt to the cache again, rather than read it. */
+export function coldCost(prices: Prices, turn: Turn, lifetimeMs: number): Cost {
+  const tokens = cachedTokens(turn.usage ?? NO_USAGE);
+  const rewritten = { ...NO_USAGE, [lifetimeMs === HOUR ? 'cacheWrite1h' : 'cacheWrite5m']: tokens };
+  return costGap(prices, turn, rewritten, { ...NO_USAGE, cacheRead: tokens });
+}

@@ -1,0 +1,90 @@
+// What an agent is doing, as far as the wire shows it.
+import { oneLine, plural } from '../model/format.ts';
+import type { PaneState } from '../model/pane.ts';
+import type { ToolUse } from '../model/tool.ts';
+import type { Turn } from '../model/turn.ts';
+import type { History, LaneCall } from './history.ts';
+
+/** The tools with which the agents ask their user something. */
+const QUESTIONS = ['AskUserQuestion', 'ExitPlanMode', 'request_user_input', 'ask_user_question'];
+
+export function formatCall({ name, summary }: ToolUse): string {
+  return oneLine(summary ? `${name}(${summary})` : name);
+}
+
+/** A call of an older turn that still has no result was abandoned. */
+function pendingCalls(calls: LaneCall[], latest: Turn | undefined): LaneCall[] {
+  return calls.filter(({ turnId, result }) => turnId === latest?.id && result === null);
+}
+
+function latestTurn({ turns, attempts }: History): Turn | undefined {
+  return attempts.at(-1) ?? turns.at(-1);
+}
+
+function describePhase(turn: Turn): string {
+  const activity = turn.phases.at(-1)?.activity;
+  if (activity === undefined) return 'waiting for the model';
+  return activity === 'text' ? 'writing' : oneLine(activity.replace(/^tool:/, 'calling '));
+}
+
+function describeCalls([first, ...others]: LaneCall[]): string | null {
+  return first ? formatCall(first) + (others.length > 0 ? ` +${others.length}` : '') : null;
+}
+
+/** What a lane is doing, given its latest turn; null when it has finished. */
+function describeLane(calls: LaneCall[], latest: Turn | undefined): string | null {
+  return latest?.outcome === 'open' ? describePhase(latest) : describeCalls(pendingCalls(calls, latest));
+}
+
+export interface Subagent {
+  name: string;
+  doing: string;
+  pending: LaneCall[];
+}
+
+export function activeSubagents({ subagentTurns, open, calls, events }: History): Subagent[] {
+  const turns = [...subagentTurns, ...open.filter(({ lane }) => lane.kind === 'subagent')];
+  const promptAt = events.findLast(({ kind }) => kind === 'prompt')?.at ?? 0;
+  return [...new Map(turns.map((turn) => [turn.lane.id, turn])).values()].flatMap((turn) => {
+    const doing = describeLane(calls, turn);
+    // One that was interrupted in a tool call never says so, but the user's next prompt does.
+    if (doing === null || (turn.outcome !== 'open' && turn.startedAt < promptAt)) return [];
+    return { name: oneLine(turn.lane.label ?? 'subagent'), doing, pending: pendingCalls(calls, turn) };
+  });
+}
+
+/** For an agent whose pane does not say. A permission prompt never crosses the wire, so it looks like a tool run. */
+export function wireState(history: History): { state: PaneState; since: number | undefined } {
+  const latest = latestTurn(history);
+  const pending = pendingCalls(history.calls, latest);
+  const since = latest?.endedAt ?? latest?.startedAt;
+  if (pending.some(({ name }) => QUESTIONS.includes(name))) return { state: 'blocked', since };
+  const isBusy =
+    describeLane(history.calls, latest) !== null || activeSubagents(history).length > 0 || isCompacting(history);
+  if (!isBusy) return { state: 'idle', since };
+  return { state: 'working', since: history.events.findLast(({ kind }) => kind === 'prompt')?.at ?? since };
+}
+
+function isCompacting({ open }: History): boolean {
+  return open.some(({ lane }) => lane.kind === 'side' && lane.label === 'compaction');
+}
+
+function describeRequest(history: History): string | null {
+  const own = pendingCalls(history.calls, latestTurn(history)).filter(({ kind }) => kind !== 'subagent');
+  const calls = own.length > 0 ? own : activeSubagents(history).flatMap(({ pending }) => pending);
+  const question = calls.find(({ name }) => QUESTIONS.includes(name));
+  if (question)
+    return `asks: ${question.name === 'ExitPlanMode' ? 'approve the plan' : question.summary || 'a question'}`;
+  return calls.length > 0 ? `wants: ${describeCalls(calls)}` : null;
+}
+
+export function describeActivity(history: History, state: PaneState): string | null {
+  if (state === 'blocked') return describeRequest(history);
+  if (state !== 'working') return null;
+  if (isCompacting(history)) return 'compacting';
+  const subagents = activeSubagents(history);
+  const [only] = subagents;
+  if (!only) return describeLane(history.calls, latestTurn(history));
+  if (subagents.length === 1) return `subagent ${only.name}: ${only.doing}`;
+  return `${plural(subagents.length, 'subagent')}: ${[...new Set(subagents.map(({ name }) => name))].join(', ')}`;
+}

@@ -1,0 +1,102 @@
+import { quotaCards } from '../ledger/quota.ts';
+import { NO_TOTALS, spendOf } from '../model/cost.ts';
+import type { Pane, PaneState } from '../model/pane.ts';
+import type { Run } from '../model/run.ts';
+import type { AgentStatus, ContextReading } from '../model/status.ts';
+import { contextShare } from '../model/turn.ts';
+import { livePanes } from '../store/panes.ts';
+import type { Store } from '../store/store.ts';
+import { describeActivity, wireState } from './activity.ts';
+import { attentionOf, byAttention } from './attention.ts';
+import type { History } from './history.ts';
+import { spendToday } from './overview.ts';
+import type { World } from './rule.ts';
+import { findSignals } from './rules.ts';
+import { currentSettings } from './settings.ts';
+import { activeSnoozes, isSnoozed, type Snooze } from './snooze.ts';
+import { liveSubjects, type Subject, subjectOfRun } from './subject.ts';
+import { weatherOf } from './weather.ts';
+
+export interface FleetOptions {
+  now?: number;
+  /** Those of every watched server, unless given. */
+  panes?: readonly Pane[];
+}
+
+function editorsAmong(subjects: Subject[]): World['editors'] {
+  const editors: World['editors'] = new Map();
+  for (const { run, name, history } of subjects) {
+    // A replay's calls name the files of the run that it repeats.
+    if (!run || run.kind === 'replay') continue;
+    for (const edit of history.edits) {
+      editors.set(edit.path, [...(editors.get(edit.path) ?? []), { ...edit, runId: run.id, name }]);
+    }
+  }
+  return editors;
+}
+
+function worldOf(store: Store, subjects: Subject[], now: number): World {
+  const figures = { today: spendToday(store, now), quotas: quotaCards(store, now), editors: editorsAmong(subjects) };
+  return { ...currentSettings(store.home), ...figures, now };
+}
+
+function stateOf({ pane, run, history, isLive }: Subject, now: number): { state: PaneState; stateSince: number } {
+  if (pane && (pane.state !== 'unknown' || !run)) return { state: pane.state, stateSince: pane.stateSince };
+  if (!isLive) return { state: 'done', stateSince: now };
+  const { state, since } = wireState(history);
+  return { state, stateSince: since ?? run?.startedAt ?? now };
+}
+
+function contextOf({ turns }: History): ContextReading {
+  const last = turns.at(-1);
+  return { trend: turns.map(contextShare), tokens: last?.contextTokens ?? null, window: last?.window ?? null };
+}
+
+function assess(subject: Subject, world: World, snoozes: Snooze[]): AgentStatus {
+  const { name, pane, run, sessionId, history, totals = NO_TOTALS } = subject;
+  const { state, stateSince } = stateOf(subject, world.now);
+  const spend = spendOf(totals);
+  const facts = run && { ...world, ...history, run, state, spend };
+  const found = facts ? findSignals(facts, subject.isLive) : [];
+  const signals = found.filter((signal) => run && !isSnoozed(snoozes, run.id, signal));
+  const link = pane?.link.kind ?? (run?.kind === 'transcript' ? 'transcript' : 'recorded');
+  const latest = history.attempts.at(-1) ?? history.turns.at(-1);
+  return {
+    key: pane ? `${pane.socket} ${pane.terminalId}` : String(run?.id),
+    runId: run?.id ?? null,
+    sessionId,
+    agent: pane?.agent ?? String(run?.agent),
+    name,
+    model: latest?.model ?? null,
+    cwd: pane?.cwd ?? run?.cwd ?? null,
+    pane,
+    link,
+    state,
+    stateSince,
+    attention: attentionOf({ state, signals, link }),
+    activity: describeActivity(history, state),
+    signals,
+    weather: facts ? weatherOf(facts, found) : 'unknown',
+    context: contextOf(history),
+    spend,
+    turns: totals.turns,
+    startedAt: run?.startedAt ?? null,
+    lastTurnAt: run && (latest || totals.turns > 0) ? run.lastActiveAt : null,
+  };
+}
+
+/** Every live agent, in attention order. A caller that keeps the store open should `settle` it now and then. */
+export function fleet(store: Store, { now = Date.now(), panes = livePanes(store) }: FleetOptions = {}): AgentStatus[] {
+  const subjects = liveSubjects(store, panes);
+  const world = worldOf(store, subjects, now);
+  const snoozes = activeSnoozes(store, now);
+  return subjects.map((subject) => assess(subject, world, snoozes)).sort(byAttention);
+}
+
+/** How a run stands now, or how it stood when it ended. `agents` is the fleet, for a caller that has it at hand. */
+export function statusOfRun(store: Store, run: Run, agents: readonly AgentStatus[] = fleet(store)): AgentStatus {
+  return (
+    agents.find(({ runId }) => runId === run.id) ??
+    assess(subjectOfRun(store, run, false), worldOf(store, [], run.lastActiveAt), [])
+  );
+}

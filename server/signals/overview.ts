@@ -1,0 +1,40 @@
+import { quotaCards } from '../ledger/quota.ts';
+import { type Spend, spendOf, type Totals } from '../model/cost.ts';
+import type { QuotaCard } from '../model/ledger.ts';
+import type { Store } from '../store/store.ts';
+import { SLOT_MS, totalsSince } from '../store/totals.ts';
+
+const HOUR = 3_600_000;
+
+/** The figures that head a view of all agents. */
+export interface Overview {
+  /** Since local midnight. */
+  today: Spend;
+  /** At the pace of the last 15 to 30 minutes. */
+  perHour: Spend;
+  /** The accounts that have a reading. */
+  quotas: QuotaCard[];
+}
+
+export function startOfDay(now: number): number {
+  return new Date(now).setHours(0, 0, 0, 0);
+}
+
+/** A stretch of time with no turn in it did cost nothing. */
+function spendOver(totals: Totals): Spend {
+  return totals.turns === 0 ? { costUsd: 0, confidence: 'exact' } : spendOf(totals);
+}
+
+export function spendToday(store: Store, now: number): Spend {
+  return spendOver(totalsSince(store, startOfDay(now)));
+}
+
+export function overview(store: Store, now = Date.now()): Overview {
+  const since = now - (now % SLOT_MS) - SLOT_MS;
+  const { costUsd, confidence } = spendOver(totalsSince(store, since));
+  return {
+    today: spendToday(store, now),
+    perHour: { costUsd: costUsd && (costUsd * HOUR) / (now - since), confidence },
+    quotas: quotaCards(store, now).filter(({ readAt }) => readAt !== null),
+  };
+}

@@ -1,0 +1,41 @@
+import { formatSpend, formatUsd, type Spend } from '../../model/cost.ts';
+import { formatPercent } from '../../model/format.ts';
+import type { Signal } from '../../model/status.ts';
+import { startOfDay } from '../overview.ts';
+import type { Facts } from '../rule.ts';
+
+function check({ budget, turns, run }: Facts, scope: 'run' | 'day', spend: Spend): Signal | undefined {
+  const limit = budget[`${scope}_usd`];
+  if (limit === undefined || spend.costUsd === null) return undefined;
+  const share = spend.costUsd / limit;
+  if (share < budget.warn_percent / 100) return undefined;
+  const isSpent = share >= 1;
+  const isStopped = isSpent && budget.hard_stop && run.endedAt === null && run.kind !== 'transcript';
+  const amounts = `${formatSpend(spend)} of ${formatUsd(limit)}`;
+  const last = turns.at(-1);
+  return {
+    kind: 'budget',
+    // The day's budget is every agent's, and if all were severe for it then none would stand out.
+    severity: isStopped || (isSpent && scope === 'run') ? 'severe' : 'warning',
+    reason:
+      `${scope === 'run' ? 'This run has' : 'Today, all agents have'} spent ${amounts} budgeted.` +
+      (isStopped ? ' Further calls are refused.' : ''),
+    labels: [
+      `${scope} budget: ${amounts}`,
+      `${scope} budget ${formatPercent(share)}`,
+      isSpent ? 'over budget' : 'near budget',
+    ],
+    turnIds: last ? [last.id] : [],
+    since: last?.startedAt ?? run.startedAt,
+  };
+}
+
+/** Clears when the budget is raised. */
+export function runBudget(facts: Facts): Signal | undefined {
+  return check(facts, 'run', facts.spend);
+}
+
+/** Shown on the agents that worked today. Clears at midnight, or when the budget is raised. */
+export function dayBudget(facts: Facts): Signal | undefined {
+  return facts.run.lastActiveAt >= startOfDay(facts.now) ? check(facts, 'day', facts.today) : undefined;
+}

@@ -1,0 +1,52 @@
+import { formatPercent, formatTokens, plural } from '../../model/format.ts';
+import type { Signal } from '../../model/status.ts';
+import type { Turn } from '../../model/turn.ts';
+import { type Facts, idsOf, median } from '../rule.ts';
+
+const TREND_TURNS = 6;
+const LEAST_STEPS = 3;
+const NEARLY_FULL = 0.95;
+
+/** The prompt size at which each agent compacts, given the window that it works within. */
+const COMPACTS_AT: Record<string, (window: number) => number> = {
+  claude: (window) => window - 33_000,
+  // Nine tenths of the model's window, of which Codex works within 95%.
+  codex: (window) => (window / 0.95) * 0.9,
+  grok: (window) => window * 0.8,
+};
+
+/** The median, so that one large file read does not pass for a pace. */
+function growthPerTurn(turns: Turn[]): number | null {
+  const sizes = turns.flatMap(({ contextTokens }) => contextTokens ?? []);
+  const steps = sizes.slice(1).map((size, index) => size - Number(sizes[index]));
+  const growth = median(steps);
+  return steps.length >= LEAST_STEPS && growth > 0 ? growth : null;
+}
+
+/** Clears when the prompt shrinks, as after a compaction or `/clear`. */
+export function contextPressure({ turns, run, thresholds }: Facts): Signal | undefined {
+  const recent = turns.slice(-TREND_TURNS);
+  const last = recent.at(-1);
+  if (!last?.contextTokens || !last.window) return undefined;
+  const { tokens: window, source } = last.window;
+  const share = last.contextTokens / window;
+  const limit = COMPACTS_AT[run.agent]?.(window);
+  const growth = growthPerTurn(recent);
+  const left = growth && Math.max(1, Math.ceil(((limit ?? window) - last.contextTokens) / growth));
+  const isClose = left !== null && left <= thresholds.context_turns_left;
+  if (share * 100 < thresholds.context_percent && !isClose) return undefined;
+
+  const isGuess = source === 'assumed';
+  const full = `${isGuess ? '~' : ''}${formatPercent(share)}`;
+  const forecast = left && `${limit ? 'compacts' : 'full'} in ~${plural(left, 'turn')}`;
+  return {
+    kind: 'context',
+    severity: isGuess ? 'info' : share >= NEARLY_FULL ? 'severe' : 'warning',
+    reason:
+      `The context is ${full} of ${isGuess ? 'an assumed' : 'its'} ${formatTokens(window)} window` +
+      (left ? `, about ${plural(left, 'turn')} from ${limit ? 'compaction' : 'full'} at this pace.` : '.'),
+    labels: [...(forecast ? [`context ${full}, ${forecast}`, forecast] : []), `context ${full}`],
+    turnIds: idsOf(recent),
+    since: last.startedAt,
+  };
+}

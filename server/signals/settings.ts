@@ -1,0 +1,70 @@
+import { statSync } from 'node:fs';
+import * as z from 'zod';
+import { configPath, configSection } from '../config/config.ts';
+import type { Home } from '../config/home.ts';
+import { HerdlensError } from '../model/error.ts';
+import { loadPrices, type Prices, pricesFrom } from '../pricing/prices.ts';
+
+const percent = z.number().positive().max(100);
+const amount = z.number().positive();
+/** A rule sees only a run's recent past, so a longer streak than this could never be counted. */
+const count = z.int().min(1).max(20);
+
+const thresholds = z.strictObject({
+  context_percent: percent.default(80),
+  context_turns_left: count.default(3),
+  provider_errors: count.default(2),
+  stall_seconds: amount.default(90),
+  loop_repeats: count.min(2).default(4),
+  tool_failure_percent: percent.default(70),
+  latency_factor: z.number().gt(1).default(3),
+  latency_seconds: amount.default(5),
+  cache_tokens: amount.default(10_000),
+  cache_usd: z.number().nonnegative().default(0.1),
+  cache_cold_minutes: amount.default(3),
+  quota_minutes: amount.default(24 * 60),
+  conflict_minutes: amount.default(15),
+  recent_minutes: amount.default(5),
+  snooze_minutes: amount.default(30),
+});
+
+const budget = z.strictObject({
+  run_usd: amount.optional(),
+  day_usd: amount.optional(),
+  warn_percent: percent.default(80),
+  hard_stop: z.boolean().default(false),
+});
+
+export type Thresholds = z.infer<typeof thresholds>;
+export type Budget = z.infer<typeof budget>;
+
+export interface Settings {
+  thresholds: Thresholds;
+  budget: Budget;
+  prices: Prices;
+  /** What is wrong with the config file, when the defaults stand in for it. */
+  problem: string | null;
+}
+
+export const readThresholds = configSection('signals', thresholds);
+export const readBudget = configSection('budget', budget);
+
+function readSettings(home: Home): Settings {
+  try {
+    return { thresholds: readThresholds(home), budget: readBudget(home), prices: loadPrices(home), problem: null };
+  } catch (error) {
+    if (!(error instanceof HerdlensError)) throw error;
+    const prices = pricesFrom({ overrides: {}, downloaded: null });
+    return { thresholds: thresholds.parse({}), budget: budget.parse({}), prices, problem: error.message };
+  }
+}
+
+let latest: { stamp: string; settings: Settings } | undefined;
+
+/** Follows edits to the config file. A typing slip there must not blank every badge, so it never throws for one. */
+export function currentSettings(home: Home): Settings {
+  const file = statSync(configPath(home), { throwIfNoEntry: false });
+  const stamp = `${home.configDir} ${file?.mtimeMs} ${file?.size}`;
+  if (latest?.stamp !== stamp) latest = { stamp, settings: readSettings(home) };
+  return latest.settings;
+}

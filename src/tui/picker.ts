@@ -1,0 +1,114 @@
+import { oneLine } from '../../server/model/format.ts';
+import { clip, pad, widthOf } from '../cli/cells.ts';
+import { moved, scrollTo, wrap } from './layout.ts';
+import { type Frame, showScreen } from './screen.ts';
+
+export interface Choice<Value> {
+  label: string;
+  /** Shown dim beside the label, and in full below the list while it is selected. */
+  detail?: string;
+  value: Value;
+}
+
+export interface Question<Value> {
+  title: string;
+  /** Plain text above the choices. It is wrapped, and scrolls with PgUp and PgDn. */
+  lines?: readonly string[];
+  /** Picks a colour for one of `lines`, as for a diff. */
+  colourOf?: (line: string) => 'red' | 'green' | 'yellow' | 'dim' | undefined;
+  items: readonly Choice<Value>[];
+  /** The index that is selected at first. */
+  initial?: number;
+}
+
+export interface PickerState {
+  selected: number;
+  /** How many of the question's lines have scrolled off the top. */
+  scrolled: number;
+}
+
+const MOST_CHARACTERS = 1000;
+const MOST_DETAIL_LINES = 3;
+const SCROLL_LINES = 5;
+
+/** Keeps the spaces that align text, which `oneLine` would not. */
+function inert(line: string): string {
+  return line.replaceAll('\t', '  ').replace(/[\p{Cc}\p{Bidi_Control}]/gu, ' ');
+}
+
+function renderText<Value>({ lines = [], colourOf }: Question<Value>, { width, chalk }: Frame): string[] {
+  return lines
+    .flatMap((line) => line.split('\n'))
+    .flatMap((line) => {
+      const colour = colourOf?.(line);
+      return wrap(inert(line), width - 2).map((part) => ` ${colour ? chalk[colour](part) : part}`);
+    });
+}
+
+function renderChoices<Value>(items: readonly Choice<Value>[], selected: number, frame: Frame): [string[], string[]] {
+  const { width, chalk } = frame;
+  const labels = items.map(({ label }) => clip(inert(label), width - 4));
+  const details = items.map(({ detail }) => oneLine(detail ?? '', MOST_CHARACTERS));
+  const labelWidth = Math.max(0, ...labels.map(widthOf));
+  const room = width - labelWidth - 6;
+  const rows = labels.map((label, index) => {
+    const detail = clip(details[index] ?? '', room);
+    const name = detail ? `${pad(label, labelWidth)}  ` : label;
+    return (index === selected ? ` ${chalk.cyan('▶')} ${chalk.bold(name)}` : `   ${name}`) + chalk.dim(detail);
+  });
+  const detail = details[selected] ?? '';
+  const whole = detail && widthOf(detail) > room ? wrap(detail, width - 4).slice(0, MOST_DETAIL_LINES) : [];
+  return [rows, whole.map((line) => `   ${chalk.dim(line)}`)];
+}
+
+/** Also gives how far the text can scroll. */
+export function renderPicker<Value>(
+  question: Question<Value>,
+  { selected, scrolled }: PickerState,
+  frame: Frame,
+): { lines: string[]; mostScrolled: number } {
+  const { width, height, chalk } = frame;
+  const text = renderText(question, frame);
+  const [rows, detail] = renderChoices(question.items, selected, frame);
+  const room = Math.max(2, height - detail.length - (text.length > 0 ? 5 : 4));
+  const rowRoom = Math.min(rows.length, Math.max(room - text.length, Math.ceil(room / 2)));
+  const mostScrolled = Math.max(0, text.length - (room - rowRoom));
+  const first = scrollTo(selected, rows.length, rowRoom);
+  const top = Math.min(scrolled, mostScrolled);
+  const hints = [
+    rows.length > 1 && '↑↓ move',
+    rows.length > 0 && 'enter choose',
+    mostScrolled > 0 && `pgdn more${top < mostScrolled ? ` (${mostScrolled - top})` : ''}`,
+    'esc back',
+  ];
+  const lines = [
+    ` ${chalk.bold(clip(oneLine(question.title), width - 2))}`,
+    '',
+    ...(text.length > 0 ? [...text.slice(top, top + room - rowRoom), ''] : []),
+    ...rows.slice(first, first + rowRoom),
+    ...detail,
+    '',
+    ` ${chalk.dim(clip(hints.filter(Boolean).join(' · '), width - 2))}`,
+  ];
+  return { lines, mostScrolled };
+}
+
+/** Asks the user to choose. Undefined when they back out. */
+export function pick<Value>(question: Question<Value>): Promise<Value | undefined> {
+  const { items, initial = 0 } = question;
+  const state: PickerState = { selected: initial, scrolled: 0 };
+  return showScreen<Value | undefined>((screen) => ({
+    render(frame) {
+      const { lines, mostScrolled } = renderPicker(question, state, frame);
+      state.scrolled = Math.min(state.scrolled, mostScrolled);
+      return lines;
+    },
+    onKey(key) {
+      if (key === 'enter') screen.close(items[state.selected]?.value);
+      else if (key === 'escape' || key === 'q') screen.close(undefined);
+      else if (key === 'pagedown' || key === ' ') state.scrolled += SCROLL_LINES;
+      else if (key === 'pageup') state.scrolled = Math.max(0, state.scrolled - SCROLL_LINES);
+      else state.selected = moved(key, state.selected, items.length) ?? state.selected;
+    },
+  }));
+}

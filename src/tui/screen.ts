@@ -1,0 +1,152 @@
+// Takes over the terminal for one view, and gives it back however the program ends.
+import { emitKeypressEvents, type Interface, type Key as Keypress } from 'node:readline';
+import { HerdlensError } from '../../server/model/error.ts';
+import { type Terminal, terminal } from '../cli/output.ts';
+import { paint } from './painter.ts';
+
+export interface Frame extends Terminal {
+  height: number;
+}
+
+/** One typed character, or a name: `enter` or one of `NAMED_KEYS`. */
+export type Key = string;
+
+export interface View {
+  /** Lines that are too long or too many are cut off. Recorded text must have been through `oneLine`. */
+  render(frame: Frame): string[];
+  /** The screen is drawn again after it, and once more when its promise settles. */
+  onKey?(key: Key): void | Promise<void>;
+  /** Runs every `everyMs`, before a redraw. */
+  tick?: { everyMs: number; run(): void };
+}
+
+export interface Screen<Result> {
+  /** Only the lines that changed are painted. */
+  draw(): void;
+  close(result: Result): void;
+}
+
+const NAMED_KEYS = ['up', 'down', 'left', 'right', 'home', 'end', 'pageup', 'pagedown', 'escape', 'tab', 'backspace'];
+const FATAL_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+/** The alternate screen, no cursor, and no wrapping. */
+const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l';
+const LEAVE = '\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l';
+/** How long a lone Escape waits to see if it begins a sequence. Node's own half second is felt. */
+const ESCAPE_MS = 40;
+
+function keyOf(text: string | undefined, { name, ctrl }: Keypress): Key | undefined {
+  if (name === 'return' || name === 'enter') return 'enter';
+  const named = NAMED_KEYS.find((each) => each === name);
+  return named ?? (text !== undefined && !ctrl && !/\p{Cc}/u.test(text) ? text : undefined);
+}
+
+export function hasTerminal(): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}
+
+/** Shows a view until it closes the screen, and gives its result. What the view throws is thrown here. */
+export function showScreen<Result = void>(start: (screen: Screen<Result>) => View): Promise<Result> {
+  const { stdin, stdout } = process;
+  if (!hasTerminal()) {
+    return Promise.reject(new HerdlensError('needs-terminal', 'This screen needs a terminal. Run it in one, unpiped.'));
+  }
+
+  return new Promise((resolve, reject) => {
+    let painted: string[] = [];
+    let isOpen = false;
+    const view = start({ draw, close });
+    const { tick } = view;
+    const timer = tick && setInterval(() => act(tick.run), tick.everyMs);
+
+    function enter(): void {
+      stdin.setRawMode(true).resume();
+      stdout.write(ENTER);
+      repaint();
+    }
+
+    function leave(): void {
+      stdout.write(LEAVE);
+      stdin.setRawMode(false).pause();
+    }
+
+    function listen(how: 'on' | 'off'): void {
+      isOpen = how === 'on';
+      stdin[how]('keypress', onKeypress);
+      stdout[how]('resize', repaint);
+      process[how]('exit', leave)[how]('SIGCONT', enter);
+      for (const signal of FATAL_SIGNALS) process[how](signal, die);
+    }
+
+    function finish(): void {
+      if (!isOpen) return;
+      clearInterval(timer);
+      listen('off');
+      leave();
+    }
+
+    function close(result: Result): void {
+      finish();
+      resolve(result);
+    }
+
+    function fail(error: unknown): void {
+      finish();
+      reject(error);
+    }
+
+    /** Listening for a signal cancels its default, so it is raised again, unless the program listens too. */
+    function die(signal: NodeJS.Signals): void {
+      finish();
+      if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+    }
+
+    function draw(): void {
+      if (!isOpen) return;
+      try {
+        const height = stdout.rows || 24;
+        const lines = view.render({ ...terminal(), width: stdout.columns || 80, height });
+        const next = Array.from({ length: height }, (_, row) => lines[row] ?? '');
+        const changes = paint(painted, next);
+        if (changes) stdout.write(changes);
+        painted = next;
+      } catch (error) {
+        fail(error);
+      }
+    }
+
+    function repaint(): void {
+      painted = [];
+      draw();
+    }
+
+    function act(action: () => void | Promise<void>): void {
+      try {
+        action()?.then(draw, fail);
+        draw();
+      } catch (error) {
+        fail(error);
+      }
+    }
+
+    /** In raw mode the terminal sends these two as keys, where it would have sent signals. */
+    function onKeypress(text: string | undefined, keypress: Keypress): void {
+      const key = keyOf(text, keypress);
+      if (key !== undefined) act(() => view.onKey?.(key));
+      else if (keypress.ctrl && keypress.name === 'c') process.kill(process.pid, 'SIGINT');
+      else if (keypress.ctrl && keypress.name === 'z') suspend();
+    }
+
+    function suspend(): void {
+      leave();
+      process.kill(0, 'SIGTSTP');
+      // With no shell to return to, as in a plugin's pane, the signal is ignored.
+      enter();
+    }
+
+    // A terminal that has gone away fails every call, and its hang-up signal follows.
+    if (stdin.listenerCount('error') === 0) stdin.on('error', () => {});
+    emitKeypressEvents(stdin, { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface);
+    listen('on');
+    enter();
+  });
+}
