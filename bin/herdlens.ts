@@ -1,5 +1,15 @@
 #!/usr/bin/env node
-import { COMMAND_GROUPS } from '../src/cli/commands/groups.ts';
+import { isLauncher } from '../src/agents/launchers.ts';
+import { runLauncher } from '../src/cli/launcher.ts';
 
-const { runProgram } = await import('../src/cli/program.ts');
-await runProgram(COMMAND_GROUPS, process.argv.slice(2));
+const args = process.argv.slice(2);
+const [name = '', ...agentArgs] = args;
+
+// Before any parsing, so that `--help` and `--` reach the agent.
+if (isLauncher(name)) {
+  await runLauncher(name, agentArgs);
+} else {
+  const { COMMAND_GROUPS } = await import('../src/cli/commands/groups.ts');
+  const { runProgram } = await import('../src/cli/program.ts');
+  await runProgram(COMMAND_GROUPS, args);
+}

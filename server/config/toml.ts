@@ -14,7 +14,8 @@ export interface TomlFile {
 export function readToml(path: string): TomlFile {
   const text = readText(path);
   try {
-    return { path, text, data: parseToml(text) };
+    // The parser refuses a comment that ends in CRLF.
+    return { path, text, data: parseToml(text.replaceAll('\r\n', '\n')) };
   } catch (error) {
     const { line = 0 } = error as { line?: number };
     const cause = messageOf(error).replace(/ at row \d+[\s\S]*/, '');

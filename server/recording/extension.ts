@@ -1,8 +1,9 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { EventData } from '../model/event.ts';
 import type { Gate } from '../proxy/call.ts';
 import type { Relay } from '../proxy/relay.ts';
+import type { Endpoint } from '../proxy/server.ts';
 import type { RecordingSpec } from './spec.ts';
 
 export interface EventExtras {
@@ -20,6 +21,8 @@ export type RecordEvent = (event: EventData, extras?: EventExtras) => void;
 export interface ExtensionContext<Spec extends RecordingSpec = RecordingSpec> {
   spec: Spec;
   record: RecordEvent;
+  /** Tells the user something when the run ends, and keeps it as a note. */
+  notify(rule: string, text: string): void;
   /** Resolves once all that has happened so far is in the store, or in its spool. */
   flush(): Promise<void>;
   relay: Relay;
@@ -29,7 +32,7 @@ export interface ExtensionContext<Spec extends RecordingSpec = RecordingSpec> {
 export interface Extension {
   gate?: Gate;
   /** Served at `BASE/_herdlens/NAME`, and below it. */
-  endpoints?: Record<string, (request: IncomingMessage, response: ServerResponse) => void | Promise<void>>;
+  endpoints?: Record<string, Endpoint>;
   /** Takes CONNECT requests, and must check the token itself. */
   connect?(request: IncomingMessage, socket: Duplex, head: Buffer): void;
   /** Runs while events can still be recorded. */

@@ -11,6 +11,8 @@ export interface Packed {
   piece: Piece;
   /** Redacted, so whatever is read from it is safe to store. */
   text: string;
+  /** Whether nothing had to be taken out. */
+  isVerbatim: boolean;
 }
 
 /** The only way from recorded bytes to the store, so that nothing gets there unredacted. */
@@ -56,9 +58,10 @@ export function createPacker({ keys, redactor, keepsOriginals, erase }: PackerOp
       const originalBytes = original === sentText ? sent : Buffer.from(original, encoding);
       const hash = hashOf(originalBytes).subarray(0, HASH_BYTES);
       const text = redact(original, form);
-      if (text === original) return { text, piece: { hash, data: compress(originalBytes) } };
+      const isVerbatim = text === sentText;
+      if (text === original) return { text, isVerbatim, piece: { hash, data: compress(originalBytes) } };
       const sealed = keepsOriginals ? seal(keys, compress(originalBytes)) : null;
-      return { text, piece: { hash, data: compress(Buffer.from(text, encoding)), sealed } };
+      return { text, isVerbatim, piece: { hash, data: compress(Buffer.from(text, encoding)), sealed } };
     },
     clean: (value) => JSON.parse(redact(erase(JSON.stringify(value), 'json'), 'json')),
     digest: (text) => hashOf(text).toString('base64url', 0, DIGEST_BYTES),

@@ -1,6 +1,7 @@
 import type { Home } from '../config/home.ts';
 import type { RunStart } from '../model/run.ts';
 import type { Route } from '../proxy/routes.ts';
+import type { Network } from '../proxy/upstream.ts';
 
 /** All that a recorder needs to know. Plain data, since it crosses to another process and thread. */
 export interface RecordingSpec {
@@ -9,6 +10,7 @@ export interface RecordingSpec {
   /** The first segment of every path. A caller without it is refused. */
   token: string;
   routes: Route[];
+  network: Network;
   /** The context window that the agent's own settings give it. */
   declaredWindow?: number;
   /** Why the run might record nothing, and what to do about it. */

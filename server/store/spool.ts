@@ -15,7 +15,9 @@ import {
 import { basename, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { type Home, privateDir } from '../config/home.ts';
+import { HerdlensError, messageOf } from '../model/error.ts';
 import type { Change } from './change.ts';
+import { sqliteFault } from './sqlite.ts';
 import { readState, writeState } from './state.ts';
 import type { Store } from './store.ts';
 import { applyChanges } from './write/apply.ts';
@@ -71,25 +73,35 @@ function readBatch(file: number, offset: number): Buffer | undefined {
 }
 
 /** The offset is committed with each batch, so no crash or second folder applies one twice. */
-function foldNextBatch(store: Store, { path, runId }: Spool): boolean {
-  if (!existsSync(path)) return false;
-  const key = `spool:${basename(path)}`;
-  const offset = readState<number>(store, key) ?? 0;
-  const file = openSync(path, 'r');
-  try {
-    const batch = readBatch(file, offset);
-    if (!batch) return false;
-    applyChanges(store, runId, deserialize(batch));
-    writeState(store, key, offset + LENGTH_BYTES + batch.length);
-    return true;
-  } finally {
-    closeSync(file);
-  }
+function foldNextBatch(store: Store, { path, runId }: Spool, read: (batch: Buffer) => Change[]): boolean {
+  return store.transaction(() => {
+    if (!existsSync(path)) return false;
+    const key = `spool:${basename(path)}`;
+    const offset = readState<number>(store, key) ?? 0;
+    const file = openSync(path, 'r');
+    try {
+      const batch = readBatch(file, offset);
+      if (!batch) return false;
+      applyChanges(store, runId, read(batch));
+      writeState(store, key, offset + LENGTH_BYTES + batch.length);
+      return true;
+    } finally {
+      closeSync(file);
+    }
+  });
 }
 
-/** Brings in what the file holds so far. */
+/** Brings in what the file holds so far. A batch that can never be applied becomes a gap, and blocks no other. */
 export function foldSpool(store: Store, spool: Spool): void {
-  while (store.transaction(() => foldNextBatch(store, spool)));
+  for (let hasMore = true; hasMore; ) {
+    try {
+      hasMore = foldNextBatch(store, spool, deserialize);
+    } catch (error) {
+      if (sqliteFault(error) || error instanceof HerdlensError) throw error;
+      const reason = `A part of the recording could not be stored (${messageOf(error)}).`;
+      hasMore = foldNextBatch(store, spool, () => [{ op: 'event', at: Date.now(), event: { kind: 'gap', reason } }]);
+    }
+  }
 }
 
 /** Folds and deletes a file that nobody will append to again. */

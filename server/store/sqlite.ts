@@ -20,12 +20,19 @@ export interface Database {
   close(): void;
 }
 
-const FAULTS: Record<number, 'busy' | 'corrupt'> = { 5: 'busy', 6: 'busy', 11: 'corrupt', 26: 'corrupt' };
+type Fault = 'busy' | 'corrupt' | 'disk';
 
-/** What kind of SQLite failure this is; undefined for any other error. */
-export function sqliteFault(error: unknown): 'busy' | 'corrupt' | 'other' | undefined {
+/** By SQLite's primary result code. */
+const FAULTS: Record<number, Fault> = {
+  ...{ 5: 'busy', 6: 'busy', 15: 'busy' },
+  ...{ 11: 'corrupt', 26: 'corrupt' },
+  ...{ 3: 'disk', 8: 'disk', 10: 'disk', 13: 'disk', 14: 'disk' },
+};
+
+/** What is wrong around the database. Undefined for any other error, a mistake of ours included. */
+export function sqliteFault(error: unknown): Fault | undefined {
   const { errcode } = (error ?? {}) as { errcode?: unknown };
-  return typeof errcode === 'number' ? (FAULTS[errcode & 0xff] ?? 'other') : undefined;
+  return typeof errcode === 'number' ? FAULTS[errcode & 0xff] : undefined;
 }
 
 export function openDatabase(path: string, busyTimeoutMs: number): Database {

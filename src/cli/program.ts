@@ -49,7 +49,8 @@ export async function runProgram(groups: CommandGroups, args: string[]): Promise
   // As in `herdlens list | head -1`.
   process.stdout.on('error', () => process.exit());
   try {
-    const program = await buildProgram(groups, isKnown ? name : undefined);
+    // Completions describe every command.
+    const program = await buildProgram(groups, isKnown && name !== 'completion' ? name : undefined);
     await program.parseAsync(args.length === 0 ? ['--help'] : args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;

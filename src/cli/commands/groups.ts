@@ -5,13 +5,14 @@ import { FILES_COMMANDS } from './files/table.ts';
 import { FLEET_COMMANDS } from './fleet/table.ts';
 import { KEEPER_COMMANDS } from './keeper/table.ts';
 import { LEDGER_COMMANDS } from './ledger/table.ts';
+import { LAUNCHER_COMMANDS } from './recording/launchers.ts';
 import { RECORDING_COMMANDS } from './recording/table.ts';
 import { REPLAY_COMMANDS } from './replay/table.ts';
 import { SETUP_COMMANDS } from './setup/table.ts';
 import { SHARE_COMMANDS } from './share/table.ts';
 
 export const COMMAND_GROUPS: CommandGroups = {
-  Record: CAPTURE_COMMANDS,
+  Record: { ...LAUNCHER_COMMANDS, ...CAPTURE_COMMANDS },
   Watch: { ...FLEET_COMMANDS, ...DASHBOARD_COMMANDS },
   'Look back': { ...RECORDING_COMMANDS, ...FILES_COMMANDS },
   Ledger: LEDGER_COMMANDS,

@@ -9,6 +9,7 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_start ON runs (started_at);
 CREATE INDEX runs_by_project ON runs (project, started_at);
+CREATE INDEX runs_by_parent ON runs (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX runs_by_revision ON runs (revision);
 CREATE INDEX runs_live ON runs (started_at) WHERE ended_at IS NULL AND kind NOT IN ('transcript', 'trace');
 
@@ -46,6 +47,7 @@ CREATE TABLE turns (
 CREATE INDEX turns_by_run ON turns (run_id, lane, seq);
 CREATE INDEX turns_by_session ON turns (session_id, started_at);
 CREATE INDEX turns_by_response ON turns (response_id);
+CREATE INDEX turns_open ON turns (run_id) WHERE outcome = 'open';
 CREATE INDEX turns_by_start ON turns (started_at);
 
 CREATE TABLE tool_calls (

@@ -1,3 +1,6 @@
 import type { CommandTable } from '../../command-table.ts';
 
-export const CAPTURE_COMMANDS: CommandTable = {};
+export const CAPTURE_COMMANDS: CommandTable = {
+  record: () => import('./record.ts'),
+  attach: () => import('./attach.ts'),
+};

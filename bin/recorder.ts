@@ -1,0 +1,3 @@
+import { serveLauncher } from '../src/runs/recorder/process.ts';
+
+serveLauncher();

@@ -1,0 +1,57 @@
+import { timingSafeEqual } from 'node:crypto';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { errorAnswer } from './answers.ts';
+import { endToEnd } from './headers.ts';
+import { sendAnswer } from './http-relay.ts';
+import type { Relay } from './relay.ts';
+import { type Destination, findDestination, type Route } from './routes.ts';
+
+export type Endpoint = (request: IncomingMessage, response: ServerResponse) => void | Promise<void>;
+
+export interface ProxyOptions {
+  token: string;
+  routes: readonly Route[];
+  relay: Relay;
+  /** By their name under `BASE/_herdlens/`. */
+  endpoints: ReadonlyMap<string, Endpoint>;
+}
+
+export function isToken(given: string, token: string): boolean {
+  const [left, right] = [Buffer.from(given), Buffer.from(token)];
+  return left.length === right.length && timingSafeEqual(left, right);
+}
+
+export function createProxyServer({ token, routes, relay, endpoints }: ProxyOptions): Server {
+  /** What follows the token; undefined for a caller that lacks it. */
+  function pathOf({ url = '' }: IncomingMessage): string | undefined {
+    const [, given = '', path] = /^\/([^/?]*)(.*)$/.exec(url) ?? [];
+    return isToken(given, token) ? path : undefined;
+  }
+
+  function destinationOf(request: IncomingMessage): Destination | undefined {
+    const path = pathOf(request);
+    return path === undefined ? undefined : findDestination(routes, path, endToEnd(request.rawHeaders));
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [, name] = /^\/_herdlens\/([^/?]*)/.exec(pathOf(request) ?? '') ?? [];
+    const endpoint = name !== undefined && endpoints.get(name);
+    if (endpoint) return endpoint(request, response);
+    const destination = name === undefined && destinationOf(request);
+    if (destination) return relay.http(destination, request, response);
+    return sendAnswer(
+      response,
+      errorAnswer(404, 'nothing is served here. Use the whole base URL that this run was given.'),
+    );
+  }
+
+  // The agent decides how long a call or an idle connection may last.
+  return createServer({ requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 1024 * 1024 })
+    .on('request', (request, response) => serve(request, response).catch(() => response.destroy()))
+    .on('upgrade', (request, connection, early) => {
+      const destination = destinationOf(request);
+      if (destination) relay.socket(destination, { request, connection, early });
+      else
+        connection.on('error', () => connection.destroy()).end('HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n');
+    });
+}

@@ -1,0 +1,50 @@
+// What passes between a recorder's main thread and its scribe, the worker that parses, redacts, prices and stores.
+import type { EventData } from '../model/event.ts';
+import type { Header } from '../model/http.ts';
+import type { CallHead, Ending } from '../proxy/call.ts';
+import type { RunFields } from '../store/change.ts';
+import type { EventExtras } from './extension.ts';
+import type { RecordingSpec, Summary } from './spec.ts';
+
+export interface RequestMessage extends Pick<CallHead, 'id' | 'transport' | 'method' | 'path' | 'headers'> {
+  type: 'request';
+  at: number;
+  replayed: boolean;
+  /** Null when it was too large to keep. */
+  body: Uint8Array | null;
+}
+
+/** What has come of an answer since the last such message. */
+export interface ResponseMessage {
+  type: 'response';
+  id: number;
+  head?: { status: number; headers: Header[] };
+  body: Uint8Array;
+  /** For each chunk in `body`, where it ends and when it came. */
+  arrivals: [end: number, at: number][];
+  /** `isCut` when the answer was too large to keep whole. */
+  ending?: Ending & { at: number; isCut: boolean };
+}
+
+export type ToScribe =
+  | RequestMessage
+  | ResponseMessage
+  | { type: 'aside'; frame: string }
+  | { type: 'event'; event: EventData; extras: EventExtras }
+  | { type: 'notice'; rule: string; text: string }
+  | { type: 'fields'; fields: RunFields }
+  /** Each of these two is answered with a `Summary`. */
+  | { type: 'flush' }
+  | { type: 'close'; exitCode: number | null };
+
+export type FromScribe = Summary;
+
+export interface ScribeData<Spec extends RecordingSpec = RecordingSpec> {
+  spec: Spec;
+  /** One counter that both threads see: the bytes posted and not yet handled. */
+  backlog: Int32Array;
+}
+
+export function weightOf(message: ToScribe): number {
+  return 'body' in message ? (message.body?.length ?? 0) : 0;
+}

@@ -1,0 +1,85 @@
+import { once } from 'node:events';
+import type { AddressInfo, ListenOptions, Socket } from 'node:net';
+import { messageOf } from '../model/error.ts';
+import type { Gate } from '../proxy/call.ts';
+import { createRelay } from '../proxy/relay.ts';
+import { createProxyServer } from '../proxy/server.ts';
+import { createUpstream } from '../proxy/upstream.ts';
+import type { RunFields } from '../store/change.ts';
+import type { Extension, ExtensionContext, ExtensionFactory } from './extension.ts';
+import { linkScribe } from './scribe-link.ts';
+import type { RecordingSpec, Summary } from './spec.ts';
+import { createTap } from './tap.ts';
+
+export interface Recorder extends Pick<ExtensionContext, 'record' | 'notify'> {
+  port: number;
+  setFields(fields: RunFields): void;
+  /** Stores all that has happened so far, and goes on. */
+  flush(): Promise<Summary>;
+  /** Ends the run. */
+  close(exitCode: number | null): Promise<Summary>;
+}
+
+/** An address to bind, or a socket that another process bound for us. */
+export type Listener = Pick<ListenOptions, 'host' | 'port'> | { fd: number };
+
+async function extend<Spec extends RecordingSpec>(
+  factories: readonly ExtensionFactory<Spec>[],
+  context: ExtensionContext<Spec>,
+): Promise<Extension[]> {
+  const started = await Promise.allSettled(factories.map(async (factory) => factory(context)));
+  return started.flatMap((each) => {
+    if (each.status === 'fulfilled') return each.value ?? [];
+    context.notify('feature-off', `A feature is off for this run: ${messageOf(each.reason)}`);
+    return [];
+  });
+}
+
+/** Gates are asked in the order of their extensions. */
+export async function startRecorder<Spec extends RecordingSpec>(
+  spec: Spec,
+  listener: Listener,
+  factories: readonly ExtensionFactory<Spec>[],
+): Promise<Recorder> {
+  const link = linkScribe(spec);
+  const tap = createTap(link);
+  const gates: Gate[] = [];
+  const relay = createRelay({ upstream: createUpstream(spec.network), tap, gates });
+
+  const record: Recorder['record'] = (event, extras = {}) => {
+    tap.postAll();
+    link.post({ type: 'event', event, extras: { at: Date.now(), ...extras } });
+  };
+  const notify: Recorder['notify'] = (rule, text) => link.post({ type: 'notice', rule, text });
+  const flush: Recorder['flush'] = () => {
+    tap.postAll();
+    return link.flush();
+  };
+
+  const extensions = await extend(factories, { spec, record, notify, relay, flush: async () => void (await flush()) });
+  gates.push(...extensions.flatMap(({ gate }) => gate ?? []));
+  const endpoints = new Map(extensions.flatMap((extension) => Object.entries(extension.endpoints ?? {})));
+  const server = createProxyServer({ ...spec, relay, endpoints });
+  for (const { connect } of extensions) if (connect) server.on('connect', connect);
+  // The server forgets a connection once it is upgraded.
+  const connections = new Set<Socket>();
+  server.on('connection', (socket) => connections.add(socket.once('close', () => connections.delete(socket))));
+
+  async function close(exitCode: number | null): Promise<Summary> {
+    await Promise.allSettled(extensions.map(async (extension) => extension.close?.()));
+    tap.abortAll();
+    server.close();
+    for (const socket of connections) socket.destroy();
+    await relay.upstream.destroy();
+    return link.close(exitCode);
+  }
+
+  try {
+    await once(server.listen(listener), 'listening');
+  } catch (error) {
+    await close(null);
+    throw error;
+  }
+  const { port } = server.address() as AddressInfo;
+  return { port, record, notify, flush, close, setFields: (fields) => link.post({ type: 'fields', fields }) };
+}

@@ -1,0 +1,87 @@
+import { Worker } from 'node:worker_threads';
+import { distFile } from '../config/install.ts';
+import { messageOf } from '../model/error.ts';
+import { MAX_BODY_BYTES } from '../proxy/limits.ts';
+import { type FromScribe, type ScribeData, type ToScribe, weightOf } from './protocol.ts';
+import type { RecordingSpec, Summary } from './spec.ts';
+
+/** The main thread's end of the queue to the scribe. Nothing here ever waits for the scribe, unless asked to. */
+export interface ScribeLink {
+  /** Gives away the message's body, which must have its buffer to itself. */
+  post(message: ToScribe): void;
+  hasRoomFor(bytes: number): boolean;
+  flush(): Promise<Summary>;
+  close(exitCode: number | null): Promise<Summary>;
+}
+
+const MAX_BACKLOG_BYTES = 2 * MAX_BODY_BYTES;
+/** A scribe that keeps dying is started again no faster than this. */
+const RESTART_PAUSE_MS = 1000;
+/** Its garbage is short-lived and holds large buffers, so a small nursery frees those sooner. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 3 };
+
+export function linkScribe(spec: RecordingSpec): ScribeLink {
+  const backlog = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+  const awaitingAnswers: ((summary: Summary) => void)[] = [];
+  let death: { at: number; cause: string } | undefined;
+  let lastStartAt = 0;
+  let worker: Worker | undefined = start();
+  let isClosed = false;
+
+  function start(): Worker {
+    lastStartAt = performance.now();
+    const workerData: ScribeData = { spec, backlog };
+    const started = new Worker(distFile('scribe.js'), { workerData, resourceLimits: RESOURCE_LIMITS, execArgv: [] });
+    let cause = 'it exited';
+    started.on('message', (summary: FromScribe) => awaitingAnswers.shift()?.(summary));
+    started.on('error', (error) => {
+      cause = messageOf(error);
+    });
+    started.on('exit', () => {
+      worker = undefined;
+      death = { at: Date.now(), cause };
+      Atomics.store(backlog, 0, 0);
+      const notices = [`Part of this run was not recorded: the recorder's worker stopped (${cause}).`];
+      for (const answer of awaitingAnswers.splice(0)) answer({ turns: 0, notices });
+    });
+    return started;
+  }
+
+  function revive(): Worker {
+    const revived = start();
+    const reason = `The recorder's worker stopped (${death?.cause}), and the calls in flight were lost.`;
+    revived.postMessage({
+      type: 'event',
+      event: { kind: 'gap', reason },
+      extras: { at: death?.at },
+    } satisfies ToScribe);
+    return revived;
+  }
+
+  function post(message: ToScribe): void {
+    if (isClosed || (!worker && performance.now() - lastStartAt < RESTART_PAUSE_MS)) return;
+    worker ??= revive();
+    Atomics.add(backlog, 0, weightOf(message));
+    worker.postMessage(message, 'body' in message && message.body ? [message.body.buffer as ArrayBuffer] : []);
+  }
+
+  function ask(message: ToScribe): Promise<Summary> {
+    if (isClosed) return Promise.resolve({ turns: 0, notices: [] });
+    worker ??= revive();
+    worker.postMessage(message);
+    return new Promise((resolve) => awaitingAnswers.push(resolve));
+  }
+
+  return {
+    post,
+    hasRoomFor: (bytes) => Atomics.load(backlog, 0) + bytes <= MAX_BACKLOG_BYTES,
+    flush: () => ask({ type: 'flush' }),
+    async close(exitCode) {
+      const summary = ask({ type: 'close', exitCode });
+      isClosed = true;
+      // Not terminate(): in the middle of a query, the SQLite addon aborts the whole process.
+      await new Promise((resolve) => (worker ? worker.once('exit', resolve) : resolve(undefined)));
+      return summary;
+    },
+  };
+}

@@ -1,0 +1,26 @@
+import type { Header } from '../../model/http.ts';
+
+const CREDENTIAL = /auth|api[-_]?key|[-_]key$|token$|secret|cookie|credential|password|signature/i;
+/** Anything shorter is a scheme or a product name, which would be replaced all through the recording. */
+const SHORTEST_SECRET = 14;
+
+export function isCredential([name]: Header): boolean {
+  return CREDENTIAL.test(name);
+}
+
+export function withoutCredentials(headers: readonly Header[]): Header[] {
+  return headers.filter((header) => !isCredential(header));
+}
+
+/** Which credentials were sent tells the kind of login. What they are is nobody's business. */
+export function withBlankCredentials(headers: readonly Header[]): Header[] {
+  return headers.map((header) => (isCredential(header) ? [header[0], ''] : header));
+}
+
+/** The secrets in some headers, to be recognised if they turn up in a prompt or a tool's output. */
+export function credentialsIn(headers: readonly Header[]): string[] {
+  return headers
+    .filter((header) => isCredential(header) && !/^(sec-websocket|idempotency)-key$/i.test(header[0]))
+    .map(([, value]) => value.replace(/^\w+ +/, ''))
+    .filter((value) => value.length >= SHORTEST_SECRET);
+}

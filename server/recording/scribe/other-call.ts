@@ -1,0 +1,51 @@
+import { isUtf8 } from 'node:buffer';
+import { headerValue } from '../../model/http.ts';
+import { stripUrlSecrets } from '../../redact/redactor.ts';
+import type { RequestMessage } from '../protocol.ts';
+import { type Desk, requestBodyOf, responseBodyOf, type Sequel } from './desk.ts';
+import { ResponseBody } from './response-body.ts';
+
+/** The payload of a `net.call` event, as JSON. A body that is not text is null. */
+export interface CallBodies {
+  request: string | null;
+  response: string | null;
+  contentType: string | null;
+}
+
+function asText(body: Buffer | undefined): string | null {
+  return body && isUtf8(body) ? body.toString() : null;
+}
+
+/** Notes a request that is no model call. A POST keeps its bodies, as evidence and so that embeddings can replay. */
+export function recordOtherCall(desk: Desk, request: RequestMessage): Sequel {
+  const { at, method, path } = request;
+  // A token count repeats the conversation, and says nothing new.
+  const keepsBodies = method === 'POST' && !/\/(count|input)_tokens(\?|$)/.test(path);
+  const response = new ResponseBody();
+
+  return (message) => {
+    response.add(
+      message,
+      () => {},
+      () => false,
+    );
+    if (!message.ending) return;
+    const bodies: CallBodies | undefined = keepsBodies
+      ? {
+          request: asText(requestBodyOf(desk, request)),
+          response: asText(responseBodyOf(desk, message, response)),
+          contentType: headerValue(response.headers, 'content-type') ?? null,
+        }
+      : undefined;
+    desk.record(
+      {
+        kind: 'net.call',
+        method,
+        path: stripUrlSecrets(path),
+        status: response.status,
+        durationMs: message.ending.at - at,
+      },
+      { at, payload: bodies && JSON.stringify(bodies) },
+    );
+  };
+}

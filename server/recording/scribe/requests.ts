@@ -1,0 +1,148 @@
+import { type Message, type Prompt, sinceLastReply } from '../../model/conversation.ts';
+import { asObject, type JsonObject, parseJson } from '../../model/json.ts';
+import type { PackedRequest } from '../../store/change.ts';
+import { entryAt, type Split, splitRequest } from '../../store/request/split.ts';
+import type { Dialect } from '../../wire/dialect.ts';
+import type { Packed, Packer } from '../packer.ts';
+
+/** What precedes a conversation's first user message, and that message. */
+interface Opening {
+  prompt: Prompt;
+  entryCount: number;
+  systemHash: string | null;
+  toolsHash: string | null;
+}
+
+/** A conversation's last request, kept so that the next costs only what is new in it. */
+interface Remembered {
+  turnKey: string;
+  split: Split;
+  system?: Packed;
+  tools?: Packed;
+  opening: Opening;
+  messageCount: number;
+}
+
+export interface ReadRequest extends Omit<Opening, 'entryCount'> {
+  packed: Omit<PackedRequest, 'head'>;
+  /** The body without its history, system prompt and tools. */
+  frame: JsonObject;
+  input: Message[];
+  messageCount: number;
+}
+
+export interface Incoming {
+  turnKey: string;
+  /** Equal for requests that probably extend one another. A wrong guess costs time, never correctness. */
+  conversation: string;
+  dialect: Dialect;
+  body: Buffer;
+}
+
+const MAX_CONVERSATIONS = 32;
+const MAX_REMEMBERED_BYTES = 96 * 1024 * 1024;
+/** Claude Code's first system block differs in every conversation, and is no part of the prompt's wording. */
+const BILLING_LINE = 'x-anthropic-billing-header:';
+
+function readOpening(
+  dialect: Dialect,
+  body: JsonObject,
+  entry: (index: number) => unknown,
+  count: number,
+  packer: Packer,
+): Opening {
+  const entries: unknown[] = [];
+  while (entries.length < count) {
+    entries.push(entry(entries.length));
+    if ((dialect.readEntry(entries.at(-1))?.role ?? 'system') !== 'system') break;
+  }
+  const prompt = dialect.readPrompt(count > 0 ? { ...body, [dialect.historyKey]: entries } : body);
+  const system = prompt.system.flatMap(({ text }) => (text.startsWith(BILLING_LINE) ? [] : text));
+  const digest = (list: unknown[]): string | null => (list.length > 0 ? packer.digest(JSON.stringify(list)) : null);
+  return { prompt, entryCount: entries.length, systemHash: digest(system), toolsHash: digest(prompt.tools) };
+}
+
+function readInput(dialect: Dialect, frame: JsonObject, entry: (index: number) => unknown, count: number): Message[] {
+  const entries: unknown[] = [];
+  while (entries.length < count) {
+    entries.unshift(entry(count - 1 - entries.length));
+    if (dialect.readEntry(entries[0])?.role === 'assistant') break;
+  }
+  return sinceLastReply(dialect.readPrompt(count > 0 ? { [dialect.historyKey]: entries } : frame).messages);
+}
+
+/** Turns request bodies into pieces, and reads from them what the store keeps in columns. */
+export class RequestReader {
+  readonly #packer: Packer;
+  /** The least recently used first. */
+  readonly #remembered = new Map<string, Remembered>();
+
+  constructor(packer: Packer) {
+    this.#packer = packer;
+  }
+
+  forget(): void {
+    this.#remembered.clear();
+  }
+
+  /** Undefined for a body that is not a JSON object. */
+  read({ turnKey, conversation, dialect, body }: Incoming): ReadRequest | undefined {
+    const packer = this.#packer;
+    const key = `${dialect.id} ${conversation}`;
+    const previous = this.#remembered.get(key);
+    const split = splitRequest(body, dialect, previous?.split);
+    if (!split) return undefined;
+    const packedFrame = packer.pack(split.frame, 'json');
+    const parsedFrame = parseJson(packedFrame.text);
+    if (parsedFrame === undefined) return undefined;
+
+    const frame = asObject(parsedFrame);
+    const { kept, marks, ends } = split;
+    const [system, tools] = [this.#packPart('system', split, previous), this.#packPart('tools', split, previous)];
+    const added = ends.slice(kept).map((_end, index) => packer.pack(entryAt(split, kept + index), 'json'));
+    const entry = (index: number): unknown =>
+      parseJson((added[index - kept] ?? packer.pack(entryAt(split, index), 'json')).text);
+
+    // On a WebSocket, a request holds only what is new since the answer that it names.
+    const continued = frame.previous_response_id ? previous : undefined;
+    const isSameOpening =
+      previous &&
+      system === previous.system &&
+      tools === previous.tools &&
+      kept >= Math.max(1, previous.opening.entryCount);
+    const inherited = continued?.opening.systemHash ? continued.opening : isSameOpening ? previous.opening : undefined;
+    const withParts = (): JsonObject => ({
+      ...frame,
+      [dialect.systemKey ?? 'system']: system && parseJson(system.text),
+      tools: tools && parseJson(tools.text),
+    });
+    const opening = inherited ?? readOpening(dialect, withParts(), entry, ends.length, packer);
+    const messageCount = ends.length + (continued?.messageCount ?? 0);
+
+    this.#remember(key, { turnKey, split, system, tools, opening, messageCount });
+    const base = previous && kept > 0 ? { key: previous.turnKey, drop: previous.split.ends.length - kept } : undefined;
+    const history = { base, added: added.map(({ piece }) => piece), marks };
+    const packed = { frame: packedFrame.piece, system: system?.piece, tools: tools?.piece, history };
+    return { ...opening, packed, frame, messageCount, input: readInput(dialect, frame, entry, ends.length) };
+  }
+
+  /** Subagents and side calls often have the system prompt or tools of another conversation. */
+  #packPart(part: 'system' | 'tools', split: Split, previous: Remembered | undefined): Packed | undefined {
+    const bytes = split[part];
+    if (!bytes) return undefined;
+    const hasSame = (other: Remembered | undefined): boolean => other?.split[part]?.equals(bytes) ?? false;
+    const known = hasSame(previous) ? previous : [...this.#remembered.values()].find(hasSame);
+    return known?.[part] ?? this.#packer.pack(bytes, 'json');
+  }
+
+  #remember(key: string, request: Remembered): void {
+    this.#remembered.delete(key);
+    this.#remembered.set(key, request);
+    let bytes = [...this.#remembered.values()].reduce((sum, { split }) => sum + split.history.length, 0);
+    for (const [oldest, { split }] of this.#remembered) {
+      if (this.#remembered.size <= MAX_CONVERSATIONS && bytes <= MAX_REMEMBERED_BYTES) return;
+      this.#remembered.delete(oldest);
+      bytes -= split.history.length;
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import type { Home } from '../../config/home.ts';
+import { messageOf } from '../../model/error.ts';
+import type { RunStart } from '../../model/run.ts';
+import type { Change } from '../../store/change.ts';
+import { discardLock, type Lock, tryLock } from '../../store/lock.ts';
+import { createSpool, listSpools, retireSpool } from '../../store/spool.ts';
+import { sqliteFault } from '../../store/sqlite.ts';
+import { explainStoreError, openStore, type Store } from '../../store/store.ts';
+import { applyChanges } from '../../store/write/apply.ts';
+import { runExists } from '../../store/write/run.ts';
+
+export interface SinkEvents {
+  /** Changes were dropped, so nothing later may build on them. */
+  onLoss(): void;
+  onNotice(rule: string, text: string): void;
+}
+
+/** Changes that come within this time share one commit. */
+const BATCH_MS = 60;
+const LOCK_WAIT_MS = 1500;
+const RETRY_MS = 3000;
+const MAX_GAPS_TOLD = 3;
+
+/** Without these the run would not exist, or never end. They are small, and wait in memory if they must. */
+function isVital(change: Change): boolean {
+  if (change.op === 'event') return change.event.kind === 'run.end' || change.event.kind === 'gap';
+  return change.op === 'run' || change.op === 'run-fields';
+}
+
+/** Gets a run's changes into the store; failing that, into a spool file; failing that, marks a gap. It never throws. */
+export class Sink {
+  readonly #home: Home;
+  readonly #runId: string;
+  readonly #events: SinkEvents;
+  readonly #pending: Change[] = [];
+  readonly #gaps = new Set<string>();
+  #run: RunStart | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #store: Store | undefined;
+  #lock: Lock | undefined;
+  #spool: ReturnType<typeof createSpool> | undefined;
+  #hasCommitted = false;
+  #failure: { at: number; message: string; isLosing: boolean } | undefined;
+
+  constructor(home: Home, runId: string, events: SinkEvents) {
+    this.#home = home;
+    this.#runId = runId;
+    this.#events = events;
+  }
+
+  /** Commits the run at once, ahead of anything written so far. */
+  begin(run: RunStart): void {
+    this.#run = run;
+    this.#pending.unshift({ op: 'run', run });
+    this.flush();
+  }
+
+  /** Undefined while it may lack some of this run. */
+  get store(): Store | undefined {
+    return this.#failure ? undefined : this.#store;
+  }
+
+  /** What the user must know if the run ends now. */
+  get troubles(): string[] {
+    const gaps = [...this.#gaps].slice(0, MAX_GAPS_TOLD).map((reason) => `This run has a gap. ${reason}`);
+    if (!this.#failure || this.#failure.isLosing) return gaps;
+    return [
+      ...gaps,
+      `${this.#failure.message} The recording is safe in a spool file, and will be added when the store can be written.`,
+    ];
+  }
+
+  write(change: Change): void {
+    this.#pending.push(change);
+    if (change.op === 'event' && change.event.kind === 'gap') this.#gaps.add(change.event.reason);
+    this.#timer ??= setTimeout(() => this.#drain(false), BATCH_MS);
+  }
+
+  flush(): void {
+    this.#drain(true);
+  }
+
+  close(): void {
+    this.flush();
+    clearTimeout(this.#timer);
+    this.#store?.close();
+    this.#lock?.release();
+    if (this.#lock) discardLock(this.#home, this.#runId);
+  }
+
+  #drain(insist: boolean): void {
+    const isDue = insist || !this.#failure || performance.now() - this.#failure.at >= RETRY_MS;
+    const changes = this.#pending.splice(0);
+    if (!(isDue && this.#commit(changes))) this.#setAside(changes);
+    clearTimeout(this.#timer);
+    const delay = this.#failure ? RETRY_MS / 3 : BATCH_MS;
+    this.#timer = this.#failure || this.#pending.length > 0 ? setTimeout(() => this.#drain(false), delay) : undefined;
+  }
+
+  #open(): Store {
+    this.#lock ??= tryLock(this.#home, this.#runId, LOCK_WAIT_MS);
+    if (this.#store) return this.#store;
+    const store = openStore(this.#home, LOCK_WAIT_MS);
+    this.#store = store;
+    // Reads are few and local, and the operating system has a cache too.
+    store.exec('PRAGMA cache_size = -512');
+    if (store.setAside) {
+      this.#events.onNotice(
+        'store-damaged',
+        `The store was damaged. It is kept as ${store.setAside}, and a new one was begun.`,
+      );
+    }
+    if (this.#run && this.#hasCommitted && !runExists(store, this.#runId)) {
+      applyChanges(store, this.#runId, [{ op: 'run', run: this.#run }]);
+      this.#lose('The start of this run is in a store that was damaged.');
+    }
+    return store;
+  }
+
+  #commit(changes: Change[]): boolean {
+    try {
+      const store = this.#open();
+      // An earlier recorder of this run may have left one too.
+      const spools = this.#failure || !this.#hasCommitted ? listSpools(this.#home) : [];
+      for (const spool of spools) if (spool.runId === this.#runId) retireSpool(store, spool);
+      this.#spool = undefined;
+      if (changes.length > 0) applyChanges(store, this.#runId, changes);
+      this.#hasCommitted = true;
+      this.#failure = undefined;
+      return true;
+    } catch (error) {
+      const { message } = explainStoreError(this.#home, error);
+      this.#failure = { isLosing: false, ...this.#failure, at: performance.now(), message };
+      if (sqliteFault(error) === 'corrupt') {
+        this.#store?.close();
+        this.#store = undefined;
+      }
+      return false;
+    }
+  }
+
+  #setAside(changes: Change[]): void {
+    if (changes.length === 0 || !this.#failure) return;
+    try {
+      this.#spool ??= createSpool(this.#home, this.#runId);
+      this.#spool.append(changes);
+      this.#failure.isLosing = false;
+    } catch (error) {
+      this.#pending.unshift(...changes.filter(isVital));
+      if (this.#failure.isLosing) this.#events.onLoss();
+      else
+        this.#lose(
+          `Nothing can be written in ${this.#home.dataDir} (${messageOf(error)}). Check its free space and permissions.`,
+        );
+      this.#failure.isLosing = true;
+    }
+  }
+
+  #lose(reason: string): void {
+    this.write({ op: 'event', at: Date.now(), event: { kind: 'gap', reason } });
+    this.#events.onLoss();
+  }
+}

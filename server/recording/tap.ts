@@ -1,0 +1,148 @@
+import type { Header } from '../model/http.ts';
+import type { CallHead, CallTap, Ending, Tap } from '../proxy/call.ts';
+import { MAX_BODY_BYTES } from '../proxy/limits.ts';
+import type { ResponseMessage } from './protocol.ts';
+import type { ScribeLink } from './scribe-link.ts';
+
+/** A request waits this long for its answer's first byte, so that parsing it does not compete with that. */
+const REQUEST_DELAY_MS = 8;
+const PROGRESS_MS = 1000;
+
+/** One buffer that nothing else shares, so it can be given to the worker without a second copy. */
+function joined(chunks: readonly Uint8Array[]): Uint8Array {
+  const bytes = Buffer.allocUnsafeSlow(chunks.reduce((size, chunk) => size + chunk.length, 0));
+  let at = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, at);
+    at += chunk.length;
+  }
+  return bytes;
+}
+
+/** Collects one call's bytes, and posts them to the scribe in a few messages. */
+class CallCopy implements CallTap {
+  readonly #link: ScribeLink;
+  readonly #head: CallHead;
+  readonly #replayed: boolean;
+  readonly #onEnd: () => void;
+  readonly #startedAt = Date.now();
+  /** Later times are counted from here, so that a clock that jumps cannot bend a duration. */
+  readonly #startedTick = performance.now();
+  #stage: 'uploading' | 'uploaded' | 'posted' | 'over' = 'uploading';
+  #request: Uint8Array[] = [];
+  #requestBytes = 0;
+  #response: Uint8Array[] = [];
+  #responseBytes = 0;
+  #news: Pick<ResponseMessage, 'head' | 'arrivals' | 'ending'> = { arrivals: [] };
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(link: ScribeLink, head: CallHead, replayed: boolean, onEnd: () => void) {
+    this.#link = link;
+    this.#head = head;
+    this.#replayed = replayed;
+    this.#onEnd = onEnd;
+  }
+
+  requestData = (chunk: Uint8Array): void => {
+    this.#requestBytes += chunk.length;
+    if (this.#requestBytes <= MAX_BODY_BYTES) this.#request.push(chunk);
+    else this.#request = [];
+  };
+
+  requestEnd = (): void => {
+    if (this.#stage !== 'uploading') return;
+    this.#stage = 'uploaded';
+    if (this.#news.ending) this.post();
+    else this.#postWithin(REQUEST_DELAY_MS);
+  };
+
+  responseHead(status: number, headers: Header[]): void {
+    this.#news.head = { status, headers };
+    this.#postWithin(PROGRESS_MS);
+  }
+
+  responseData(chunk: Uint8Array): void {
+    this.#responseBytes += chunk.length;
+    if (this.#responseBytes > MAX_BODY_BYTES) return;
+    this.#response.push(chunk);
+    const { arrivals } = this.#news;
+    arrivals.push([(arrivals.at(-1)?.[0] ?? 0) + chunk.length, this.#now()]);
+    this.#postWithin(PROGRESS_MS);
+  }
+
+  end(ending: Ending): void {
+    this.#news.ending ??= { ...ending, at: this.#now(), isCut: this.#responseBytes > MAX_BODY_BYTES };
+    // An upstream may fail before the request is all here. One that the agent gave up on was never a call.
+    if (this.#stage === 'uploading' && ending.how === 'aborted') this.#finish();
+    else this.post();
+  }
+
+  /** Sends whatever is new. */
+  post(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.#stage === 'uploaded') this.#postRequest();
+    const { head, arrivals, ending } = this.#news;
+    if (this.#stage !== 'posted' || !(head || ending || arrivals.length > 0)) return;
+    this.#link.post({ type: 'response', id: this.#head.id, body: joined(this.#response), ...this.#news });
+    this.#response = [];
+    this.#news = { arrivals: [] };
+    if (ending) this.#finish();
+  }
+
+  #postRequest(): void {
+    const { id, transport, method, path, headers } = this.#head;
+    const fits = this.#requestBytes <= MAX_BODY_BYTES && this.#link.hasRoomFor(this.#requestBytes);
+    const body = fits ? joined(this.#request) : null;
+    this.#link.post({
+      type: 'request',
+      id,
+      transport,
+      method,
+      path,
+      headers,
+      body,
+      at: this.#startedAt,
+      replayed: this.#replayed,
+    });
+    this.#request = [];
+    this.#stage = 'posted';
+  }
+
+  #postWithin(ms: number): void {
+    if (this.#stage === 'uploaded' || this.#stage === 'posted') this.#timer ??= setTimeout(() => this.post(), ms);
+  }
+
+  #finish(): void {
+    this.#stage = 'over';
+    this.#onEnd();
+  }
+
+  #now(): number {
+    return this.#startedAt + Math.round(performance.now() - this.#startedTick);
+  }
+}
+
+export interface RecorderTap extends Tap {
+  /** Posts what the calls in flight have so far, ahead of a message that must follow it. */
+  postAll(): void;
+  abortAll(): void;
+}
+
+export function createTap(link: ScribeLink): RecorderTap {
+  const inFlight = new Set<CallCopy>();
+  return {
+    open(head, replayed) {
+      const copy: CallCopy = new CallCopy(link, head, replayed, () => inFlight.delete(copy));
+      inFlight.add(copy);
+      return copy;
+    },
+    aside: (frame) => link.post({ type: 'aside', frame }),
+    postAll() {
+      for (const copy of inFlight) copy.post();
+    },
+    abortAll() {
+      for (const copy of inFlight) copy.end({ how: 'aborted' });
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import type { Env } from '../../server/config/home.ts';
+import type { Route } from '../../server/proxy/routes.ts';
+
+/** A launch as the user asked for it. */
+export interface Invocation {
+  /** The recorder's, without `/v1`. */
+  baseUrl: string;
+  args: string[];
+  env: Env;
+  cwd: string;
+  /** Not made yet. For files that the agent needs while the run lives. */
+  scratchDir: string;
+}
+
+/** How to make one launch go through the recorder, and on to wherever it would have gone. */
+export interface Routing {
+  /** In place of the user's. */
+  args: string[];
+  /** Added to the user's. */
+  env: Env;
+  routes: Route[];
+  /** What the agent's own settings add to its environment, such as a proxy that the recorder must use too. */
+  settingsEnv?: Env;
+  /** The folder that the agent will work in, where a flag of its own changes that. */
+  workDir?: string;
+  account?: string;
+  declaredWindow?: number;
+  /** Why this set-up will bypass the recorder, and the remedy. The agent still starts. */
+  bypass?: string;
+  /** Ignored paths that snapshots should keep. */
+  alsoCapture?: string[];
+}
+
+export interface Adapter {
+  name: string;
+  title: string;
+  /** Null when the user's first argument is the program. */
+  program: string | null;
+  /** True for `--version`, `login` and the like, which make no run. */
+  callsNoModel?(args: readonly string[]): boolean;
+  /** Never edits the user's files. */
+  route(invocation: Invocation): Routing | Promise<Routing>;
+}

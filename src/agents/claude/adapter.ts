@@ -1,0 +1,94 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { accountOf } from '../../../server/config/accounts.ts';
+import type { Env } from '../../../server/config/home.ts';
+import { asObject, type JsonObject } from '../../../server/model/json.ts';
+import type { Adapter, Invocation } from '../adapter.ts';
+import { flagValue, hasFlag, takeFlag } from '../flags.ts';
+import { proxyExemption } from '../network.ts';
+import { isHttpUrl, originRoute, VENDOR_ORIGINS } from '../upstreams.ts';
+import { claudeConfigDir, envOf, readSettings, type Settings } from './settings.ts';
+
+const NO_MODEL =
+  `accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp plugin plugins purge
+  respawn rm setup-token stop ultrareview update upgrade`.split(/\s+/);
+
+const CLOUD_MODE = /^CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS)$/;
+
+/** Claude Code turns these off behind any base URL but Anthropic's own. */
+const FIRST_PARTY_DEFAULTS = { ENABLE_TOOL_SEARCH: 'true', CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING: '1' };
+
+function findBypass(settings: Settings, env: Env): string | undefined {
+  const cloud = Object.keys(env).find((name) => CLOUD_MODE.test(name) && /^(1|true|yes|on)$/i.test(env[name] ?? ''));
+  if (cloud)
+    return `${cloud} sends Claude Code to a cloud API that herdlens cannot record. \`herdlens import\` still counts its transcripts.`;
+  if (envOf(...settings.managed).ANTHROPIC_BASE_URL) {
+    return "Managed settings fix ANTHROPIC_BASE_URL, and outrank herdlens. `herdlens import` still counts Claude Code's transcripts.";
+  }
+  if (!settings.flag) return 'The value of --settings is neither a JSON object nor a readable file of one.';
+  if (!settings.isTrusted && envOf(...settings.project).ANTHROPIC_BASE_URL) {
+    return "This folder's settings name a base URL, and Claude Code does not trust the folder yet. Once it does, launch again.";
+  }
+  if (env.ANTHROPIC_BASE_URL && !isHttpUrl(env.ANTHROPIC_BASE_URL))
+    return 'ANTHROPIC_BASE_URL is not an http or https URL. Mend it.';
+  return undefined;
+}
+
+/** Settings outrank the environment, and a second `--settings` would discard the first. */
+function withSettings({ args, scratchDir }: Invocation, given: JsonObject, env: Env): string[] {
+  const { values, rest } = takeFlag(args, '--settings');
+  const merged = JSON.stringify({ ...given, env: { ...asObject(given.env), ...env } });
+  if (values.every((value) => value.trimStart().startsWith('{'))) return ['--settings', merged, ...rest];
+  // The user's file may hold keys, which must not show in the process list.
+  const path = join(scratchDir, 'claude-settings.json');
+  mkdirSync(scratchDir, { recursive: true, mode: 0o700 });
+  writeFileSync(path, merged, { mode: 0o600 });
+  return ['--settings', path, ...rest];
+}
+
+/** Written as `500k`, `1m`, `500000`, or `500` for thousands. */
+function tokensIn(setting: unknown): number | undefined {
+  const [, digits, unit = ''] = /^([\d.]+)([km]?)$/i.exec(String(setting)) ?? [];
+  const scale = { k: 1e3, m: 1e6 }[unit.toLowerCase()] ?? (Number(digits) <= 1000 ? 1e3 : 1);
+  return Number(digits) * scale || undefined;
+}
+
+export const claude: Adapter = {
+  name: 'claude',
+  title: 'Claude Code',
+  program: 'claude',
+  callsNoModel: (args) => hasFlag(args, '-h', '--help', '-v', '--version') || NO_MODEL.includes(args[0] ?? ''),
+  route(invocation) {
+    const { baseUrl, args } = invocation;
+    const settings = readSettings(invocation);
+    const layers = [
+      ...settings.user,
+      ...(settings.isTrusted ? settings.project : []),
+      settings.flag,
+      ...settings.managed,
+    ];
+    const settingsEnv = envOf(...layers);
+    const env = { ...invocation.env, ...settingsEnv };
+    const account = accountOf('claude', claudeConfigDir(invocation.env));
+    const bypass = findBypass(settings, env);
+    if (bypass) return { args, env: {}, routes: [], account, bypass };
+
+    const usual = env.ANTHROPIC_BASE_URL;
+    const restored = !usual || new URL(usual).origin === VENDOR_ORIGINS.anthropic ? FIRST_PARTY_DEFAULTS : {};
+    const defaults = Object.entries({ ...restored, CLAUDE_CODE_GATEWAY_HINT_HEADERS: '1' }).filter(
+      ([name]) => !env[name],
+    );
+    const added = { ANTHROPIC_BASE_URL: baseUrl, ...Object.fromEntries(defaults), ...proxyExemption(env) };
+    const compactWindow = layers.findLast((layer) => layer?.autoCompactWindow)?.autoCompactWindow;
+    return {
+      args: withSettings(invocation, settings.flag ?? {}, added),
+      env: added,
+      routes: [originRoute('anthropic', invocation.env, usual)],
+      settingsEnv,
+      account,
+      declaredWindow: tokensIn(
+        env.CLAUDE_CODE_AUTO_COMPACT_WINDOW ?? flagValue(args, '--autocompact') ?? compactWindow,
+      ),
+    };
+  },
+};

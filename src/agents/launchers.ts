@@ -1,0 +1,14 @@
+import type { Adapter } from './adapter.ts';
+
+/** The agents that have a command of their own, as in `herdlens claude`. */
+export const LAUNCHERS = {
+  claude: async () => (await import('./claude/adapter.ts')).claude,
+  codex: async () => (await import('./codex/adapter.ts')).codex,
+  grok: async () => (await import('./grok/adapter.ts')).grok,
+} satisfies Record<string, () => Promise<Adapter>>;
+
+export type LauncherName = keyof typeof LAUNCHERS;
+
+export function isLauncher(name: string): name is LauncherName {
+  return Object.hasOwn(LAUNCHERS, name);
+}

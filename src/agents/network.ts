@@ -1,0 +1,28 @@
+import { resolve } from 'node:path';
+import type { Env } from '../../server/config/home.ts';
+import type { Network } from '../../server/proxy/upstream.ts';
+
+/** How the agent would have reached the outside. */
+export function networkOf(env: Env, cwd: string): Network {
+  const variable = (name: string): string | undefined => env[name] || env[name.toUpperCase()];
+  const proxy = (name: string): string => {
+    const value = variable(name) || variable('all_proxy') || '';
+    return value === '' || value.includes('://') ? value : `http://${value}`;
+  };
+  // Claude Code reads the first of these, and Codex and Grok the others.
+  const caFiles = [env.NODE_EXTRA_CA_CERTS, env.CODEX_CA_CERTIFICATE, env.GROK_EXTRA_CA_BUNDLE, env.SSL_CERT_FILE];
+  return {
+    httpProxy: proxy('http_proxy'),
+    httpsProxy: proxy('https_proxy'),
+    noProxy: variable('no_proxy') ?? '',
+    caFiles: caFiles.flatMap((file) => (file ? resolve(cwd, file) : [])),
+  };
+}
+
+/** A corporate proxy cannot reach our loopback. The recorder uses that proxy in the agent's place. */
+export function proxyExemption(env: Env): Env {
+  if (!Object.entries(env).some(([name, value]) => value && /^(https?|all)_proxy$/i.test(name))) return {};
+  const usual = env.no_proxy || env.NO_PROXY;
+  const hosts = usual === '*' ? usual : [usual, '127.0.0.1'].filter(Boolean).join(',');
+  return { NO_PROXY: hosts, no_proxy: hosts };
+}

@@ -1,0 +1,46 @@
+// `herdlens claude|codex|grok`. It has no flags of its own, and loads little: its start-up is added to the agent's.
+import { writeSync } from 'node:fs';
+import { type Env, findHome } from '../../server/config/home.ts';
+import { codeOf, messageOf } from '../../server/model/error.ts';
+import type { Adapter } from '../agents/adapter.ts';
+import { LAUNCHERS, type LauncherName } from '../agents/launchers.ts';
+import { launch } from '../runs/launch/launch.ts';
+import { type LaunchRequest, planLaunch } from '../runs/launch/plan.ts';
+import { type Exit, exitLike, runAgent } from '../runs/launch/run-agent.ts';
+
+/** As shells have them. */
+const EXIT_CODES: Record<string, number> = { 'agent-not-runnable': 126, 'agent-not-found': 127 };
+
+function tell(text: string): void {
+  try {
+    writeSync(2, `herdlens: ${text}\n`);
+  } catch {
+    // The terminal has been closed.
+  }
+}
+
+/** Started by a recorded agent's tool, and bound for that same recorder, which would count each call again. */
+async function isAlreadyRecorded(request: LaunchRequest): Promise<boolean> {
+  const outer = request.env.HERDLENS_BASE_URL;
+  if (!outer) return false;
+  const { spec } = await planLaunch(request, new URL(outer).origin);
+  return spec.routes.some(({ upstream }) => upstream.startsWith(outer));
+}
+
+async function start(adapter: Adapter, name: string, args: string[], env: Env): Promise<Exit> {
+  const request = { adapter, args, env, cwd: process.cwd(), home: findHome(env) };
+  const isOff = /^(1|true|yes)$/i.test(env.HERDLENS_OFF ?? '') || adapter.callsNoModel?.(args);
+  if (isOff || (await isAlreadyRecorded(request))) return runAgent({ ...request, program: name }, { standsIn: true });
+  const launched = await launch({ ...request, standsIn: true });
+  for (const notice of launched.notices) tell(notice);
+  return launched;
+}
+
+export async function runLauncher(name: LauncherName, args: string[]): Promise<void> {
+  try {
+    exitLike(await start(await LAUNCHERS[name](), name, args, process.env));
+  } catch (error) {
+    tell(messageOf(error));
+    process.exitCode = EXIT_CODES[codeOf(error) ?? ''] ?? 1;
+  }
+}

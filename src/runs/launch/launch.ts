@@ -1,0 +1,55 @@
+import type { AddressInfo } from 'node:net';
+import type { Summary } from '../../../server/recording/spec.ts';
+import { detached, reservePort } from '../recorder/detached.ts';
+import type { Host } from '../recorder/host.ts';
+import { type LaunchRequest, type Plan, planLaunch } from './plan.ts';
+import { type AgentCommand, type AgentOptions, type Exit, runAgent } from './run-agent.ts';
+
+export interface LaunchOptions extends LaunchRequest, AgentOptions {
+  /** A detached recorder, unless given. */
+  host?: Host;
+  /** The last word on the agent's command and the recorder's spec. */
+  adjust?(plan: Plan): Plan | Promise<Plan>;
+}
+
+/** A run whose recorder is up. Several agent processes may take turns in it: see `routeCommand`. */
+export interface OpenRun {
+  plan: Plan;
+  run(command: AgentCommand): Promise<Exit>;
+  /** Resolves once the recording is stored. */
+  close(exitCode: number | null): Promise<Summary>;
+}
+
+export interface Launched extends Exit, Summary {
+  runId: string;
+}
+
+export async function openRun(options: LaunchOptions): Promise<OpenRun> {
+  const reservation = await reservePort();
+  try {
+    const planned = await planLaunch(options, `http://127.0.0.1:${(reservation.address() as AddressInfo).port}`);
+    const plan = (await options.adjust?.(planned)) ?? planned;
+    const recorder = await (options.host ?? detached(options.env))(plan.spec, reservation);
+    const onSpawn: AgentOptions['onSpawn'] = (agent) => {
+      recorder.agentStarted(Number(agent.pid));
+      options.onSpawn?.(agent);
+    };
+    return {
+      plan,
+      run: (command) => runAgent(command, { ...options, onSpawn }),
+      close: (exitCode) => recorder.agentExited(exitCode),
+    };
+  } finally {
+    reservation.close();
+  }
+}
+
+/** Runs an agent through a recorder of its own. */
+export async function launch(options: LaunchOptions): Promise<Launched> {
+  const { plan, run, close } = await openRun(options);
+  const exit = await run(plan.command).catch(async (error) => {
+    await close(null);
+    throw error;
+  });
+  return { runId: plan.spec.run.id, ...exit, ...(await close(exit.exitCode)) };
+}

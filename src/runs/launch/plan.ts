@@ -1,0 +1,94 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Env, Home } from '../../../server/config/home.ts';
+import { projectOf } from '../../../server/config/project.ts';
+import type { PaneOrigin, Parent, RunKind } from '../../../server/model/run.ts';
+import type { Adapter, Invocation, Routing } from '../../agents/adapter.ts';
+import { networkOf, proxyExemption } from '../../agents/network.ts';
+import { type RecorderSpec, scratchDirOf } from '../recorder/spec.ts';
+import type { AgentCommand } from './run-agent.ts';
+
+export interface LaunchRequest {
+  adapter: Adapter;
+  args: string[];
+  cwd: string;
+  env: Env;
+  home: Home;
+  kind?: RunKind;
+  parent?: Parent;
+  snapshots?: boolean;
+}
+
+/** A launch, worked out but not begun. */
+export interface Plan {
+  baseUrl: string;
+  command: AgentCommand;
+  /** The part of the command's environment that we set. */
+  addedEnv: Env;
+  spec: RecorderSpec;
+}
+
+/** The rest of the environment is never stored. */
+const STORED_ENV = [
+  'TERM',
+  'LANG',
+  'LC_ALL',
+  'TZ',
+  'SHELL',
+  'PATH',
+  'HOME',
+  'USER',
+  'CLAUDE_CONFIG_DIR',
+  'CODEX_HOME',
+  'GROK_HOME',
+];
+
+export function newRunId(): string {
+  return `run_${randomBytes(6).toString('hex')}`;
+}
+
+function paneOf({ HERDR_SOCKET_PATH: socket, HERDR_PANE_ID: paneId }: Env): PaneOrigin | null {
+  return socket && paneId ? { socket, paneId } : null;
+}
+
+/** Routes the agent's arguments to a recorder that is already planned. */
+export async function routeCommand(
+  { adapter, args, cwd, env }: LaunchRequest,
+  { baseUrl, scratchDir }: Pick<Invocation, 'baseUrl' | 'scratchDir'>,
+): Promise<Omit<Plan, 'spec'> & { routing: Routing }> {
+  const routing = await adapter.route({ baseUrl, args, env, cwd, scratchDir });
+  const [program = '', ...programArgs] = adapter.program === null ? routing.args : [adapter.program, ...routing.args];
+  const addedEnv = { ...proxyExemption(env), ...routing.env };
+  const command = { program, args: programArgs, cwd, env: { ...env, ...addedEnv, HERDLENS_BASE_URL: baseUrl } };
+  return { baseUrl, routing, addedEnv, command };
+}
+
+/** `origin` is where the agent can reach the recorder. */
+export async function planLaunch(request: LaunchRequest, origin: string): Promise<Plan> {
+  const { adapter, args, cwd, env, home, kind = 'launch', parent = null, snapshots = true } = request;
+  const id = newRunId();
+  const token = randomBytes(16).toString('hex');
+  const { routing, ...plan } = await routeCommand(request, {
+    baseUrl: `${origin}/${token}`,
+    scratchDir: scratchDirOf({ home, run: { id } }),
+  });
+  const askedDir = resolve(cwd, routing.workDir ?? '.');
+  const workDir = existsSync(askedDir) ? realpathSync(askedDir) : askedDir;
+  const storedEnv = Object.fromEntries(STORED_ENV.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+  const place = { project: projectOf(workDir), cwd: workDir, pane: paneOf(env), account: routing.account ?? 'default' };
+  const spec: RecorderSpec = {
+    home,
+    token,
+    run: { id, kind, agent: adapter.name, ...place, args, env: storedEnv, startedAt: Date.now(), parent },
+    program: adapter.program,
+    routes: routing.routes,
+    network: networkOf({ ...env, ...routing.settingsEnv }, cwd),
+    declaredWindow: routing.declaredWindow,
+    ifEmpty:
+      routing.bypass ??
+      'No model call reached the recorder. If the agent made one, `herdlens doctor` shows what bypasses it.',
+    snapshots: snapshots ? { alsoCapture: routing.alsoCapture ?? [] } : null,
+  };
+  return { ...plan, spec };
+}

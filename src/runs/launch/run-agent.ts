@@ -1,0 +1,94 @@
+import { type ChildProcess, execFileSync, type StdioOptions, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { Env } from '../../../server/config/home.ts';
+import { codeOf, HerdlensError, messageOf } from '../../../server/model/error.ts';
+
+export interface AgentCommand {
+  program: string;
+  args: string[];
+  env: Env;
+  cwd: string;
+}
+
+export interface AgentOptions {
+  /** The launcher's own, unless given. */
+  stdio?: StdioOptions;
+  /** For a command line: the launcher then passes its signals on, and stops when the agent does. A library leaves it off. */
+  standsIn?: boolean;
+  /** Ends the agent with SIGTERM. */
+  signal?: AbortSignal;
+  onSpawn?(agent: ChildProcess): void;
+}
+
+export interface Exit {
+  /** As a shell reports it: 128 plus the signal's number, if one ended the agent. */
+  exitCode: number;
+  signal: NodeJS.Signals | null;
+}
+
+/** A terminal sends these to the whole foreground group, so there the agent has already had them. */
+const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const;
+const OTHER_SIGNALS = ['SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
+
+function jobState(pid: number): { isStopped: boolean; isInForeground: boolean } {
+  try {
+    if (process.platform !== 'linux') {
+      const state = execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).trim();
+      return { isStopped: state.startsWith('T'), isInForeground: state.includes('+') };
+    }
+    const [state, , group, , , foregroundGroup] = readFileSync(`/proc/${pid}/stat`, 'latin1')
+      .replace(/^.*\) /s, '')
+      .split(' ');
+    return { isStopped: state === 'T', isInForeground: group === foregroundGroup };
+  } catch {
+    return { isStopped: false, isInForeground: false };
+  }
+}
+
+/** Makes the launcher transparent to its shell. Returns the undoing of that. */
+function standIn(agent: ChildProcess, pid: number): () => void {
+  const handlers = new Map<NodeJS.Signals, () => unknown>();
+  for (const signal of KEYBOARD_SIGNALS) handlers.set(signal, () => jobState(pid).isInForeground || agent.kill(signal));
+  for (const signal of OTHER_SIGNALS) handlers.set(signal, () => agent.kill(signal));
+  // An agent in raw mode answers Ctrl-Z by stopping itself, perhaps alone, and the shell is watching only us.
+  handlers.set('SIGCHLD', () => {
+    const { isStopped, isInForeground } = jobState(pid);
+    if (isStopped && isInForeground) process.kill(0, 'SIGTSTP');
+  });
+  for (const [signal, handler] of handlers) process.on(signal, handler);
+  return () => {
+    for (const [signal, handler] of handlers) process.off(signal, handler);
+  };
+}
+
+/** Runs the agent in our own process group, where Herdr looks for it. Not with execa, which would slow every start. */
+export async function runAgent({ program, args, env, cwd }: AgentCommand, options: AgentOptions): Promise<Exit> {
+  const agent = spawn(program, args, { env, cwd, stdio: options.stdio ?? 'inherit' });
+  const stepAside = options.standsIn && agent.pid ? standIn(agent, agent.pid) : undefined;
+  const stop = (): boolean => agent.kill();
+  options.signal?.addEventListener('abort', stop);
+  if (options.signal?.aborted) stop();
+  try {
+    if (agent.pid) options.onSpawn?.(agent);
+    const [code, signal] = (await once(agent, 'exit')) as [number, null] | [null, NodeJS.Signals];
+    return { exitCode: code ?? 128 + constants.signals[signal], signal };
+  } catch (error) {
+    if (codeOf(error) !== 'ENOENT')
+      throw new HerdlensError('agent-not-runnable', `${program} could not be started (${messageOf(error)}).`);
+    throw new HerdlensError(
+      'agent-not-found',
+      `${program} is not on your PATH. Install it, or add its folder to PATH.`,
+    );
+  } finally {
+    options.signal?.removeEventListener('abort', stop);
+    stepAside?.();
+  }
+}
+
+/** Ends this process as the agent ended, so that the shell sees the same code or signal. */
+export function exitLike({ exitCode, signal }: Exit): void {
+  process.exitCode = exitCode;
+  if (signal) process.kill(process.pid, signal);
+}

@@ -1,0 +1,114 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { type AddressInfo, createServer, type Server } from 'node:net';
+import type { Env } from '../../../server/config/home.ts';
+import { distFile } from '../../../server/config/install.ts';
+import type { Summary } from '../../../server/recording/spec.ts';
+import type { FromLauncher, Host, Hosted } from './host.ts';
+import type { RecorderSpec } from './spec.ts';
+
+const RESTART_PAUSE_MS = 1000;
+const LOST: Summary = {
+  turns: 0,
+  notices: ['The recorder stopped as the run ended, so its last moments may be missing.'],
+};
+
+/** A little speed for a lot of memory: a small nursery, and no second compiler for undici's HTTP parser. */
+const NODE_FLAGS = [
+  '--max-semi-space-size=1',
+  '--liftoff',
+  '--no-wasm-tier-up',
+  '--no-wasm-dynamic-tiering',
+  '--v8-pool-size=1',
+];
+
+export async function reservePort(port = 0): Promise<Server> {
+  const server = createServer().listen(port, '127.0.0.1');
+  await once(server, 'listening');
+  return server;
+}
+
+/** The recorder inherits the listening socket, so the agent can start at once: its first calls wait in the backlog. */
+function spawnRecorder(reservation: Server, env: Env): ChildProcess {
+  const { fd } = (reservation as Server & { _handle: { fd: number } })._handle;
+  const child = spawn(process.execPath, [...NODE_FLAGS, distFile('recorder.js')], {
+    detached: true,
+    cwd: '/',
+    env,
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc', fd],
+  });
+  reservation.close();
+  return child;
+}
+
+/** Keeps a detached recorder running on one port until the agent has exited. */
+class Keeper implements Hosted {
+  readonly #spec: RecorderSpec;
+  readonly #env: Env;
+  readonly #port: number;
+  /** What a new recorder must be told again. */
+  readonly #history: FromLauncher[] = [];
+  #child: ChildProcess | undefined;
+  #restarts = 0;
+  #finish: ((summary: Summary) => void) | undefined;
+
+  constructor(spec: RecorderSpec, reservation: Server, env: Env) {
+    this.#spec = spec;
+    this.#env = env;
+    this.#port = (reservation.address() as AddressInfo).port;
+    this.#start(reservation);
+  }
+
+  agentStarted(pid: number): void {
+    this.#tell({ type: 'agent-started', pid });
+  }
+
+  agentExited(exitCode: number | null): Promise<Summary> {
+    this.#restarts = 0;
+    this.#tell({ type: 'agent-exited', exitCode });
+    return new Promise((resolve) => {
+      this.#finish = resolve;
+    });
+  }
+
+  #tell(message: FromLauncher): void {
+    this.#history.push(message);
+    this.#child?.send(message);
+  }
+
+  #start(reservation: Server, lostTo?: string): void {
+    const startedAt = performance.now();
+    const child = spawnRecorder(reservation, this.#env);
+    this.#child = child;
+    // A message to a recorder that has just died; its `close` follows.
+    child.on('error', () => {});
+    child.on('message', (summary: Summary) => {
+      child.removeAllListeners('close').unref();
+      if (child.connected) child.disconnect();
+      this.#finish?.(summary);
+    });
+    child.on('close', (code, signal) => {
+      this.#child = undefined;
+      if (performance.now() - startedAt > RESTART_PAUSE_MS) this.#restarts = 0;
+      this.#restart(signal ?? `exit code ${code}`);
+    });
+    for (const message of [{ type: 'start', spec: this.#spec, lostTo }, ...this.#history]) child.send(message);
+  }
+
+  #restart(lostTo: string): void {
+    if (this.#finish && this.#restarts > 1) this.#finish(LOST);
+    else {
+      const retry = (): Promise<void> =>
+        reservePort(this.#port).then(
+          (reservation) => this.#start(reservation, lostTo),
+          () => this.#restart(lostTo),
+        );
+      setTimeout(retry, this.#restarts++ > 1 ? RESTART_PAUSE_MS : 0);
+    }
+  }
+}
+
+/** `env` is the user's own, whose secrets the recorder must recognise. */
+export function detached(env: Env): Host {
+  return (spec, reservation) => new Keeper(spec, reservation, env);
+}

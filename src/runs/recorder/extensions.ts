@@ -1,0 +1,6 @@
+import { interceptExtension } from '../../../server/intercept/extension.ts';
+import type { ExtensionFactory } from '../../../server/recording/extension.ts';
+import type { RecorderSpec } from './spec.ts';
+
+/** What every recorder has on its main thread. */
+export const EXTENSIONS: ExtensionFactory<RecorderSpec>[] = [interceptExtension];

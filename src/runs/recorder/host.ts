@@ -1,0 +1,27 @@
+import type { Server } from 'node:net';
+import type { Summary } from '../../../server/recording/spec.ts';
+import type { RecorderSpec } from './spec.ts';
+
+/** A launcher's hold on its recorder, wherever that runs. */
+export interface Hosted {
+  agentStarted(pid: number): void;
+  /** Resolves once the recording so far is stored. */
+  agentExited(exitCode: number | null): Promise<Summary>;
+}
+
+/** Starts a recorder on the port that `reservation` holds, and closes `reservation`. */
+export type Host = (spec: RecorderSpec, reservation: Server) => Hosted | Promise<Hosted>;
+
+export interface Briefing {
+  spec: RecorderSpec;
+  /** Why the recorder before this one died, if there was one. */
+  lostTo?: string;
+}
+
+export type FromLauncher =
+  | ({ type: 'start' } & Briefing)
+  | { type: 'agent-started'; pid: number }
+  | { type: 'agent-exited'; exitCode: number | null };
+
+/** Where a detached recorder finds its listening socket. */
+export const LISTENER_FD = 4;

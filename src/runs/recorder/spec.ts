@@ -1,0 +1,14 @@
+import { join } from 'node:path';
+import type { RecordingSpec } from '../../../server/recording/spec.ts';
+
+export interface RecorderSpec extends RecordingSpec {
+  /** Null turns snapshots off. `alsoCapture` names ignored paths to keep all the same. */
+  snapshots: { alsoCapture: string[] } | null;
+  /** The agent's program, if the adapter names one. */
+  program: string | null;
+}
+
+/** For files that a run needs only while it lives. Its recorder removes them. */
+export function scratchDirOf({ home, run }: { home: RecorderSpec['home']; run: { id: string } }): string {
+  return join(home.dataDir, 'scratch', run.id);
+}
