@@ -1,12 +1,23 @@
 import type { Describers } from './core.ts';
 
+/** What a replay or a fork must remember of itself to be replayed or forked in its turn. */
+export interface Staging {
+  parentRunId: string;
+  /** Each folder as the model knows it, and where it really was for this run. */
+  moves: [known: string, actual: string][];
+  /** A person could type into the agent. */
+  interactive: boolean;
+}
+
 export type ReplayEvent =
-  | { kind: 'fork'; parentRunId: string; fromSeq: number; model: string | null }
+  | ({ kind: 'replay' } & Staging)
+  | ({ kind: 'fork'; parentRunId: string; fromSeq: number; model: string | null } & Partial<Staging>)
   /** `sourceSeq` is in the recording. The payload, if any, is a diff. */
   | { kind: 'divergence'; level: 'minor' | 'major'; detail: string; sourceSeq: number | null }
   | { kind: 'route.decision'; model: string; reason: string };
 
 export const REPLAY_EVENTS: Describers<ReplayEvent> = {
+  replay: ({ parentRunId }) => ({ label: 'offline', detail: `of ${parentRunId}` }),
   fork: ({ parentRunId, fromSeq, model }) => ({
     label: model ?? 'same model',
     detail: `from ${parentRunId} at ${fromSeq}`,

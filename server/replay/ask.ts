@@ -1,0 +1,70 @@
+import { type Message, type ToolResultBlock, textOf } from '../model/conversation.ts';
+import type { Header } from '../model/http.ts';
+import { asArray, asString, type JsonObject } from '../model/json.ts';
+import type { Lane } from '../model/turn.ts';
+import type { Dialect } from '../wire/dialect.ts';
+import { identify } from '../wire/identify.ts';
+import { typedPrompt } from '../wire/tools.ts';
+import { fingerprint, type History, tailOf } from './history.ts';
+
+/** A request, recorded or just made, in the form in which two are compared. Its paths are those that the model knows. */
+export interface Ask {
+  dialect: Dialect;
+  lane: Lane;
+  /** From Claude Code, Codex or Grok, which name their lanes and add words of their own that change from run to run. */
+  fromHarness: boolean;
+  model: string | null;
+  streams: boolean;
+  instructions: string;
+  toolNames: string[];
+  /** Stands for its tools and settings. */
+  settings: string;
+  history: History;
+  input: Message[];
+  anchor: string;
+  typed: string | null;
+  results: ToolResultBlock[];
+}
+
+/** These say who is calling and how, not what is asked. */
+const NOT_SETTINGS = new Set([
+  'client_metadata',
+  'metadata',
+  'previous_response_id',
+  'prompt_cache_key',
+  'safety_identifier',
+  'stream',
+  'stream_options',
+  'type',
+  'user',
+]);
+
+export function entriesIn(body: JsonObject, { historyKey }: Dialect): unknown[] {
+  const entries = body[historyKey];
+  return typeof entries === 'string' ? [{ role: 'user', content: entries }] : asArray(entries);
+}
+
+/** Whatever history `body` has is ignored. */
+export function askOf(dialect: Dialect, headers: readonly Header[], body: JsonObject, history: History): Ask {
+  const prompt = dialect.readPrompt({ ...body, [dialect.historyKey]: [] });
+  const { lane, sessionId } = identify(headers, body, prompt);
+  const { input, anchor } = tailOf(history);
+  const settings = Object.keys(body)
+    .filter((key) => !NOT_SETTINGS.has(key) && key !== dialect.historyKey && key !== dialect.systemKey)
+    .sort();
+  return {
+    dialect,
+    lane,
+    fromHarness: sessionId !== null || lane.kind !== 'main',
+    model: asString(body.model) ?? null,
+    streams: body.stream === true || body.type === 'response.create',
+    instructions: [textOf(prompt.system), history.instructions].filter(Boolean).join('\n'),
+    toolNames: prompt.tools.map(({ name }) => name),
+    settings: fingerprint(JSON.stringify(settings.map((key) => [key, body[key]]))),
+    history,
+    input,
+    anchor,
+    typed: typedPrompt(input),
+    results: input.flatMap(({ blocks }) => blocks.filter((block) => block.type === 'tool-result')),
+  };
+}

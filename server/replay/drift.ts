@@ -1,0 +1,90 @@
+// How a request differs from its recording.
+import { diffLines, structuredPatch } from 'diff';
+import { type Message, type ToolResultBlock, textOf } from '../model/conversation.ts';
+import { oneLine } from '../model/format.ts';
+import { describeCall, readOutcome } from '../wire/tools.ts';
+import type { Ask } from './ask.ts';
+import { linksOf } from './history.ts';
+import { normalise } from './normalise.ts';
+
+export interface Drift {
+  level: 'minor' | 'major';
+  detail: string;
+  /** Lines that start with `-` were recorded, and those with `+` are new. */
+  diff: string | null;
+}
+
+const MOST_EDITS = 2000;
+const MOST_DIFF_LINES = 200;
+
+/** Null when only dates, ids and temp paths differ. */
+export function diffOf(recorded: string, actual: string): string | null {
+  if (recorded === actual) return null;
+  const [before, after] = [normalise(recorded), normalise(actual)];
+  if (before === after) return null;
+  const patch = structuredPatch('', '', `${before}\n`, `${after}\n`, '', '', { context: 2, maxEditLength: MOST_EDITS });
+  const lines = patch?.hunks.flatMap((hunk) => hunk.lines) ?? [`-${oneLine(before)}`, `+${oneLine(after)}`];
+  return lines.slice(0, MOST_DIFF_LINES).join('\n');
+}
+
+/** From 0 for equal texts to 1 for texts with no line in common. */
+export function changedShare(before: string, after: string): number {
+  const changed = diffLines(before, after, { maxEditLength: MOST_EDITS })?.filter((part) => part.added || part.removed);
+  return changed ? changed.map(({ value }) => value).join('').length / Math.max(1, before.length + after.length) : 1;
+}
+
+/** Codex's tools give their output as one line of JSON, and count its tokens, which depend on the length of paths. */
+function resultText({ content, isError }: ToolResultBlock): string {
+  const text = textOf(content).replace(/"original_token_count":\d+,|^Original token count: \d+\n/gm, '');
+  const lines = text.startsWith('Script ') ? text.replaceAll('\\n', '\n') : text;
+  return isError ? `(error)\n${lines}` : lines;
+}
+
+function describeCallOf({ history }: Ask, { callId }: ToolResultBlock): string {
+  for (let link = history; link.before; link = link.before) {
+    const call = link.message?.blocks.find((block) => block.type === 'tool-call' && block.id === callId);
+    if (call?.type !== 'tool-call') continue;
+    const { name, summary } = describeCall(call);
+    return `${name}(${oneLine(summary, 80)})`;
+  }
+  return 'A tool';
+}
+
+function changedResults(recorded: Ask, actual: Ask, skipped: ReadonlySet<string>): Drift[] {
+  return actual.results.flatMap((result) => {
+    const original = recorded.results.find(({ callId }) => callId === result.callId);
+    const diff = original && !skipped.has(result.callId) && diffOf(resultText(original), resultText(result));
+    if (!diff) return [];
+    const [was, is] = [readOutcome(original).status, readOutcome(result).status];
+    const change = was === is ? 'gave another result' : is === 'failed' ? 'now fails' : 'no longer fails';
+    return { level: 'major', detail: `${describeCallOf(recorded, result)} ${change}`, diff };
+  });
+}
+
+function wordsOf(messages: readonly Message[]): string {
+  return textOf(messages.flatMap(({ blocks }) => blocks.filter((block) => block.type === 'text')));
+}
+
+/** The instructions, the tools' names, and all that the agent put around the prompt and the results. */
+export function contextDiff(recorded: Ask, actual: Ask): string | null {
+  const contextOf = ({ instructions, toolNames, input }: Ask): string =>
+    [instructions, ...toolNames.map((name) => `tool ${name}`), wordsOf(input)].join('\n');
+  return diffOf(contextOf(recorded), contextOf(actual));
+}
+
+/** `skipped` holds the ids of calls that were not run again. */
+export function driftOf(recorded: Ask, actual: Ask, skipped: ReadonlySet<string>): Drift[] {
+  const results = changedResults(recorded, actual, skipped);
+  if (actual.fromHarness) return results;
+  const diff = contextDiff(recorded, actual);
+  if (diff) return [...results, { level: 'major', detail: 'The instructions or the tools changed', diff }];
+  if (recorded.settings === actual.settings) return results;
+  return [...results, { level: 'minor', detail: "The request's settings or tool definitions changed", diff: null }];
+}
+
+/** The whole of a request, for explaining why it is not another. */
+export function transcriptOf({ model, instructions, history }: Ask): string {
+  const spoken = linksOf(history).flatMap(({ message, hasSpoken }) => (message && hasSpoken ? message : []));
+  const lines = spoken.map(({ role, blocks }) => `${role}: ${textOf(blocks)}`);
+  return [`model: ${model}`, instructions, ...lines].join('\n');
+}

@@ -1,0 +1,110 @@
+import { type Dispatcher, request } from 'undici';
+import type { Reply } from '../../model/conversation.ts';
+import { type Header, withoutHeaders } from '../../model/http.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { errorAnswer } from '../../proxy/answers.ts';
+import type { Answer, Call } from '../../proxy/call.ts';
+import { BODY_FRAMING, endToEnd } from '../../proxy/headers.ts';
+import { describeFailure } from '../../proxy/upstream.ts';
+import type { Dialect } from '../../wire/dialect.ts';
+import { responseReader } from '../../wire/response.ts';
+import { translateRequest } from '../../wire/translate/request.ts';
+import { type ResponseTranslator, translateResponse } from '../../wire/translate/response.ts';
+import type { PathMap } from '../paths.ts';
+import { addressOf, type Endpoint } from './target.ts';
+
+export interface LiveCall {
+  call: Call;
+  dialect: Dialect;
+  /** Stands alone, in the agent's dialect. */
+  body: JsonObject;
+  endpoint: Endpoint | null;
+  toActual: PathMap;
+  upstream: Dispatcher;
+  signal: AbortSignal;
+  /** Called once, before the agent has the end of its answer, unless it hangs up. */
+  onEnd(ending: LiveEnding): void;
+}
+
+export interface LiveEnding {
+  /** What the agent got. */
+  response: string;
+  reply: Reply | undefined;
+  /** Why the provider gave no answer. */
+  failure: string | null;
+  /** What translation could not carry over. */
+  dropped: string[];
+}
+
+/** The agent would follow a redirect with its own key. */
+const NOT_PASSED_BACK = new Set([...BODY_FRAMING, 'location']);
+
+function failureOf(status: number, { error, complete }: Reply): string | null {
+  if (status >= 300) return `HTTP ${status}${error ? `: ${error}` : ''}`;
+  return error ?? (complete ? null : 'The answer stopped short.');
+}
+
+async function* textsOf(body: AsyncIterable<Uint8Array>, translator?: ResponseTranslator): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const chunk of body) {
+    const text = decoder.decode(chunk, { stream: true });
+    yield translator ? translator.feed(text) : text;
+  }
+  if (translator) yield translator.end();
+}
+
+/** Words stream on at once. From the first tool call on, the answer is held: a path can be split between any two deltas. */
+async function* relayed(
+  live: LiveCall,
+  status: number,
+  texts: AsyncIterable<string>,
+  dropped: () => string[],
+): AsyncGenerator<Buffer> {
+  let hasCalled = false;
+  const reader = responseReader(live.dialect, ({ activity }) => {
+    hasCalled ||= activity.startsWith('tool:');
+  });
+  let [sent, held] = ['', ''];
+  try {
+    for await (const text of texts) {
+      reader.feed(text);
+      held += text;
+      const whole = hasCalled || reader.reply().complete ? 0 : held.lastIndexOf('\n\n') + 2;
+      if (whole < 2) continue;
+      const events = live.toActual.response(held.slice(0, whole));
+      [sent, held] = [sent + events, held.slice(whole)];
+      yield Buffer.from(events);
+    }
+    held = live.toActual.response(held);
+  } finally {
+    const reply = reader.reply();
+    if (!live.signal.aborted) {
+      live.onEnd({ response: sent + held, reply, failure: failureOf(status, reply), dropped: dropped() });
+    }
+  }
+  yield Buffer.from(held);
+}
+
+/** Always over HTTP, so that no call depends on what a socket or a server remembers. */
+export async function sendLive(live: LiveCall): Promise<Answer> {
+  const { call, dialect, body, endpoint, upstream, signal } = live;
+  const { url, headers } = addressOf(call, endpoint);
+  const to = endpoint?.dialect ?? dialect.id;
+  const translation = to === dialect.id ? undefined : translateRequest(body, dialect.id, to, String(body.model));
+  const options = { method: 'POST', headers: headers.flat(), dispatcher: upstream, signal };
+  try {
+    const answer = await request(url, { ...options, body: JSON.stringify(translation?.body ?? body) });
+    const status = answer.statusCode;
+    const translator = translation && translateResponse(translation, status);
+    const dropped = (): string[] => [...(translation?.dropped ?? []), ...(translator?.dropped() ?? [])];
+    const given = endToEnd(Object.entries(answer.headers).flatMap(([name, value]) => [name, String(value)]));
+    const passed: Header[] = translator
+      ? [['content-type', translator.contentType]]
+      : withoutHeaders(given, NOT_PASSED_BACK);
+    return { status, headers: passed, body: relayed(live, status, textsOf(answer.body, translator), dropped) };
+  } catch (error) {
+    const failure = `could not reach ${describeFailure(url, error)}`;
+    if (!signal.aborted) live.onEnd({ response: '', reply: undefined, failure, dropped: [] });
+    return errorAnswer(502, failure);
+  }
+}

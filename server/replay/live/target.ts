@@ -1,0 +1,61 @@
+import type { DialectId } from '../../model/conversation.ts';
+import { type Header, type Provider, withoutHeaders } from '../../model/http.ts';
+import type { Call } from '../../proxy/call.ts';
+import { BODY_FRAMING } from '../../proxy/headers.ts';
+import { DIALECTS } from '../../wire/dialects.ts';
+
+/** A model API other than the agent's own, with the key that was meant for it. */
+export interface Endpoint {
+  /** Ends in `/v1`, or in whatever stands in its place. */
+  baseUrl: string;
+  dialect: DialectId;
+  key: string | undefined;
+}
+
+/** Where a fork's calls go. */
+export interface Target {
+  /** Null keeps the agent's. */
+  model: string | null;
+  /** Null for wherever the agent would have gone, with its own login. */
+  endpoint: Endpoint | null;
+  /** In words, and with no key in them. */
+  reason: string;
+}
+
+export const OWN_TARGET: Target = { model: null, endpoint: null, reason: "the agent's own provider and login" };
+
+const MODEL_NAMES: [Provider, RegExp][] = [
+  ['anthropic', /^claude-|^(?:opus|sonnet|haiku|fable)\b/i],
+  ['openai', /^(?:gpt-|o\d|codex-|chatgpt-)/i],
+  ['xai', /^grok-/i],
+];
+
+export function providerOf(model: string): Provider | undefined {
+  return MODEL_NAMES.find(([, pattern]) => pattern.test(model))?.[0];
+}
+
+export function keyHeaders({ dialect, key }: Pick<Endpoint, 'dialect' | 'key'>): Header[] {
+  const version: Header[] = dialect === 'messages' ? [['anthropic-version', '2023-06-01']] : [];
+  if (key === undefined) return version;
+  return [...version, dialect === 'messages' ? ['x-api-key', key] : ['authorization', `Bearer ${key}`]];
+}
+
+/** The last one names the recorded model, and would outrank the body. */
+const NOT_SENT_ON = new Set([...BODY_FRAMING, 'accept-encoding', 'content-type', 'x-grok-model-override']);
+
+function isOfHandshake([name, value]: Header): boolean {
+  return /^sec-websocket-/i.test(name) || value.startsWith('responses_websockets');
+}
+
+/** None of the agent's headers goes to another endpoint: any of them may be a credential. */
+export function addressOf(call: Call, endpoint: Endpoint | null): { url: URL; headers: Header[] } {
+  const json: Header[] = [['content-type', 'application/json']];
+  if (endpoint) {
+    return {
+      url: new URL(endpoint.baseUrl + DIALECTS[endpoint.dialect].path),
+      headers: [...json, ...keyHeaders(endpoint)],
+    };
+  }
+  const own = withoutHeaders(call.headers, NOT_SENT_ON).filter((header) => !isOfHandshake(header));
+  return { url: call.url, headers: [...json, ...own] };
+}

@@ -1,0 +1,58 @@
+import type { Editor } from '../wire/rewrite/edits.ts';
+import { rewriteJson, rewriteResponse, rewriteText } from '../wire/rewrite/rewrite.ts';
+
+/** A folder as the model knows it, and where it really is for one run. */
+export type Move = [known: string, actual: string];
+
+export interface PathMap {
+  text(text: string): string;
+  json(text: string): string;
+  /** A whole response, or whole blocks of a stream. */
+  response(text: string): string;
+}
+
+function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+function replacer(pairs: ReadonlyMap<string, string>): Editor {
+  const longestFirst = [...pairs.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp);
+  // Whole names only: neither /srv/shop-old nor /mnt/srv/shop is /srv/shop.
+  const pattern = new RegExp(`(?<![\\w.~}])(?:${longestFirst.join('|')})(?![\\p{L}\\p{N}_-]|\\.\\w)`, 'gu');
+  return (text, { innermost }) =>
+    (innermost ? [...text.matchAll(pattern)] : []).map(({ 0: found, index }) => ({
+      start: index,
+      end: index + found.length,
+      text: pairs.get(found) ?? found,
+    }));
+}
+
+/** Replaces each folder, in one pass, so that one may lie inside another. Of two rules for a folder the first wins. */
+export function pathMap(rules: readonly (readonly [from: string, to: string])[]): PathMap {
+  const moved = rules.filter(([from, to]) => from !== to && from.length > 1);
+  if (moved.length === 0) return { text: (text) => text, json: (text) => text, response: (text) => text };
+  const editor = replacer(new Map([...moved.map(([, to]) => [to, to] as const), ...moved.toReversed()]));
+  return {
+    text: (text) => rewriteText(text, editor).text,
+    json: (text) => rewriteJson(text, editor).text,
+    response: (text) => rewriteResponse(text, editor).text,
+  };
+}
+
+/** From what the agent says to what the model knows. */
+export function toKnown(moves: readonly Move[]): PathMap {
+  return pathMap(moves.map(([known, actual]) => [actual, known]));
+}
+
+/** The other ways in which a command can name a folder. */
+function spellings(path: string, home: string): string[] {
+  const below = path.startsWith(`${home}/`) ? path.slice(home.length) : undefined;
+  const short = below === undefined ? [] : ['~', '$HOME', `\${HOME}`].map((start) => start + below);
+  return [path, ...short].flatMap((spelling) => [spelling, spelling.replaceAll(' ', '\\ ')]);
+}
+
+/** From what the model says to where the agent is. `home` is the user's. */
+export function toActual(moves: readonly Move[], home: string): PathMap {
+  const moved = moves.filter(([known, actual]) => known !== actual);
+  return pathMap(moved.flatMap(([known, actual]) => spellings(known, home).map((from) => [from, actual] as const)));
+}

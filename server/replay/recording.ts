@@ -1,0 +1,148 @@
+import type { Reply } from '../model/conversation.ts';
+import { HerdlensError } from '../model/error.ts';
+import type { Header } from '../model/http.ts';
+import { asObject, asString, parseJson } from '../model/json.ts';
+import type { Run } from '../model/run.ts';
+import type { Turn } from '../model/turn.ts';
+import { type RequestHead, readResponseOf } from '../store/content.ts';
+import { readEvents } from '../store/events.ts';
+import { linksFrom, NO_LINK } from '../store/links.ts';
+import { originalPieces, type PieceReader } from '../store/pieces.ts';
+import type { Store } from '../store/store.ts';
+import { selectTurns } from '../store/turns.ts';
+import type { Dialect } from '../wire/dialect.ts';
+import { DIALECTS } from '../wire/dialects.ts';
+import { responseReader } from '../wire/response.ts';
+import { type Ask, askOf, entriesIn } from './ask.ts';
+import { EMPTY_HISTORY, entriesOf, extend, type History } from './history.ts';
+import { type Move, type PathMap, toKnown } from './paths.ts';
+import { type PlainCall, readPlainCalls } from './plain-calls.ts';
+
+/** One recorded turn, with its paths as the model knows them. */
+export interface Take {
+  turn: Turn;
+  ask: Ask;
+  /** False in some imported traces, whose lanes are then a guess. */
+  hasHeaders: boolean;
+  response: { status: number; headers: Header[]; body: string } | undefined;
+  reply: Reply;
+  /** The history once the answer has joined it. */
+  after: History;
+}
+
+export interface Recording {
+  run: Run;
+  /** In the order of asking. */
+  takes: Take[];
+  plainCalls: PlainCall[];
+  /** Where the run's folders were, if it is itself a replay or a fork. */
+  moves: Move[];
+  /** Some secrets are gone for good, and placeholders stand in for them. */
+  inexact: boolean;
+}
+
+type RequestRow = Record<'head' | 'frame' | 'system' | 'tools' | 'tail', number | null>;
+
+const REQUEST_ROW = `SELECT request_head AS head, request_frame AS frame, request_system AS system,
+  request_tools AS tools, request_tail AS tail FROM turns WHERE id = ?`;
+
+export function isAnswered({ turn, reply }: Take): boolean {
+  return turn.outcome === 'done' || (reply.complete && reply.error === null);
+}
+
+export function mainTakes({ takes }: Recording): Take[] {
+  return takes.filter(({ ask }) => ask.lane.kind === 'main');
+}
+
+/** Follows the store's own chains, so a history that many requests share is read once. */
+function takeReader(
+  store: Store,
+  read: PieceReader,
+  paths: PathMap,
+): (turn: Turn, dialect: Dialect) => Take | undefined {
+  const parsed = new Map<number, unknown>();
+  const byLink = new Map([[NO_LINK, EMPTY_HISTORY]]);
+  const byResponse = new Map<string, History>();
+
+  function parse(piece: number): unknown {
+    if (!parsed.has(piece)) parsed.set(piece, parseJson(paths.json(read(piece).toString())));
+    return parsed.get(piece);
+  }
+
+  function historyAt(tail: number, dialect: Dialect): History {
+    const unread: { id: number; pieceId: number }[] = [];
+    let id = tail;
+    for (const { pieceId, parentId } of linksFrom(store, tail)) {
+      if (byLink.has(id)) break;
+      unread.push({ id, pieceId });
+      id = parentId;
+    }
+    let history = byLink.get(id) ?? EMPTY_HISTORY;
+    for (const link of unread.reverse()) {
+      history = extend(history, [parse(link.pieceId)], dialect);
+      byLink.set(link.id, history);
+    }
+    return history;
+  }
+
+  return (turn, dialect) => {
+    const row = store.get<RequestRow>(REQUEST_ROW, turn.id);
+    if (!row?.head || !row.frame) return undefined;
+    const { headers } = parse(row.head) as RequestHead;
+    const body = { ...asObject(parse(row.frame)) };
+    if (row.tools) body.tools = parse(row.tools);
+    if (row.system && dialect.systemKey) body[dialect.systemKey] = parse(row.system);
+
+    const behind = byResponse.get(asString(body.previous_response_id) ?? '');
+    const sent = row.tail ? historyAt(row.tail, dialect) : extend(EMPTY_HISTORY, entriesIn(body, dialect), dialect);
+    const history = behind ? extend(behind, entriesOf(sent), dialect) : sent;
+
+    const stored = readResponseOf(store, turn, read);
+    const response = stored && { ...stored, body: paths.response(stored.body.toString()) };
+    const reader = responseReader(dialect);
+    reader.feed(response?.body ?? '');
+    const reply = reader.reply();
+    const after = extend(history, reader.entries(), dialect);
+    if (reply.id) byResponse.set(reply.id, after);
+    const hasHeaders = headers.some(([name]) => name.toLowerCase() === 'user-agent');
+    return { turn, ask: askOf(dialect, headers, body, history), hasHeaders, response, reply, after };
+  };
+}
+
+/** A failure that the agent got past by asking again is not played: the agent would only wait and ask again. */
+function withoutRetried(takes: Take[]): Take[] {
+  const requestOf = ({ ask }: Take): string =>
+    `${ask.lane.kind} ${ask.lane.id} ${ask.history.exact} ${ask.instructions}`;
+  const succeeded = new Set(takes.filter(isAnswered).map(requestOf));
+  return takes.filter((take) => isAnswered(take) || !succeeded.has(requestOf(take)));
+}
+
+function nothingToReplay(run: Run, turns: Turn[]): HerdlensError {
+  const cause =
+    run.kind === 'transcript'
+      ? 'was read from a transcript, which lacks the requests and answers'
+      : turns.length > 0
+        ? 'no longer has the text of its turns'
+        : 'holds no model call';
+  return new HerdlensError(
+    'not-replayable',
+    `${run.id} ${cause}, so it cannot be replayed or forked. Record a run with \`herdlens claude\` or \`herdlens record\`.`,
+  );
+}
+
+/** All of a run that a replay needs, secrets included. It no longer needs the store. */
+export function loadRecording(store: Store, run: Run): Recording {
+  let inexact = false;
+  const read = originalPieces(store, () => {
+    inexact = true;
+  });
+  const moves = readEvents(store, run.id, { kinds: ['replay', 'fork'], limit: 1 })[0]?.moves ?? [];
+  const readTake = takeReader(store, read, toKnown(moves));
+  const turns = selectTurns(store, 'WHERE run_id = ? ORDER BY seq', run.id);
+  const takes = turns
+    .flatMap((turn) => (turn.dialect && readTake(turn, DIALECTS[turn.dialect])) || [])
+    .filter(({ ask }) => ask.lane.kind !== 'probe');
+  const plainCalls = readPlainCalls(store, run.id, read);
+  if (takes.length === 0 && plainCalls.length === 0) throw nothingToReplay(run, turns);
+  return { run, takes: withoutRetried(takes), plainCalls, moves, inexact };
+}
