@@ -1,12 +1,117 @@
+// A turn seen on the wire and in a transcript is one turn, and the wire's copy holds more. The response's id alone
+// cannot tell, since some gateways give none and some always the same, so usage and time are weighed with it.
+import type { Turn } from '../model/turn.ts';
 import type { Store } from './store.ts';
-import { removeTurn } from './write/remove-turn.ts';
+import { getTurn, selectTurns } from './turns.ts';
+import { removeImportedTurn } from './write/remove-imported.ts';
 
-/** A turn seen on the wire and in a transcript is one turn, and the wire's copy holds more. */
-export function dropImportedTwin(store: Store, wireTurnId: number): void {
-  const twin = store.get<{ id: number; runId: string }>(
-    `SELECT twin.id, twin.run_id AS runId FROM turns wire JOIN turns twin USING (response_id, context_tokens)
-     WHERE wire.id = ? AND twin.source = 'transcript'`,
-    wireTurnId,
+export type Sighting = Pick<
+  Turn,
+  'sessionId' | 'lane' | 'responseId' | 'startedAt' | 'usage' | 'billing' | 'contextTokens'
+>;
+
+/** How long after an answer an agent may still be writing it down. */
+const LAG_MS = 2000;
+/** More turns than this with one id means that the id tells nothing. */
+const SAME_ID_LIMIT = 20;
+
+/** A transcript gives no usage for a failed call, and Grok's gives one sum for several. Only time can place those. */
+export function isComparable({ usage, billing }: Sighting): boolean {
+  return usage !== null && billing?.summedCalls === undefined;
+}
+
+function distance(wire: Turn, { startedAt }: Sighting): number {
+  return Math.max(0, wire.startedAt - startedAt, startedAt - (wire.endedAt ?? startedAt));
+}
+
+function isSameUsage(wire: Turn, imported: Sighting): boolean {
+  return wire.contextTokens === imported.contextTokens && wire.usage?.output === imported.usage?.output;
+}
+
+function areTwins(wire: Turn, imported: Sighting, isIdRare: boolean): boolean {
+  const hasIds = Boolean(wire.responseId && imported.responseId);
+  if (wire.lane.kind === 'probe' || (hasIds && wire.responseId !== imported.responseId)) return false;
+  const isSamePrompt = wire.contextTokens === imported.contextTokens;
+  if (wire.sessionId !== imported.sessionId) return hasIds && isSamePrompt && (isIdRare || wire.sessionId === null);
+  if (isSamePrompt && (hasIds || isSameUsage(wire, imported))) return true;
+  const isSameLane = wire.lane.kind === imported.lane.kind && wire.lane.id === imported.lane.id;
+  return isSameLane && distance(wire, imported) <= LAG_MS && (isSamePrompt || wire.outcome === 'open');
+}
+
+/** The turns from one source that could be the sighting's twin, and whether few enough share its id to trust it. */
+function candidates(store: Store, source: Turn['source'], seen: Sighting, mostWithId: number): [Turn[], boolean] {
+  const sameId = store.all<{ id: number; source: string }>(
+    'SELECT id, source FROM turns WHERE response_id = ? ORDER BY id DESC LIMIT ?',
+    ...[seen.responseId, SAME_ID_LIMIT],
   );
-  if (twin) removeTurn(store, twin.runId, twin.id);
+  const samePrompt = 'SELECT id FROM turns WHERE session_id = ? AND source = ? AND context_tokens IS ?';
+  const ids = [
+    ...sameId.filter((turn) => turn.source === source),
+    // An open turn's prompt has no size yet.
+    ...[seen.contextTokens, null].flatMap((tokens) =>
+      store.all<{ id: number }>(samePrompt, seen.sessionId, source, tokens),
+    ),
+  ];
+  const free = ids.filter(({ id }) => source === 'transcript' || !isPaired(store, id));
+  return [free.flatMap(({ id }) => getTurn(store, id) ?? []), sameId.length <= mostWithId];
+}
+
+function isPaired(store: Store, wireTurnId: number): boolean {
+  return store.value('SELECT 1 FROM marks WHERE turn_id = ?', wireTurnId) !== undefined;
+}
+
+function closest(pairs: [Turn, Sighting][], isIdRare: boolean): number {
+  const misfits = pairs.map(([wire, imported]) =>
+    areTwins(wire, imported, isIdRare)
+      ? distance(wire, imported) + (isSameUsage(wire, imported) ? 0 : LAG_MS)
+      : Number.NaN,
+  );
+  return misfits.indexOf(Math.min(...misfits.filter((misfit) => misfit >= 0)));
+}
+
+/** The recorded turn that a transcript's turn repeats. */
+export function findWireTwin(store: Store, imported: Sighting): Turn | undefined {
+  const [turns, isIdRare] = candidates(store, 'wire', imported, 1);
+  return turns[
+    closest(
+      turns.map((wire) => [wire, imported]),
+      isIdRare,
+    )
+  ];
+}
+
+/** Whether a recorder had the session at that time, and so saw whatever its transcript tells of. */
+export function wasRecorded(store: Store, sessionId: string, at: number): boolean {
+  const sql = `SELECT 1 FROM turns JOIN runs ON runs.id = run_id WHERE turns.session_id = :sessionId AND source = 'wire'
+    AND :at BETWEEN runs.started_at AND coalesce(runs.ended_at + ${LAG_MS}, :at)`;
+  return store.value(sql, { sessionId, at }) !== undefined;
+}
+
+/** For the other order: the transcript was read before the recorder wrote its turn. */
+export function dropImportedTwin(store: Store, wireTurnId: number): void {
+  const wire = getTurn(store, wireTurnId);
+  if (!wire) return;
+  const during = "WHERE session_id = ? AND started_at BETWEEN ? AND ? AND +source = 'transcript'";
+  const meanwhile = selectTurns(
+    store,
+    during,
+    wire.sessionId,
+    wire.startedAt,
+    (wire.endedAt ?? wire.startedAt) + LAG_MS,
+  );
+  for (const turn of meanwhile) if (!isComparable(turn)) removeImportedTurn(store, turn);
+  if (!wire.usage || isPaired(store, wire.id)) return;
+
+  const [turns, isIdRare] = candidates(store, 'transcript', wire, 2);
+  const comparable = turns.filter(isComparable);
+  const twin =
+    comparable[
+      closest(
+        comparable.map((imported) => [wire, imported]),
+        isIdRare,
+      )
+    ];
+  if (!twin) return;
+  store.run('UPDATE marks SET turn_id = ? WHERE turn_id = ?', wire.id, twin.id);
+  removeImportedTurn(store, twin);
 }

@@ -12,7 +12,8 @@ CREATE TABLE skipped_lines (
 ) WITHOUT ROWID;
 
 -- All that transcripts have shown, by a hash of what identifies it. A mark outlives its turn, so that a turn which the
--- user removed is never imported again. turn_id is 0 for an event.
+-- user removed is never imported again. turn_id is 0 for what became no turn.
 CREATE TABLE marks (hash INTEGER PRIMARY KEY, turn_id INTEGER NOT NULL);
 CREATE INDEX marks_by_turn ON marks (turn_id);
+CREATE INDEX turns_by_prompt ON turns (session_id, source, context_tokens);
 `;

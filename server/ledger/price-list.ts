@@ -1,0 +1,27 @@
+import type { Tariff } from '../pricing/card.ts';
+import type { Listing } from '../pricing/lookup.ts';
+import { loadPrices } from '../pricing/prices.ts';
+import { TABLE } from '../pricing/table.ts';
+import type { Store } from '../store/store.ts';
+
+export interface ModelPrice extends Pick<Tariff, 'longContext'>, Pick<Listing, 'pricedAs'> {
+  model: string;
+  /** Dollars per million tokens. Null, like the source, for a model with no price. */
+  rates: Tariff['rates'] | null;
+  source: Listing['source'] | null;
+}
+
+/** Today's rates for the named models; else for those in the history, or with no history the usual ones. */
+export function priceList(store: Store, named: readonly string[] = []): { models: ModelPrice[] } {
+  const prices = loadPrices(store.home);
+  const sql = "SELECT DISTINCT model FROM slot_totals WHERE turns > 0 AND model != '' ORDER BY model";
+  const known = named.length > 0 ? named : store.all<{ model: string }>(sql).map(({ model }) => model);
+  return {
+    models: (known.length > 0 ? known : [...TABLE.keys()]).map((model) => {
+      const listing = prices.listing(model, Date.now());
+      if (!listing) return { model, rates: null, longContext: null, source: null, pricedAs: null };
+      const { card, source, pricedAs } = listing;
+      return { model, rates: card.rates, longContext: card.longContext, source, pricedAs };
+    }),
+  };
+}

@@ -1,0 +1,54 @@
+import { loadPrices } from '../pricing/prices.ts';
+import type { Store } from '../store/store.ts';
+import { selectTurns } from '../store/turns.ts';
+import { touchRun } from '../store/write/run.ts';
+import { costValues } from '../store/write/turn-end.ts';
+import { calendarOf } from './calendar.ts';
+import { rangeOf } from './range.ts';
+
+export interface RepriceOptions {
+  since?: string;
+  until?: string;
+  dryRun?: boolean;
+}
+
+export interface Repriced {
+  /** Those whose cost or confidence changed. */
+  turns: number;
+  /** What the change adds to the total, which may be less than nothing. */
+  changeUsd: number;
+}
+
+const BATCH = 1000;
+
+/** Prices stored turns again by today's overrides and catalog, each as of its own day. Commits in short batches. */
+export function reprice(store: Store, { dryRun, ...period }: RepriceOptions = {}): Repriced {
+  const { since, until } = rangeOf(period, calendarOf(undefined), Date.now());
+  const prices = loadPrices(store.home);
+  const page = 'WHERE id > ? AND input IS NOT NULL AND +started_at >= ? AND +started_at < ? ORDER BY id LIMIT ?';
+  let [turns, nanoUsd] = [0, 0];
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const batch = selectTurns(store, page, after, since, until, BATCH);
+    const changed = batch
+      .map((turn) => ({
+        turn,
+        was: costValues(turn.cost),
+        now: costValues(prices.cost({ ...turn, at: turn.startedAt })),
+      }))
+      .filter(({ was, now }) => was.join() !== now.join());
+    for (const { turn, was, now } of changed) {
+      if (turn.replayed || turn.lane.kind === 'probe') continue;
+      turns++;
+      nanoUsd += (now[0] ?? 0) - (was[0] ?? 0);
+    }
+    if (!dryRun) {
+      store.transaction(() => {
+        for (const { turn, now } of changed)
+          store.run('UPDATE turns SET nano_usd = ?, estimated = ? WHERE id = ?', ...now, turn.id);
+        for (const runId of new Set(changed.map(({ turn }) => turn.runId))) touchRun(store, runId);
+      });
+    }
+    after = batch.at(-1)?.id;
+  }
+  return { turns, changeUsd: nanoUsd / 1e9 };
+}

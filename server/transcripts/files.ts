@@ -1,0 +1,117 @@
+import { type Dirent, readdirSync, type Stats, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as z from 'zod';
+import { configSection } from '../config/config.ts';
+import type { Env, Home } from '../config/home.ts';
+import { codeOf, messageOf } from '../model/error.ts';
+import { type AgentFolder, accountFolders, existingFolders, folderAt, TRANSCRIPT_AGENTS } from './accounts.ts';
+import { FORMATS } from './formats.ts';
+
+export interface TranscriptFile {
+  folder: AgentFolder;
+  path: string;
+  size: number;
+  modifiedAt: number;
+  createdAt: number;
+}
+
+export interface Unreadable {
+  path: string;
+  reason: string;
+}
+
+/** A folder to look in. `depth` is 0 for one of its format's roots. */
+export interface Branch {
+  folder: AgentFolder;
+  dir: string;
+  depth: number;
+}
+
+export interface Listing {
+  files: TranscriptFile[];
+  branches: Branch[];
+  unreadable: Unreadable[];
+}
+
+/** Deeper than any agent nests its files, so that a loop of links ends. */
+const MAX_DEPTH = 8;
+
+const folders = z.array(z.string().min(1)).default([]);
+export const transcriptSettings = configSection(
+  'transcripts',
+  z.strictObject({ follow: z.boolean().default(true), claude: folders, codex: folders, grok: folders }),
+);
+
+/** The config folders of all agents and accounts: the usual ones, and those that config.toml adds. */
+export function agentFolders(home: Home, env: Env): AgentFolder[] {
+  const settings = transcriptSettings(home);
+  return existingFolders(
+    TRANSCRIPT_AGENTS.flatMap((agent) => [
+      ...accountFolders(agent, env),
+      ...settings[agent].map((dir) => folderAt(agent, dir, env)),
+    ]),
+  );
+}
+
+export function rootsOf(folder: AgentFolder): Branch[] {
+  return FORMATS[folder.agent].roots.map((root) => ({ folder, dir: join(folder.dir, root), depth: 0 }));
+}
+
+export function fileOf(folder: AgentFolder, path: string, stats: Stats): TranscriptFile {
+  return { folder, path, size: stats.size, modifiedAt: Math.round(stats.mtimeMs), createdAt: stats.birthtimeMs };
+}
+
+/** A parent before its forks, so that copied lines stay with it, and a session before its subagents. */
+function inOrderOfWriting(left: TranscriptFile, right: TranscriptFile): number {
+  const key = ({ folder, path }: TranscriptFile): string => (folder.agent === 'codex' ? basename(path) : '');
+  const isNested = ({ path }: TranscriptFile): number => Number(path.includes('/subagents/'));
+  const byName = Number(key(left) > key(right)) - Number(key(left) < key(right));
+  return isNested(left) - isNested(right) || byName || left.createdAt - right.createdAt;
+}
+
+export function listTranscripts(starts: readonly Branch[]): Listing {
+  const listing: Listing = { files: [], branches: [], unreadable: [] };
+
+  function attempt(path: string, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      // Agents delete old transcripts while we look.
+      if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ENOTDIR')
+        listing.unreadable.push({ path, reason: messageOf(error) });
+    }
+  }
+
+  function visitEntry({ folder, dir, depth }: Branch, entry: Dirent): void {
+    const path = `${dir}/${entry.name}`;
+    if (FORMATS[folder.agent].isTranscript(entry.name)) {
+      attempt(path, () => {
+        const stats = statSync(path);
+        if (stats.isFile()) listing.files.push(fileOf(folder, path, stats));
+      });
+    } else if ((entry.isDirectory() || entry.isSymbolicLink()) && depth < MAX_DEPTH && !entry.name.endsWith('.bak')) {
+      visit({ folder, dir: path, depth: depth + 1 });
+    }
+  }
+
+  function visit(branch: Branch): void {
+    attempt(branch.dir, () => {
+      const entries = readdirSync(branch.dir, { withFileTypes: true });
+      listing.branches.push(branch);
+      for (const entry of entries) visitEntry(branch, entry);
+    });
+  }
+
+  for (const start of starts) visit(start);
+  listing.files.sort(inOrderOfWriting);
+  return listing;
+}
+
+/** A session's own transcript, in whichever account has it. Where several do, the one written last. */
+export function findTranscript(folders: readonly AgentFolder[], sessionId: string): TranscriptFile | undefined {
+  return listTranscripts(folders.flatMap(rootsOf))
+    .files.filter(
+      ({ folder, path }) => !path.includes('/subagents/') && FORMATS[folder.agent].sessionOf(path) === sessionId,
+    )
+    .sort((left, right) => right.modifiedAt - left.modifiedAt)[0];
+}

@@ -1,0 +1,80 @@
+// What single lines of a Claude Code transcript say.
+import { textOf } from '../../model/conversation.ts';
+import { asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
+import { type Lane, MAIN_LANE } from '../../model/turn.ts';
+import { promptTokens } from '../../model/usage.ts';
+import { readEntry } from '../../wire/messages/request.ts';
+import { readMessagesUsage } from '../../wire/messages/usage.ts';
+import { type Metering, UNMETERED } from '../../wire/metering.ts';
+import { type FoundTurn, markOf } from '../format.ts';
+
+/** The first line of a response, as far as it tells that response from others. */
+export interface Opening {
+  id: string | undefined;
+  /** Claude's own name for the request, else the provider's. */
+  request: string | undefined;
+  isOwnRequest: boolean;
+  promptTokens: number;
+}
+
+/** Claude fills in zeros where a gateway reported nothing. */
+export function meteringOf(raw: unknown): Metering {
+  const metering = readMessagesUsage(raw);
+  return metering.usage && promptTokens(metering.usage) + metering.usage.output > 0 ? metering : UNMETERED;
+}
+
+export function openingOf(line: JsonObject): Opening {
+  const message = asObject(line.message);
+  return {
+    id: asString(message.id) || undefined,
+    request: asString(line.requestRef) || asString(line.requestId) || undefined,
+    isOwnRequest: Boolean(line.requestRef),
+    promptTokens: meteringOf(message.usage).contextTokens ?? 0,
+  };
+}
+
+/**
+ * A response takes one line for each block. Ids cannot settle which lines belong together, since a gateway may give
+ * none or always the same; and tools start while the response streams, so their results can come between its lines.
+ */
+export function continues(first: Opening, line: JsonObject, isAfterInput: boolean): boolean {
+  const next = openingOf(line);
+  if (next.id !== first.id || next.request !== first.request || line.apiBlockIndex === 0) return false;
+  if (first.isOwnRequest) return true;
+  const isSamePrompt = next.promptTokens === first.promptTokens;
+  if (!isAfterInput) return isSamePrompt || first.promptTokens === 0 || next.promptTokens === 0;
+  const isCall = readEntry(line.message)?.blocks[0]?.type === 'tool-call';
+  return isSamePrompt && first.id !== undefined && (first.request !== undefined || isCall);
+}
+
+/** A copy made by a resume or a fork keeps the line's uuid, or else the response's ids. */
+export function marksOf(line: JsonObject, { id, request, promptTokens }: Opening): string[] {
+  const time = asString(line.timestamp);
+  const uuid = asString(line.uuid);
+  const byIds = markOf('claude', id, request ?? time, promptTokens, id === undefined && uuid);
+  return uuid ? [markOf('claude', uuid, id ?? time, promptTokens), byIds] : [byIds];
+}
+
+/** The session that a copied line was first written in. */
+export function copiedFrom(line: JsonObject): string | undefined {
+  const source = asString(line.requestSessionId) ?? asString(asObject(line.forkedFrom).sessionId);
+  return source === line.sessionId ? undefined : source;
+}
+
+export function laneOf(line: JsonObject, agentType: string | undefined): Lane {
+  if (line.isSidechain !== true) return MAIN_LANE;
+  return {
+    kind: 'subagent',
+    id: asString(line.agentId) ?? 'sidechain',
+    label: asString(line.attributionAgent) ?? agentType ?? null,
+  };
+}
+
+/** A call that failed: one that is retried is a `system` line, and the last attempt a made-up answer. */
+export function failureOf(line: JsonObject): Pick<FoundTurn, 'outcome' | 'status' | 'error'> {
+  const detail = asObject(line.error);
+  const said = textOf(readEntry(line.message)?.blocks ?? []);
+  const error = said || asString(detail.formatted) || asString(detail.message) || 'The request failed.';
+  const status = asNumber(line.apiErrorStatus ?? detail.status) ?? Number(/^API Error: (\d{3})\b/.exec(error)?.[1]);
+  return { outcome: 'error', status: status || null, error };
+}

@@ -1,0 +1,204 @@
+import { basename } from 'node:path';
+import type { Message } from '../../model/conversation.ts';
+import type { EventData } from '../../model/event.ts';
+import { asArray, asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
+import { readEntry } from '../../wire/messages/request.ts';
+import {
+  type Bookmark,
+  type Format,
+  type FoundTurn,
+  markOf,
+  NO_FACTS,
+  type Position,
+  type Reader,
+  type Reading,
+  timeOf,
+} from '../format.ts';
+import { abandonedTurn } from './abandoned.ts';
+import { addMessage, boundedBlock } from './bounded.ts';
+import {
+  continues,
+  copiedFrom,
+  failureOf,
+  laneOf,
+  marksOf,
+  meteringOf,
+  type Opening,
+  openingOf,
+} from './claude-lines.ts';
+import { sidecar } from './sidecar.ts';
+
+interface Memory {
+  sessionId: string;
+  cwd: string;
+  at: number;
+  betas?: string;
+  /** The session that the last copied response came from. */
+  parent?: string;
+  /** The model of the side call last sent. */
+  sideModel?: string;
+  /** Each recent prompt's line, by the line that it followed. */
+  prompts: [parent: string, uuid: string][];
+}
+
+const PROMPTS_REMEMBERED = 20;
+
+function sessionOf(path: string): string {
+  return basename(path.replace(/\/subagents\/.*/, ''), '.jsonl');
+}
+
+function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
+  const memory: Memory = { sessionId: sessionOf(path), cwd: '', at: modifiedAt, prompts: [], ...from.memory };
+  const agentType = asString(sidecar(path.replace(/\.jsonl.*$/, '.meta.json')).agentType);
+  // Both are by lane, because older versions wrote subagents into their parent's file.
+  const answers = new Map<string | null, { turn: FoundTurn; opening: Opening }>();
+  const waiting = new Map<string | null, Message[]>();
+  let bookmark: Bookmark = from;
+  let inputStart: Bookmark | undefined;
+  let lastInput: JsonObject = {};
+
+  function closeAnswers(lane: string | null): void {
+    for (const [id, { turn }] of answers) {
+      if (lane !== null && id !== lane) continue;
+      emit(turn);
+      answers.delete(id);
+    }
+  }
+
+  function newTurn(line: JsonObject): FoundTurn {
+    const { cwd, at, betas } = memory;
+    const source = copiedFrom(line);
+    const origin = source
+      ? { sessionId: source, cwd }
+      : { sessionId: memory.sessionId, cwd, branchedFrom: memory.parent };
+    const marks = [markOf('claude', line.uuid, at)];
+    const lane = laneOf(line, agentType);
+    return { kind: 'turn', ...NO_FACTS, ...origin, marks, lane, at, endedAt: at, betas, input: [], reply: [] };
+  }
+
+  function beginTurn(line: JsonObject, position: Position): FoundTurn {
+    const turn = newTurn(line);
+    closeAnswers(turn.lane.id);
+    turn.input = waiting.get(turn.lane.id) ?? [];
+    waiting.delete(turn.lane.id);
+    const start = turn.input.length > 0 ? inputStart : { ...position, memory: { ...memory } };
+    if (start && answers.size + waiting.size === 0) bookmark = start;
+    inputStart = undefined;
+    return turn;
+  }
+
+  function note(line: JsonObject, event: EventData): void {
+    if (line.isSidechain === true) return;
+    closeAnswers(null);
+    const { sessionId, at, marks } = newTurn(line);
+    emit({ kind: 'event', sessionId, at, marks: marks.map((mark) => mark + event.kind), event });
+  }
+
+  function readAnswer(line: JsonObject, position: Position): void {
+    const message = asObject(line.message);
+    const { id: lane } = laneOf(line, agentType);
+    let answer = answers.get(lane);
+    if (answer && continues(answer.opening, line, waiting.has(lane))) inputStart = undefined;
+    else {
+      memory.parent = copiedFrom(line) ?? memory.parent;
+      const opening = openingOf(line);
+      const named = {
+        marks: marksOf(line, opening),
+        responseId: opening.id ?? null,
+        model: asString(message.model) ?? null,
+      };
+      answer = { turn: { ...beginTurn(line, position), ...named }, opening };
+      answers.set(lane, answer);
+    }
+    const { turn } = answer;
+    const metering = meteringOf(message.usage);
+    // Early lines hold an unfinished output count.
+    if ((metering.usage?.output ?? -1) >= (turn.usage?.output ?? 0)) Object.assign(turn, metering);
+    turn.stopReason = asString(message.stop_reason) ?? turn.stopReason;
+    turn.endedAt = Math.max(turn.at, memory.at);
+    for (const block of readEntry(message)?.blocks ?? []) turn.reply.push(boundedBlock(block));
+  }
+
+  /** Going back and typing another prompt gives a line a second child. */
+  function noteRewind(line: JsonObject): void {
+    const [parent = '', uuid = ''] = [line.parentUuid, line.uuid].map((id) => asString(id)?.slice(-12));
+    if (parent && memory.prompts.some(([after, other]) => after === parent && other !== uuid)) {
+      note(line, { kind: 'note', rule: 'branch', text: 'Went back to an earlier point in the conversation.' });
+    }
+    memory.prompts = [...memory.prompts.slice(1 - PROMPTS_REMEMBERED), [parent, uuid]];
+  }
+
+  function readInput(line: JsonObject, position: Position): void {
+    const message = readEntry(line.message);
+    if (!message || line.agentId === 'model-calls') return;
+    if (waiting.size === 0) inputStart = { ...position, memory: { ...memory } };
+    if (!line.isMeta && message.blocks[0]?.type === 'text') noteRewind(line);
+    const { id: lane } = laneOf(line, agentType);
+    const messages = waiting.get(lane) ?? [];
+    addMessage(messages, { role: line.isMeta ? 'system' : 'user', blocks: message.blocks });
+    waiting.set(lane, messages);
+    lastInput = line;
+  }
+
+  /** Calls outside the conversation, such as a compaction, are logged as a pair of attachments. */
+  function readSideCall(line: JsonObject, { sent, came, source }: JsonObject): void {
+    memory.sideModel = asString(asObject(sent).model) ?? memory.sideModel;
+    const metering = meteringOf(asObject(came).usage);
+    if (!metering.usage) return;
+    const lane = {
+      kind: 'side',
+      id: null,
+      label: source === 'compact' ? 'compaction' : (asString(source) ?? null),
+    } as const;
+    const stopReason = asString(asObject(came).stop_reason) ?? null;
+    emit({ ...newTurn(line), ...metering, lane, stopReason, model: memory.sideModel ?? null });
+  }
+
+  function read(line: JsonObject, position: Position): void {
+    memory.sessionId = asString(line.sessionId) || memory.sessionId;
+    memory.cwd ||= asString(line.cwd) ?? '';
+    memory.at = timeOf(line.timestamp) ?? memory.at;
+    const { sessionId } = memory;
+    const { type, subtype } = line;
+    const title = asString(line.customTitle ?? line.aiTitle);
+
+    if (line.isApiErrorMessage === true || subtype === 'api_error')
+      emit({ ...beginTurn(line, position), ...failureOf(line) });
+    else if (type === 'assistant' && asObject(line.message).model !== '<synthetic>') readAnswer(line, position);
+    else if (type === 'user') readInput(line, position);
+    else if (asObject(line.attachment).type === 'model_call') readSideCall(line, asObject(line.attachment));
+    else if (type === 'api-request') memory.betas = asArray(asObject(line.params).betas).filter(isWindowBeta).join();
+    else if (title) emit({ kind: 'fields', sessionId, fields: { title } });
+    else if (type === 'api-request-route' && LOGINS.has(line.credential)) {
+      emit({ kind: 'fields', sessionId, fields: { login: LOGINS.get(line.credential) } });
+    } else if (subtype === 'compact_boundary') {
+      const { trigger, preTokens } = asObject(line.compactMetadata);
+      note(line, { kind: 'compaction', trigger: asString(trigger) ?? null, tokensBefore: asNumber(preTokens) ?? null });
+    }
+  }
+
+  function finish(): FoundTurn | undefined {
+    closeAnswers(null);
+    const lane = laneOf(lastInput, agentType);
+    return copiedFrom(lastInput) ? undefined : abandonedTurn(memory, lane, memory.at, waiting.get(lane.id) ?? []);
+  }
+
+  return { read, finish, bookmark: () => bookmark };
+}
+
+const LOGINS = new Map<unknown, 'api-key' | 'subscription'>([
+  ['key', 'api-key'],
+  ['oauth', 'subscription'],
+]);
+
+function isWindowBeta(beta: unknown): boolean {
+  return asString(beta)?.startsWith('context-1m') === true;
+}
+
+export const claude: Format = {
+  roots: ['projects'],
+  sessionDepth: 1,
+  isTranscript: (name) => /\.jsonl(\.record)?$/.test(name) && name !== 'journal.jsonl',
+  sessionOf,
+  open,
+};

@@ -1,0 +1,122 @@
+import { closeSync, openSync } from 'node:fs';
+import { setImmediate as nextLoop } from 'node:timers/promises';
+import { formatBytes } from '../model/format.ts';
+import { asObject, isObject, type JsonObject, parseJson } from '../model/json.ts';
+import { promptTokens } from '../model/usage.ts';
+import type { Store } from '../store/store.ts';
+import { getTurn } from '../store/turns.ts';
+import { removeImportedTurn } from '../store/write/remove-imported.ts';
+import { resumePoint, type SkippedLine, saveCursor, saveSkipped } from './cursor.ts';
+import type { TranscriptFile } from './files.ts';
+import { type Found, markOf } from './format.ts';
+import { FORMATS } from './formats.ts';
+import { type Line, linesOf, MAX_LINE_BYTES } from './lines.ts';
+import { hashMark, markedTurn, removeMark } from './marks.ts';
+import { type Importer, prepareWrites } from './save.ts';
+
+export interface Pace {
+  signal?: AbortSignal;
+  /** Called with the offset that has been reached. */
+  onProgress?: (offset: number) => void;
+}
+
+/** An end that looks unfinished is taken as final after this long. */
+const QUIET_MS = 5 * 60_000;
+const BATCH_FINDINGS = 200;
+const BATCH_BYTES = 2 * 1024 * 1024;
+const MAX_TOKENS = 1e10;
+const HALF_WRITTEN = 'The file ends in the middle of this line.';
+
+/** The line's object, or why it has none. Undefined for a blank line. */
+function parseLine({ text, isWhole }: Line): JsonObject | string | undefined {
+  if (text === null) return `It is longer than ${formatBytes(MAX_LINE_BYTES)}.`;
+  if (!/\S/.test(text)) return undefined;
+  const value = parseJson(text);
+  if (value === undefined && text.slice(0, 8).includes('\0'))
+    return 'It holds NUL bytes: the file is damaged, or is not UTF-8.';
+  if (value === undefined) return isWhole ? 'It is not valid JSON.' : HALF_WRITTEN;
+  if (!isObject(value)) return 'It is not a JSON object.';
+  // Agents add kinds of bookkeeping line all the time. One that holds usage is another matter.
+  return value.type !== 'assistant' && asObject(value.message).usage
+    ? 'It holds usage, but its type is unknown.'
+    : value;
+}
+
+function isAbsurd(found: Found): boolean {
+  return (
+    found.kind === 'turn' &&
+    found.usage !== null &&
+    promptTokens(found.usage) + found.usage.output + found.usage.reasoning > MAX_TOKENS
+  );
+}
+
+/** The file has gone on, so the messages that ended it unanswered will be found again, perhaps with an answer. */
+function dropAbandoned(store: Store, mark: string): void {
+  const turn = getTurn(store, markedTurn(store, [hashMark(mark)]) ?? -1);
+  if (turn) removeImportedTurn(store, turn);
+  removeMark(store, hashMark(mark));
+}
+
+async function readFile(importer: Importer, transcript: TranscriptFile, file: number, pace: Pace): Promise<void> {
+  const { store, counts } = importer;
+  const { folder, path, size, modifiedAt } = transcript;
+  const from = resumePoint(store, transcript, file);
+  const abandonedMark = markOf('abandoned', path.split('/').slice(-2));
+  const batch: Found[] = [];
+  const skipped: SkippedLine[] = [];
+  let saved = { offset: from.offset, line: from.line };
+  let reached = saved;
+
+  function emit(found: Found): void {
+    if (isAbsurd(found)) skip(reached.line, 'The turn that ends here has an impossible token count.');
+    else batch.push(found);
+  }
+
+  function skip(line: number, reason: string): void {
+    if (skipped.at(-1)?.line !== line) skipped.push({ path, line, reason });
+  }
+
+  const reader = FORMATS[folder.agent].open({ path, modifiedAt, from, emit });
+
+  /** What was found and how far we got are one commit, so an import can be killed at any moment. */
+  function commit(revisitAt: number | null, lastLine: number): void {
+    const writes = prepareWrites(importer, folder, batch.splice(0));
+    store.transaction(() => {
+      for (const write of writes) write();
+      counts.skipped += saveSkipped(store, path, [saved.line, lastLine], skipped.splice(0));
+      saveCursor(store, path, file, { size: reached.offset, modifiedAt, revisitAt, bookmark: reader.bookmark() });
+    });
+    saved = reached;
+    pace.onProgress?.(reached.offset);
+  }
+
+  if (markedTurn(store, [hashMark(abandonedMark)]) !== undefined)
+    store.transaction(() => dropAbandoned(store, abandonedMark));
+  let revisitAt: number | null = null;
+  for (const line of linesOf(file, from, size)) {
+    if (batch.length + skipped.length >= BATCH_FINDINGS || line.offset - saved.offset >= BATCH_BYTES) {
+      commit(null, reached.line);
+      await nextLoop();
+      if (pace.signal?.aborted) return;
+    }
+    reached = { offset: line.end, line: line.line + 1 };
+    const parsed = parseLine(line);
+    if (parsed === HALF_WRITTEN && Date.now() < modifiedAt + QUIET_MS) revisitAt = modifiedAt + QUIET_MS;
+    else if (typeof parsed === 'string') skip(reached.line, parsed);
+    else if (parsed) reader.read(parsed, { offset: line.offset, line: line.line });
+  }
+  const abandoned = reader.finish();
+  if (abandoned && Date.now() < abandoned.endedAt + QUIET_MS) revisitAt = abandoned.endedAt + QUIET_MS;
+  else if (abandoned) batch.push({ ...abandoned, marks: [abandonedMark] });
+  commit(revisitAt, Number.MAX_SAFE_INTEGER);
+}
+
+/** Reads what is new in one transcript. */
+export async function importFile(importer: Importer, transcript: TranscriptFile, pace: Pace = {}): Promise<void> {
+  const file = openSync(transcript.path, 'r');
+  try {
+    await readFile(importer, transcript, file, pace);
+  } finally {
+    closeSync(file);
+  }
+}

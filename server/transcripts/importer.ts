@@ -1,0 +1,31 @@
+import { codeOf, HerdlensError, messageOf } from '../model/error.ts';
+import { loadPrices } from '../pricing/prices.ts';
+import { openPacker } from '../recording/open-packer.ts';
+import { sqliteFault } from '../store/sqlite.ts';
+import type { Store } from '../store/store.ts';
+import type { TranscriptFile, Unreadable } from './files.ts';
+import { importFile, type Pace } from './import-file.ts';
+import type { ImportCounts, Importer } from './save.ts';
+
+/** Reads the files in order. One that cannot be read is named in the result, and the rest go on. */
+export async function importFiles(
+  store: Store,
+  files: readonly TranscriptFile[],
+  { signal, onProgress }: Pace,
+): Promise<ImportCounts & { unreadable: Unreadable[] }> {
+  const counts = { runs: 0, turns: 0, skipped: 0 };
+  const importer: Importer = { store, counts, packer: openPacker(store), prices: loadPrices(store.home) };
+  const unreadable: Unreadable[] = [];
+  let before = 0;
+  for (const file of files) {
+    if (signal?.aborted) break;
+    try {
+      await importFile(importer, file, { signal, onProgress: (offset) => onProgress?.(before + offset) });
+    } catch (error) {
+      if (sqliteFault(error) || error instanceof HerdlensError) throw error;
+      if (codeOf(error) !== 'ENOENT') unreadable.push({ path: file.path, reason: messageOf(error) });
+    }
+    before += file.size;
+  }
+  return { ...counts, unreadable };
+}

@@ -1,0 +1,27 @@
+import { hash } from 'node:crypto';
+import type { Store } from '../store/store.ts';
+
+/** What a mark points to when its sighting became no turn of its own. */
+export const NO_TURN = 0;
+
+/** 52 bits, which JavaScript and SQLite both hold exactly. */
+export function hashMark(mark: string): number {
+  return Number.parseInt(hash('sha256', mark).slice(0, 13), 16);
+}
+
+/** The turn that any of the marks points to, which may since have been removed. */
+export function markedTurn(store: Store, hashes: readonly number[]): number | undefined {
+  for (const each of hashes) {
+    const turnId = store.value<number>('SELECT turn_id FROM marks WHERE hash = ?', each);
+    if (turnId !== undefined) return turnId;
+  }
+  return undefined;
+}
+
+export function putMarks(store: Store, hashes: readonly number[], turnId: number): void {
+  for (const each of hashes) store.run('INSERT OR IGNORE INTO marks VALUES (?, ?)', each, turnId);
+}
+
+export function removeMark(store: Store, mark: number): void {
+  store.run('DELETE FROM marks WHERE hash = ?', mark);
+}

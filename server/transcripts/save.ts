@@ -1,0 +1,122 @@
+// Writes findings to the store. Saving the same one again changes nothing.
+import { oneLine } from '../model/format.ts';
+import type { Turn } from '../model/turn.ts';
+import type { Change } from '../store/change.ts';
+import { readExchange } from '../store/content.ts';
+import type { Store } from '../store/store.ts';
+import { isBuried } from '../store/tombstones.ts';
+import { getTurn } from '../store/turns.ts';
+import { findWireTwin, isComparable, wasRecorded } from '../store/twins.ts';
+import { applyChanges, putQuota } from '../store/write/apply.ts';
+import { runExists } from '../store/write/run.ts';
+import { turnIdOf } from '../store/write/turn-start.ts';
+import type { AgentFolder } from './accounts.ts';
+import { importedRunId, runChanges, type Tools, type TurnChanges, turnChanges } from './changes.ts';
+import type { Found, FoundEvent, FoundTurn } from './format.ts';
+import { hashMark, markedTurn, NO_TURN, putMarks } from './marks.ts';
+
+export interface ImportCounts {
+  runs: number;
+  /** Calls that reported usage. */
+  turns: number;
+  skipped: number;
+}
+
+export interface Importer extends Tools {
+  store: Store;
+  /** What has been new so far. */
+  counts: ImportCounts;
+}
+
+/** Runs inside a transaction. The slow work that precedes it does not, so that recorders are not kept waiting. */
+export type Write = () => void;
+
+/** More of a response has been written since it was last read. */
+function hasGrown(store: Store, stored: Turn | undefined, found: FoundTurn): stored is Turn {
+  if (stored?.source !== 'transcript' || !stored.hasContent || stored.sessionId !== found.sessionId) return false;
+  const added = (found.usage?.output ?? -1) - (stored.usage?.output ?? -1);
+  if (added !== 0) return added > 0;
+  const addedBlocks = found.reply.length - (readExchange(store, stored)?.reply.length ?? 0);
+  return (
+    addedBlocks > 0 ||
+    (addedBlocks === 0 && found.stopReason !== stored.stopReason && found.endedAt > (stored.endedAt ?? 0))
+  );
+}
+
+function addTurn({ store, counts }: Importer, folder: AgentFolder, found: FoundTurn, changes: TurnChanges): number {
+  const { sessionId, at } = found;
+  const seen = { ...found, startedAt: at };
+  if (!isComparable(seen) && wasRecorded(store, sessionId, at)) return NO_TURN;
+  const twin = isComparable(seen) ? findWireTwin(store, seen) : undefined;
+  if (twin) return twin.id;
+
+  const runId = importedRunId(folder.agent, sessionId);
+  const opening = runExists(store, runId) ? [] : runChanges(folder, found);
+  applyChanges(store, runId, [...opening, ...changes]);
+  const turnId = turnIdOf(store, runId, changes[0].key);
+  if (turnId === undefined) return NO_TURN;
+  if (opening.length > 0) counts.runs++;
+  if (found.usage) counts.turns++;
+  return turnId;
+}
+
+function prepareTurn(importer: Importer, folder: AgentFolder, found: FoundTurn): Write | undefined {
+  const { store, counts } = importer;
+  const hashes = found.marks.map(hashMark);
+  const known = markedTurn(store, hashes);
+  if (known !== undefined && !hasGrown(store, getTurn(store, known), found)) return undefined;
+  const changes = turnChanges(importer, folder.agent, Number(hashes[0]).toString(36), found);
+  return () => {
+    const turnId = markedTurn(store, hashes);
+    if (isBuried(store, 'session', found.sessionId)) return;
+    if (turnId === undefined) return putMarks(store, hashes, addTurn(importer, folder, found, changes));
+    const stored = getTurn(store, turnId);
+    if (!hasGrown(store, stored, found)) return;
+    const key = store.value<string>('SELECT key FROM turns WHERE id = ?', turnId) ?? '';
+    applyChanges(store, stored.runId, [{ ...changes[2], key }]);
+    if (found.usage && !stored.usage) counts.turns++;
+  };
+}
+
+/** Only a turn starts a run, so a session that was recorded throughout gets none. */
+function amendRun(store: Store, runId: string, change: Change): void {
+  if (runExists(store, runId)) applyChanges(store, runId, [change]);
+}
+
+function saveEvent(store: Store, runId: string, { marks, sessionId, at, event }: FoundEvent): void {
+  const hashes = marks.map(hashMark);
+  if (markedTurn(store, hashes) !== undefined) return;
+  putMarks(store, hashes, NO_TURN);
+  if (!wasRecorded(store, sessionId, at)) amendRun(store, runId, { op: 'event', at, event });
+}
+
+function prepare(importer: Importer, folder: AgentFolder, found: Found): Write | undefined {
+  const { store, packer } = importer;
+  const { agent, account } = folder;
+  switch (found.kind) {
+    case 'turn':
+      return prepareTurn(importer, folder, found);
+    case 'event':
+      return () => saveEvent(store, importedRunId(agent, found.sessionId), found);
+    case 'quota':
+      return () => putQuota(store, { agent, account, at: found.at, source: 'transcript', ...found.sighting });
+    case 'fields': {
+      const { title, login } = found.fields;
+      const fields = { login, title: title && oneLine(packer.clean(title)) };
+      packer.takeFindings();
+      return () => amendRun(store, importedRunId(agent, found.sessionId), { op: 'run-fields', fields });
+    }
+  }
+}
+
+/** A run's fields come last and once, as its first turn may be found after them. */
+export function prepareWrites(importer: Importer, folder: AgentFolder, batch: readonly Found[]): Write[] {
+  const fields = new Map(
+    batch
+      .filter((found) => found.kind === 'fields')
+      .map((found) => [found.sessionId + Object.keys(found.fields), found]),
+  );
+  return [...batch.filter((found) => found.kind !== 'fields'), ...fields.values()].flatMap(
+    (found) => prepare(importer, folder, found) ?? [],
+  );
+}

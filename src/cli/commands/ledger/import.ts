@@ -1,0 +1,59 @@
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { formatBytes, formatPercent, oneLine, plural } from '../../../../server/model/format.ts';
+import { withStore } from '../../../../server/store/settle.ts';
+import { type SkippedLine, skippedLines } from '../../../../server/transcripts/cursor.ts';
+import { type ImportResult, importTranscripts } from '../../../../server/transcripts/import.ts';
+import { examples } from '../../arguments.ts';
+import { type CommonFlags, notice, report } from '../../output.ts';
+
+interface Flags extends CommonFlags {
+  skipped?: boolean;
+}
+
+const BAR_CELLS = 20;
+const REDRAW_MS = 100;
+const CLEAR_LINE = '\r\x1b[K';
+const PATH_CHARACTERS = 1000;
+
+function progressBar(): (done: number, all: number) => void {
+  let drawnAt = Date.now();
+  return (done, all) => {
+    if (Date.now() - drawnAt < REDRAW_MS) return;
+    drawnAt = Date.now();
+    const share = done / Math.max(1, all);
+    const bar = '█'.repeat(Math.round(share * BAR_CELLS)).padEnd(BAR_CELLS, '░');
+    process.stderr.write(`${CLEAR_LINE}${bar} ${formatPercent(share)} of ${formatBytes(all)}`);
+  };
+}
+
+function renderImport({ runs, turns, skipped }: ImportResult): string[] {
+  return [
+    turns + runs === 0 ? 'Nothing new.' : `Imported ${plural(turns, 'turn')} and ${plural(runs, 'new run')}.`,
+    ...(skipped > 0 ? [`Skipped ${plural(skipped, 'line')}: \`herdlens import --skipped\` says which and why.`] : []),
+  ];
+}
+
+function renderSkipped({ lines }: { lines: SkippedLine[] }): string[] {
+  if (lines.length === 0) return ['No line has been skipped.'];
+  return lines.map(({ path, line, reason }) => `${oneLine(path, PATH_CHARACTERS)}:${line}: ${reason}`);
+}
+
+async function importAll(flags: Flags): Promise<void> {
+  const onProgress = process.stderr.isTTY ? progressBar() : undefined;
+  const result = await withStore(findHome(), (store) => importTranscripts(store, { onProgress })).finally(() => {
+    if (onProgress) process.stderr.write(CLEAR_LINE);
+  });
+  for (const { path, reason } of result.unreadable)
+    notice(oneLine(`Could not read ${path} (${reason}).`, PATH_CHARACTERS));
+  report(flags, result, renderImport);
+}
+
+export const command = new Command('import')
+  .description('read in the history that Claude Code, Codex and Grok have kept')
+  .option('--skipped', 'list the lines that imports could not read, and import nothing')
+  .addHelpText('after', examples('import', 'import --skipped'))
+  .action(async (flags: Flags) => {
+    if (flags.skipped) report(flags, { lines: await withStore(findHome(), skippedLines) }, renderSkipped);
+    else await importAll(flags);
+  });

@@ -1,0 +1,76 @@
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { type ModelPrice, priceList } from '../../../../server/ledger/price-list.ts';
+import { type Repriced, type RepriceOptions, reprice } from '../../../../server/ledger/reprice.ts';
+import { formatUsd } from '../../../../server/model/cost.ts';
+import { joinFacts } from '../../../../server/model/events/core.ts';
+import { formatTokens, plural } from '../../../../server/model/format.ts';
+import type { Rates } from '../../../../server/pricing/card.ts';
+import { withStore } from '../../../../server/store/settle.ts';
+import { examples } from '../../arguments.ts';
+import { type CommonFlags, report } from '../../output.ts';
+import { type Column, renderTable } from '../../table.ts';
+
+function rateColumn(title: string, kind: keyof Rates, dropOrder?: number): Column<ModelPrice> {
+  return {
+    title,
+    align: 'right',
+    dropOrder,
+    cell: ({ rates }) => (rates ? String(Number(rates[kind].toFixed(6))) : '—'),
+  };
+}
+
+function sourceOf({ source, pricedAs, longContext }: ModelPrice): string {
+  const basis = pricedAs === null ? (source ?? 'no price') : `estimated as ${pricedAs}`;
+  return joinFacts(basis, longContext && `more past ${formatTokens(longContext.above)}`);
+}
+
+const COLUMNS: Column<ModelPrice>[] = [
+  { title: 'MODEL', cell: ({ model }) => model },
+  rateColumn('INPUT', 'input'),
+  rateColumn('OUTPUT', 'output'),
+  rateColumn('READ', 'cacheRead', 3),
+  rateColumn('5M WRITE', 'cacheWrite5m', 2),
+  rateColumn('1H WRITE', 'cacheWrite1h', 1),
+  { title: 'SOURCE', cell: sourceOf, shrinks: true },
+];
+
+function renderRepriced({ turns, changeUsd }: Repriced, dryRun: boolean | undefined): string[] {
+  if (turns === 0) return ['No cost changes.'];
+  const change = `${changeUsd < 0 ? '−' : '+'}${formatUsd(Math.abs(changeUsd))}`;
+  return [`${dryRun ? 'Would reprice' : 'Repriced'} ${plural(turns, 'turn')}: ${change} in all.`];
+}
+
+const updateCommand = new Command('update')
+  .description('download the public genai-prices catalog')
+  .option('--url <url>', 'a mirror of it')
+  .action(async (flags: CommonFlags & { url?: string }) => {
+    const { updatePrices } = await import('../../../../server/pricing/update.ts');
+    report(flags, await updatePrices(findHome(), flags.url), ({ models, path }) => [
+      `Saved the prices of ${plural(models, 'model')} in ${path}.`,
+      'New turns use them. `herdlens prices reprice` applies them to your history.',
+    ]);
+  });
+
+const repriceCommand = new Command('reprice')
+  .description('price your history again, after an update or a change to [prices] in config.toml')
+  .option('--since <when>', 'only from this day, month or time on')
+  .option('--until <when>', 'only up to the end of this day or month')
+  .option('--dry-run', 'say what would change, and change nothing')
+  .action(async (flags: CommonFlags & RepriceOptions) => {
+    const result = await withStore(findHome(), (store) => reprice(store, flags));
+    report(flags, result, () => renderRepriced(result, flags.dryRun));
+  });
+
+export const command = new Command('prices')
+  .description('show, update and apply the rates behind every cost')
+  .argument('[models...]', 'the models to look up (default: those in your history)')
+  .addCommand(updateCommand)
+  .addCommand(repriceCommand)
+  .addHelpText('after', examples('prices', 'prices claude-opus-5-6', 'prices update', 'prices reprice --since 2026-03'))
+  .action(async (models: string[], flags: CommonFlags) => {
+    report(flags, await withStore(findHome(), (store) => priceList(store, models)), (result, terminal) => [
+      ...renderTable(result.models, COLUMNS, terminal),
+      terminal.chalk.dim('Dollars per million tokens.'),
+    ]);
+  });

@@ -1,0 +1,91 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readEvents } from '../../../server/store/events.ts';
+import { codexThread, LONG_AGO, transcriptHome } from '../../support/transcripts.ts';
+
+async function imported(thread, lines) {
+  const home = transcriptHome();
+  home.write(thread.path, lines);
+  await home.import();
+  return home;
+}
+
+const withoutLast = ({ event }) => ({
+  ...event,
+  payload: { ...event.payload, info: { total_token_usage: event.payload.info.total_token_usage } },
+});
+
+test.each([
+  ['a record and an event', ({ record, event }) => [record, event]],
+  ['an event and then a record', ({ record, event }) => [event, record]],
+  ['a record alone', ({ record }) => [record]],
+  ['an event twice', ({ event }) => [event, event]],
+  ['only a running total', (lines) => [withoutLast(lines)]],
+])('a call that is reported by %s counts once, even beside an equal call with the same id', async (_, linesOf) => {
+  const t = codexThread();
+  const call = (input) => [
+    t.message('user', 'Hi'),
+    t.message('assistant', 'Hello'),
+    ...linesOf(t.usage(input, 10, 'resp_1')),
+  ];
+  const { totals } = await imported(t, [t.opening(), call(1000), call(1000), call(2000)]);
+  expect(totals()).toMatchObject({ turns: 3, input: 4000, output: 30 });
+});
+
+test('a session that an update takes from one kind of usage line to both loses nothing', async () => {
+  const t = codexThread();
+  const old = [t.opening(), t.message('assistant', 'One'), t.usage(1000, 10).event];
+  const { totals } = await imported(t, [...old, t.message('assistant', 'Two'), Object.values(t.usage(2000, 20))]);
+  expect(totals()).toMatchObject({ turns: 2, input: 3000 });
+});
+
+test('an archived session is read, and one that is archived after its import is not counted again', async () => {
+  const [live, old] = [codexThread(), codexThread()];
+  const home = await imported(live, [live.opening(), live.usage(1000, 10).event]);
+  home.write(`.codex/archived_sessions/${old.name}`, [old.opening(), old.usage(1000, 10).event]);
+  renameSync(join(home.dir, live.path), join(home.dir, '.codex/archived_sessions', live.name));
+
+  expect(await home.import()).toMatchObject({ runs: 1, turns: 1 });
+  expect(home.totals().turns).toBe(2);
+});
+
+test("a fork that points into its parent's file does not count the parent's last call again", async () => {
+  const parent = codexThread();
+  const { record, event } = parent.usage(1000, 10);
+  const home = await imported(parent, [parent.opening(), record, event]);
+  const fork = codexThread(undefined, LONG_AGO + 60_000);
+  const opening = fork.opening({ forked_from_id: parent.id, history_base: { thread_id: parent.id } });
+  home.write(fork.path, [opening, event, fork.message('assistant', 'Hi'), Object.values(fork.usage(1500, 10))]);
+  await home.import();
+
+  expect(home.totals()).toMatchObject({ turns: 2, input: 2500 });
+  const notes = readEvents(home.store, home.turns()[1].runId, { kinds: ['note'] });
+  expect(notes.at(-1)).toMatchObject({ rule: 'branch', text: expect.stringContaining(parent.id) });
+});
+
+test('subagents, compactions, errors and the priority tier come along', async () => {
+  const t = codexThread();
+  const child = codexThread(undefined, LONG_AGO + 60_000);
+  const home = await imported(t, [
+    t.opening(),
+    t.line('event_msg', { type: 'thread_settings_applied', thread_settings: { service_tier: 'priority' } }),
+    t.message('user', 'Go'),
+    t.line('event_msg', { type: 'stream_error', message: 'Reconnecting' }),
+    t.message('assistant', 'Going'),
+    t.usage(1000, 0).record,
+    t.usage(900, 5).record,
+    t.line('compacted', {}),
+  ]);
+  const source = { subagent: { thread_spawn: { parent_thread_id: t.id } } };
+  home.write(child.path, [child.opening({ source, agent_path: '/root/tests' }), child.usage(10, 1).event]);
+  expect(await home.import()).toMatchObject({ runs: 0, turns: 1 });
+
+  expect(home.turns()).toMatchObject([
+    { outcome: 'error', error: 'Reconnecting' },
+    { lane: { kind: 'main' }, billing: { tier: 'priority' }, cost: { confidence: 'estimated' } },
+    { lane: { kind: 'side', label: 'compaction' } },
+    { lane: { kind: 'subagent', id: child.id, label: 'tests' }, sessionId: t.id },
+  ]);
+  expect(readEvents(home.store, home.turns()[0].runId, { kinds: ['compaction'] })).toHaveLength(1);
+});
