@@ -78,7 +78,7 @@ export function checkpointsOf(store: Store, run: Run): Checkpoint[] {
   }
   const [last, lastTurn] = [snapshots.at(-1), turns.at(-1)];
   const isWhole = lastTurn?.outcome === 'done' && lastTurn.hasContent && lastTurn.stopReason !== 'tool_use';
-  if (isWhole && last?.trusted && last.turnId === null && last.seq > lastTurn.seq && last !== snapshots[0]) {
+  if (isWhole && last?.trusted && last.turnId === null && last !== snapshots[0]) {
     byTurn.set(done, { seq: last.seq, turn: done, turnId: null, tree: last.tree, at: last.at });
   }
   return [...byTurn.values()];
@@ -101,4 +101,32 @@ export function checkpointAt(store: Store, run: Run, seq: number): Checkpoint {
 export function sharedPaths(store: Store, run: Run): Set<string> {
   const shared = readEvents(store, run.id, { kinds: ['fs.change'] }).filter((change) => change.shared);
   return new Set(shared.flatMap(({ path, from }) => (from === undefined ? path : [path, from])));
+}
+
+export interface CheckpointList {
+  runId: string;
+  /** `after` is what led up to each: the prompt that was typed, or else the calls of the turn before. */
+  checkpoints: (Checkpoint & { after: string })[];
+  /** How many snapshots came too late to be one. */
+  late: number;
+  /** Why the run has no snapshots, if it has none. */
+  reason: string | null;
+}
+
+export function listCheckpoints(store: Store, run: Run): CheckpointList {
+  const snapshots = snapshotsOf(store, run);
+  const events = readEvents(store, run.id, { kinds: ['prompt', 'tool.result'] });
+  const after = ({ turnId }: Checkpoint): string => {
+    if (turnId === null) return 'the end of the run';
+    const own = events.filter((event) => event.turnId === turnId);
+    return own
+      .map((one) => (one.kind === 'prompt' ? `“${one.text}”` : `${one.call.name} ${one.call.summary}`))
+      .join(', ');
+  };
+  return {
+    runId: run.id,
+    checkpoints: checkpointsOf(store, run).map((checkpoint) => ({ ...checkpoint, after: after(checkpoint) })),
+    late: snapshots.filter(({ trusted, turnId }) => !trusted && turnId !== null).length,
+    reason: snapshots.length === 0 ? whyNoSnapshots(store, run) : null,
+  };
 }

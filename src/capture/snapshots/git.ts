@@ -10,6 +10,8 @@ export interface GitPlace {
   index?: string;
   env?: Record<string, string>;
   signal?: AbortSignal;
+  /** Of output. */
+  mostBytes?: number;
 }
 
 const MOST_OUTPUT_BYTES = 1 << 30;
@@ -25,19 +27,22 @@ function environment({ gitDir, workTree, index, env }: GitPlace): NodeJS.Process
   return { ...Object.fromEntries(inherited), ...place, GIT_LITERAL_PATHSPECS: '1', ...env };
 }
 
-function explain(args: readonly string[], error: Error, stderr: Buffer): HerdlensError {
+function explain(error: Error, stderr: Buffer): HerdlensError {
   if (codeOf(error) === 'ENOENT') {
     return new HerdlensError('no-git', 'git could not be started. Snapshots need it on the PATH.');
   }
-  return new HerdlensError('git-failed', `git ${args[0]} failed: ${oneLine(stderr.toString() || error.message)}`);
+  if (codeOf(error) === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') {
+    return new HerdlensError('too-large', 'git gave more output than can be read.');
+  }
+  return new HerdlensError('git-failed', `git failed: ${oneLine(stderr.toString() || error.message)}`);
 }
 
 export function gitBytes(place: GitPlace, args: readonly string[], input: string | Buffer = ''): Promise<Buffer> {
-  const { workTree, gitDir, signal } = place;
-  const options = { cwd: workTree ?? gitDir, env: environment(place), signal, maxBuffer: MOST_OUTPUT_BYTES };
+  const { workTree, gitDir, signal, mostBytes = MOST_OUTPUT_BYTES } = place;
+  const options = { cwd: workTree ?? gitDir, env: environment(place), signal, maxBuffer: mostBytes };
   return new Promise((resolve, reject) => {
     const child = execFile('git', [...NO_PROGRAMS, ...args], { ...options, encoding: 'buffer' }, (error, out, err) =>
-      error ? reject(explain(args, error, err)) : resolve(out),
+      error ? reject(explain(error, err)) : resolve(out),
     );
     // A git that stops reading says why in its exit status.
     child.stdin?.on('error', () => {}).end(input);

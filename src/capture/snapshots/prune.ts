@@ -1,25 +1,11 @@
 import { readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
-import { isLocked, tryLock } from '../../../server/store/lock.ts';
+import { isLocked } from '../../../server/store/lock.ts';
 import { asLines, git } from './git.ts';
-import { indexPath, keptTrees, runsIn, type Shadow, seedIndexPath, treeListPath } from './shadow.ts';
+import { indexPath, keptTrees, runsIn, type Shadow, seedIndexPath, treeListPath, withShadowLock } from './shadow.ts';
 
-const LOCK_POLL_MS = 50;
-/** A live run lists a tree only after it has written the objects. */
-const GRACE = '10.minutes.ago';
-
-export async function withShadowLock<Result>(shadow: Shadow, work: () => Result | Promise<Result>): Promise<Result> {
-  for (; ; await setTimeout(LOCK_POLL_MS)) {
-    const lock = tryLock(shadow.home, shadow.name, 0);
-    if (!lock) continue;
-    try {
-      return await work();
-    } finally {
-      lock.release();
-    }
-  }
-}
+/** Making more room than is needed keeps a full store from being packed again at every launch. */
+const FILL_AFTER_PRUNING = 0.75;
 
 export async function sizeOf(shadow: Shadow): Promise<number> {
   const sizes = (await git(shadow, ['count-objects', '-v'])).matchAll(/^size\S*: (\d+)$/gm);
@@ -38,7 +24,7 @@ function writeRefs(shadow: Shadow, trees: Iterable<string>): void {
   renameSync(`${path}.draft`, path);
 }
 
-/** Deletes the files that no run keeps. While a run is live in the project, the newest of them stay. */
+/** Deletes the files that no run keeps. */
 export function prune(shadow: Shadow): Promise<void> {
   return withShadowLock(shadow, async () => {
     const runs = runsIn(shadow);
@@ -47,12 +33,12 @@ export function prune(shadow: Shadow): Promise<void> {
       if (!live.some((runId) => name.startsWith(runId))) rmSync(indexPath(shadow, name), { force: true });
     }
     rmSync(seedIndexPath(shadow), { force: true });
-    writeRefs(shadow, new Set(runs.flatMap((runId) => [...keptTrees(shadow, runId)])));
-    const expiry = live.length > 0 ? GRACE : 'now';
-    // With nothing to pack, `repack` leaves the old packs.
-    if (runs.length === 0) rmSync(join(shadow.gitDir, 'objects/pack'), { recursive: true, force: true });
-    await git(shadow, ['repack', '-A', '-d', '-n', '-q', `--unpack-unreachable=${expiry}`]);
-    await git(shadow, ['prune', `--expire=${expiry}`]);
+    const trees = new Set(runs.flatMap((runId) => [...keptTrees(shadow, runId)]));
+    writeRefs(shadow, trees);
+    // With nothing to pack, `repack` would leave the old packs.
+    if (trees.size === 0) rmSync(join(shadow.gitDir, 'objects/pack'), { recursive: true, force: true });
+    await git(shadow, ['repack', '-a', '-d', '-n', '-q']);
+    await git(shadow, ['prune', '--expire=now']);
   });
 }
 
@@ -66,8 +52,8 @@ export async function fitWithin(shadow: Shadow, mostBytes: number): Promise<bool
   for (;;) {
     // Packing alone often makes the room.
     await prune(shadow);
-    if ((await sizeOf(shadow)) <= mostBytes) return true;
-    if (oldestFirst.length === 0) return false;
+    const size = await sizeOf(shadow);
+    if (size <= mostBytes * FILL_AFTER_PRUNING || oldestFirst.length === 0) return size <= mostBytes;
     for (const runId of oldestFirst.splice(0, Math.ceil(oldestFirst.length / 3))) dropSnapshots(shadow, runId);
   }
 }

@@ -13,17 +13,23 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { type Home, privateDir } from '../../../server/config/home.ts';
+import { tryLock } from '../../../server/store/lock.ts';
 import { asLines } from './git.ts';
 
 export interface Shadow {
   home: Home;
-  /** Also names the lock that is held while it is pruned. */
+  /** Of its folder and of its lock. */
   name: string;
   gitDir: string;
+  /** Stops whatever git is doing in it. */
+  signal?: AbortSignal;
 }
 
 export const TREE_ID = /^[0-9a-f]{40}$/;
+
+const LOCK_POLL_MS = 10;
 
 /** These outrank the user's own settings and `.gitattributes`, so bytes go in and come out unchanged. */
 const SKELETON = {
@@ -66,6 +72,19 @@ export function createShadow({ home, gitDir }: Shadow): void {
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });
     if (!existsSync(gitDir)) throw error;
+  }
+}
+
+/** Whoever adds objects holds it until their tree is listed, so that `prune` never takes what is about to be kept. */
+export async function withShadowLock<Result>(shadow: Shadow, work: () => Promise<Result>): Promise<Result> {
+  for (; ; await setTimeout(LOCK_POLL_MS, undefined, { signal: shadow.signal })) {
+    const lock = tryLock(shadow.home, shadow.name, 0);
+    if (!lock) continue;
+    try {
+      return await work();
+    } finally {
+      lock.release();
+    }
   }
 }
 

@@ -4,8 +4,7 @@ import type { Home } from '../../../server/config/home.ts';
 import { HerdlensError, messageOf } from '../../../server/model/error.ts';
 import type { Run } from '../../../server/model/run.ts';
 import { asLines, git, gitBytes } from './git.ts';
-import { withShadowLock } from './prune.ts';
-import { createShadow, keepTrees, keptTrees, shadowOf, TREE_ID } from './shadow.ts';
+import { createShadow, keepTrees, keptTrees, shadowOf, TREE_ID, withShadowLock } from './shadow.ts';
 
 type Owner = Pick<Run, 'id' | 'project'>;
 

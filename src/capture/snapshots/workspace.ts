@@ -9,6 +9,7 @@ import { type Copy, confineLinks } from './confine-links.ts';
 import { git } from './git.ts';
 import { realPath } from './paths.ts';
 import { type Shadow, shadowOf } from './shadow.ts';
+import { withIndexOf } from './take/folder-tree.ts';
 import { foldersOf } from './trees.ts';
 
 export interface Workspace {
@@ -96,4 +97,11 @@ export async function createWorkspace(store: Store, run: Run, tree: string, into
   const cwd = join(root, relative(recordedRoot, run.cwd));
   mkdirSync(cwd, { recursive: true });
   return { root, recordedRoot, cwd, relinked };
+}
+
+/** Makes a workspace's files those of a tree. Ignored files, dependencies and its `.git` stay as they are. */
+export async function restoreTree(store: Store, run: Run, tree: string, workspace: Workspace): Promise<void> {
+  const { root, recordedRoot } = workspace;
+  await withIndexOf(store.home, run, { root }, (place) => git(place, ['read-tree', '--reset', '-u', tree]));
+  confineLinks(root, [], [recordedRoot, run.project].map(realPath));
 }

@@ -1,0 +1,135 @@
+import { cpSync, existsSync, renameSync, rmSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { HerdlensError } from '../../../../server/model/error.ts';
+import { git } from '../git.ts';
+import { fitWithin } from '../prune.ts';
+import { MEBIBYTE, type SnapshotSettings } from '../settings.ts';
+import { createShadow, indexPath, keepTrees, type Shadow, seedIndexPath, withShadowLock } from '../shadow.ts';
+import { type Folder, listFiles } from './folder.ts';
+import { createGlancer, type Glance } from './glance.ts';
+import { removeEntries, type Staged } from './stage.ts';
+import { stagedBy, stageGlance } from './stage-glance.ts';
+import { stageScan } from './stage-scan.ts';
+
+export interface Shot extends Staged {
+  tree: string;
+  /** Nothing that happened before this is missing from it. */
+  startedAt: number;
+}
+
+export interface Camera {
+  /** The folder as it is at `since` or later. Calls that one look can answer get the same promise. */
+  shoot(since: number): Promise<Shot>;
+  /** Resolves when nothing is under way, and leaves the index for the project's next run. */
+  close(): Promise<void>;
+}
+
+const MOST_HELD_BYTES = 4 * MEBIBYTE;
+/** Requests that never pause must not keep git running all the time. */
+const LONGEST_REST_MS = 200;
+const SIZE_CHECKS_PER_CAP = 20;
+
+export function createCamera(shadow: Shadow, runId: string, folder: Folder, settings: SnapshotSettings): Camera {
+  const place = { ...shadow, workTree: folder.root, index: indexPath(shadow, runId) };
+  const cap = settings.max_store_mb * MEBIBYTE;
+  const tracked = new Set<string>();
+  const glanceAt = createGlancer(folder);
+  let isSmall = true;
+  let heldBytes = 0;
+  let uncheckedBytes = Number.POSITIVE_INFINITY;
+  let isFull = false;
+  /** The index may then lack what a glance saw, and only a scan finds that out. */
+  let hasFailed = false;
+  let restUntil = 0;
+  let tree: string | undefined;
+  /** Its `startedAt` is infinite while it waits its turn. */
+  let latest: { startedAt: number; shot: Promise<Shot> } | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  createShadow(shadow);
+  // A recorder that died may have left them.
+  for (const path of [place.index, `${place.index}.lock`]) rmSync(path, { force: true });
+
+  async function writeTree(): Promise<string> {
+    const written = await git(place, ['write-tree']);
+    if (written !== tree) keepTrees(shadow, runId, [written]);
+    tree = written;
+    return written;
+  }
+
+  async function develop(glance: Glance, startedAt: number): Promise<Shot> {
+    heldBytes -= glance.bytes;
+    if (hasFailed) return scan({ startedAt });
+    if (tree !== undefined && glance.changes.size === 0) return { ...stagedBy(glance, tracked), startedAt, tree };
+    return withShadowLock(shadow, async () => {
+      await stageGlance(place, folder, glance, tracked);
+      return { ...stagedBy(glance, tracked), startedAt, tree: await writeTree() };
+    });
+  }
+
+  async function startFromSeed(): Promise<void> {
+    if (!existsSync(seedIndexPath(shadow))) return;
+    // git tells by an index's own mtime which of its entries it can rely on.
+    cpSync(seedIndexPath(shadow), place.index, { preserveTimestamps: true });
+    await removeEntries(place, await listFiles(place, folder, ['--cached', '--ignored']));
+  }
+
+  async function scan(look: { startedAt: number }): Promise<Shot> {
+    if (restUntil > Date.now()) await setTimeout(Math.min(restUntil - Date.now(), LONGEST_REST_MS));
+    return withShadowLock(shadow, async () => {
+      const startedAt = Date.now();
+      look.startedAt = startedAt;
+      if (tree === undefined) await startFromSeed();
+      const staged = await stageScan(place, folder, settings);
+      const shot = { ...staged, startedAt, tree: tree && staged.ctimes.size === 0 ? tree : await writeTree() };
+      restUntil = Date.now() + Math.min(Date.now() - startedAt, LONGEST_REST_MS);
+      return shot;
+    });
+  }
+
+  async function keepToCap({ bytes }: Shot): Promise<void> {
+    uncheckedBytes += bytes;
+    if (uncheckedBytes < cap / SIZE_CHECKS_PER_CAP) return;
+    uncheckedBytes = 0;
+    isFull = !(await fitWithin(shadow, cap));
+  }
+
+  function enqueue(take: () => Promise<Shot>): Promise<Shot> {
+    const shot = queue.then(() => {
+      if (!isFull) return take();
+      const cause = `The live runs of this project alone fill snapshots.max_store_mb (${settings.max_store_mb} MiB).`;
+      throw new HerdlensError('too-large', cause);
+    });
+    queue = shot.then(keepToCap).catch(() => {
+      [hasFailed, isSmall, tree, latest] = [true, false, undefined, undefined];
+    });
+    return shot;
+  }
+
+  return {
+    shoot(since) {
+      if (latest && latest.startedAt > since) return latest.shot;
+      const startedAt = Date.now();
+      const room = Math.min(
+        MOST_HELD_BYTES - heldBytes,
+        settings.max_file_mb * MEBIBYTE,
+        settings.max_folder_mb * MEBIBYTE,
+      );
+      const glance = isSmall ? glanceAt(room) : undefined;
+      if (glance && glance.ctimes.size <= settings.max_files) {
+        heldBytes += glance.bytes;
+        latest = { startedAt, shot: enqueue(() => develop(glance, startedAt)) };
+      } else {
+        isSmall = false;
+        const look = { startedAt: Number.POSITIVE_INFINITY, shot: enqueue((): Promise<Shot> => scan(look)) };
+        latest = look;
+      }
+      return latest.shot;
+    },
+    async close() {
+      await queue;
+      if (!isSmall && tree !== undefined && existsSync(place.index)) renameSync(place.index, seedIndexPath(shadow));
+      rmSync(place.index, { force: true });
+    },
+  };
+}

@@ -1,0 +1,61 @@
+// Which folder a run's snapshots are of, and which of its files they leave out.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join, normalize, relative } from 'node:path';
+import { type Home, userHome } from '../../../../server/config/home.ts';
+import { projectOf } from '../../../../server/config/project.ts';
+import { type GitPlace, gitFields } from '../git.ts';
+import { isWithin, realPath } from '../paths.ts';
+
+export interface Folder {
+  root: string;
+  /** Paths to keep although they are ignored. */
+  alsoCapture: string[];
+  /** herdlens's own folders, where they lie inside. */
+  ownPaths: string[];
+}
+
+/** No `!` line in a `.gitignore` brings these back. */
+const NEVER_CAPTURED = [
+  ...['.env*', '!.env.example', '!.env.sample', '!.env.template', '.dev.vars', '*.tfstate', '*.tfstate.backup'],
+  ...['.ssh/', '.aws/', '.gnupg/', '.kube/', '.netrc', '.npmrc', '.pypirc', '.pgpass', '.git-credentials'],
+  ...['credentials.json', '.credentials.json', '**/.codex/auth.json', '**/.docker/config.json'],
+  ...['*.pem', '*.key', '*.p12', '*.pfx', '*.jks', '*.keystore', 'id_rsa*', 'id_dsa*', 'id_ecdsa*', 'id_ed25519*'],
+  ...['node_modules', '.orca/', '**/.claude/worktrees/'],
+];
+
+export function holdsUserHome(folder: string): boolean {
+  return isWithin(folder, realPath(userHome(process.env)));
+}
+
+/** The checkout around a folder, unless that is the user's home or ignores the folder. */
+export function rootAround(cwd: string): string {
+  const checkout = projectOf(cwd);
+  if (checkout === cwd || holdsUserHome(checkout)) return cwd;
+  const check = ['-c', 'core.fsmonitor=false', 'check-ignore', '--quiet', '--no-index', cwd];
+  return spawnSync('git', check, { cwd: checkout, stdio: 'ignore' }).status === 0 ? cwd : checkout;
+}
+
+export function folderAt(home: Home, root: string, alsoCapture: readonly string[] = []): Folder {
+  const inside = (paths: string[]): string[] =>
+    paths.filter((path) => isWithin(root, path)).map((path) => relative(root, path) || '.');
+  return {
+    root,
+    alsoCapture: inside(alsoCapture.map((path) => (path.startsWith('/') ? normalize(path) : join(root, path)))),
+    ownPaths: inside([home.dataDir, home.configDir].map(realPath)),
+  };
+}
+
+/** `git ls-files` under the folder's rules. `which` is `--others` for new files, or `--cached --ignored`. */
+export async function listFiles(place: GitPlace, folder: Folder, which: readonly string[]): Promise<string[]> {
+  const own = folder.ownPaths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`);
+  const list = ['ls-files', '-z', ...which, ...[...NEVER_CAPTURED, ...own].map((pattern) => `--exclude=${pattern}`)];
+  const localRules = join(folder.root, '.git/info/exclude');
+  const rules = ['--exclude-standard', ...(existsSync(localRules) ? [`--exclude-from=${localRules}`] : [])];
+  const usual = await gitFields(place, [...list, ...rules]);
+  if (folder.alsoCapture.length === 0) return usual;
+  const forced = await gitFields(place, [...list, '--', ...folder.alsoCapture]);
+  return usual
+    .filter((path) => !folder.alsoCapture.some((kept) => kept === '.' || isWithin(kept, path)))
+    .concat(forced);
+}

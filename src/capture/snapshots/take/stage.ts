@@ -1,0 +1,32 @@
+import { asLines, type GitPlace, git } from '../git.ts';
+
+/** What bringing a run's index up to date found. */
+export interface Staged {
+  /** When the reading of the folder ended. */
+  readAt: number;
+  /** The ctime of each path that may have changed. */
+  ctimes: Map<string, number>;
+  bytes: number;
+  /** Files past the size limit. */
+  leftOut: string[];
+  /** The newest ctime among the folders, which is all that a file leaves if it came and went unseen. */
+  foldersChangedAt(tree: string): Promise<number>;
+}
+
+/** A mode and an object id, as `git update-index --index-info` takes them. */
+export type Entry = `${number} ${string}`;
+
+export const NO_ENTRY: Entry = `0 ${'0'.repeat(40)}`;
+
+export async function setEntries(place: GitPlace, entries: readonly [path: string, entry: Entry][]): Promise<void> {
+  if (entries.length === 0) return;
+  const lines = entries.map(([path, entry]) => `${entry}\t${path}`);
+  await git(place, ['update-index', '-z', '--index-info'], asLines(lines, '\0'));
+}
+
+export function removeEntries(place: GitPlace, paths: readonly string[]): Promise<void> {
+  return setEntries(
+    place,
+    paths.map((path) => [path, NO_ENTRY]),
+  );
+}

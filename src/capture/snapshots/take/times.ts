@@ -1,0 +1,33 @@
+// A file's ctime is the evidence of when it changed: unlike its mtime, no program can set it.
+import { lstatSync, type Stats } from 'node:fs';
+import { dirname } from 'node:path';
+
+/** The kernel stamps files from a clock that runs up to a tick behind. */
+const TICK_MS = 4;
+/** Some file systems keep whole seconds, or every second one. */
+const COARSE_MS = 2000;
+
+/** The latest that a change with this ctime can really have happened. */
+export function latestTime(ctimeMs: number): number {
+  return ctimeMs + (ctimeMs % 1000 === 0 ? COARSE_MS : TICK_MS);
+}
+
+/** Undefined for whatever cannot be looked at: the agent moves things about while we look. */
+export function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** For a path that is gone, when the folder that held it changed. */
+export function ctimeOf(path: string): number {
+  return statOf(path)?.ctimeMs ?? ctimeOf(dirname(path));
+}
+
+export function newest(times: Iterable<number>): number {
+  let found = 0;
+  for (const time of times) found = Math.max(found, time);
+  return found;
+}

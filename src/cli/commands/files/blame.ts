@@ -1,0 +1,55 @@
+import { relative } from 'node:path';
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { joinFacts } from '../../../../server/model/events/core.ts';
+import { formatLineCounts } from '../../../../server/model/events/files.ts';
+import { formatTime, oneLine } from '../../../../server/model/format.ts';
+import { withStore } from '../../../../server/store/settle.ts';
+import { type Blamed, blame } from '../../../capture/snapshots/blame.ts';
+import { examples, wholeNumber } from '../../arguments.ts';
+import { clip } from '../../cells.ts';
+import { type CommonFlags, report, type Terminal } from '../../output.ts';
+
+interface Flags extends CommonFlags {
+  limit: number;
+}
+
+const LONGEST_LINE = 400;
+
+function doubtAbout({ shared, status, call }: Blamed): string | undefined {
+  if (shared) return 'another run was live in the folder';
+  if (status === 'written') return 'the call says so, and no snapshot shows it';
+  return call ? undefined : 'no one tool call accounts for it, so it may be your own edit';
+}
+
+function renderChange(change: Blamed, { width, chalk }: Terminal): string[] {
+  const { runId, agent, turn, at, status, call, said } = change;
+  const line = (indent: string, text: string): string =>
+    indent + clip(oneLine(text, LONGEST_LINE), width - indent.length);
+  const what = `${status} ${relative(process.cwd(), change.path)}`;
+  const doubt = doubtAbout(change);
+  return [
+    chalk.bold(line('', joinFacts(what, status !== 'written' && formatLineCounts(change)))),
+    line('  ', joinFacts(runId, agent, turn !== null && `turn ${turn}`, formatTime(at))),
+    ...(call ? [chalk.cyan(line('  ', `seq ${call.seq} · ${call.name} ${call.summary}`))] : []),
+    ...(said ? [line('  said: ', said)] : []),
+    ...(doubt ? [chalk.yellow(line('  inferred: ', doubt))] : []),
+  ];
+}
+
+function render({ path, changes }: { path: string; changes: Blamed[] }, terminal: Terminal): string[] {
+  if (changes.length === 0) return [`No recorded run changed ${oneLine(path, LONGEST_LINE)}.`];
+  return changes.flatMap((change) => ['', ...renderChange(change, terminal)]).slice(1);
+}
+
+export const command = new Command('blame')
+  .description('say which run, turn and tool call changed or deleted a file')
+  .argument('<path>', 'a file, which need not exist any more, or a folder')
+  .option('--limit <count>', 'how many of the newest changes to list', wholeNumber(1), 20)
+  .addHelpText('after', examples('blame src/db.ts', 'blame migrations --limit 5 --json'))
+  .action(async (path: string, flags: Flags) => {
+    const result = await withStore(findHome(), (store) =>
+      blame(store, { path, cwd: process.cwd(), limit: flags.limit }),
+    );
+    report(flags, result, render);
+  });

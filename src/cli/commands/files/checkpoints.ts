@@ -1,0 +1,35 @@
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { formatTime, oneLine, plural } from '../../../../server/model/format.ts';
+import { resolveRun } from '../../../../server/store/resolve-run.ts';
+import { withStore } from '../../../../server/store/settle.ts';
+import { type CheckpointList, listCheckpoints } from '../../../capture/snapshots/checkpoints.ts';
+import { examples, runArgument } from '../../arguments.ts';
+import { type CommonFlags, report, type Terminal } from '../../output.ts';
+import { type Column, renderTable } from '../../table.ts';
+
+const COLUMNS: Column<CheckpointList['checkpoints'][number]>[] = [
+  { title: 'SEQ', cell: ({ seq }) => String(seq), align: 'right' },
+  { title: 'TURNS DONE', cell: ({ turn }) => String(turn), align: 'right' },
+  { title: 'TIME', cell: ({ at }) => formatTime(at), dropOrder: 2 },
+  { title: 'FILES', cell: ({ tree }) => tree.slice(0, 8), dropOrder: 1 },
+  { title: 'AFTER', cell: ({ after }) => after, shrinks: true },
+];
+
+function render({ runId, checkpoints, late, reason }: CheckpointList, terminal: Terminal): string[] {
+  const missed = late === 0 ? [] : [`${plural(late, 'snapshot')} came after the agent had moved on.`];
+  if (checkpoints.length === 0) return [`${runId} has no checkpoints. ${oneLine(reason ?? '', 400)}`.trim(), ...missed];
+  const footer = [...missed, `Fork from one with \`herdlens fork ${runId} --from SEQ\`.`];
+  return [...renderTable(checkpoints, COLUMNS, terminal), ...footer.map((line) => terminal.chalk.dim(line))];
+}
+
+export const command = new Command('checkpoints')
+  .description('list the points that a run can be forked from')
+  .addArgument(runArgument())
+  .addHelpText('after', examples('checkpoints', 'checkpoints run_3fa9 --json'))
+  .action(async (reference: string, flags: CommonFlags) => {
+    const result = await withStore(findHome(), (store) =>
+      listCheckpoints(store, resolveRun(store, reference, process.cwd())),
+    );
+    report(flags, result, render);
+  });
