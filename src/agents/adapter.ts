@@ -12,6 +12,9 @@ export interface Invocation {
   scratchDir: string;
 }
 
+/** Writes the files that an agent needs just before it starts. It may return what to do once the agent has exited. */
+export type SetUp = () => (() => void) | undefined;
+
 /** How to make one launch go through the recorder, and on to wherever it would have gone. */
 export interface Routing {
   /** In place of the user's. */
@@ -29,6 +32,7 @@ export interface Routing {
   bypass?: string;
   /** Ignored paths that snapshots should keep. */
   alsoCapture?: string[];
+  setUp?: SetUp;
 }
 
 export interface Adapter {
@@ -38,6 +42,6 @@ export interface Adapter {
   program: string | null;
   /** True for `--version`, `login` and the like, which make no run. */
   callsNoModel?(args: readonly string[]): boolean;
-  /** Never edits the user's files. */
+  /** Only reads: whatever must be written goes in `setUp`. */
   route(invocation: Invocation): Routing | Promise<Routing>;
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { accountOf } from '../../../server/config/accounts.ts';
 import type { Env } from '../../../server/config/home.ts';
 import { asObject, type JsonObject } from '../../../server/model/json.ts';
-import type { Adapter, Invocation } from '../adapter.ts';
+import type { Adapter, Invocation, Routing } from '../adapter.ts';
 import { flagValue, hasFlag, takeFlag } from '../flags.ts';
 import { proxyExemption } from '../network.ts';
 import { isHttpUrl, originRoute, VENDOR_ORIGINS } from '../upstreams.ts';
@@ -35,15 +35,17 @@ function findBypass(settings: Settings, env: Env): string | undefined {
 }
 
 /** Settings outrank the environment, and a second `--settings` would discard the first. */
-function withSettings({ args, scratchDir }: Invocation, given: JsonObject, env: Env): string[] {
+function withSettings({ args, scratchDir }: Invocation, given: JsonObject, env: Env): Pick<Routing, 'args' | 'setUp'> {
   const { values, rest } = takeFlag(args, '--settings');
   const merged = JSON.stringify({ ...given, env: { ...asObject(given.env), ...env } });
-  if (values.every((value) => value.trimStart().startsWith('{'))) return ['--settings', merged, ...rest];
+  if (values.every((value) => value.trimStart().startsWith('{'))) return { args: ['--settings', merged, ...rest] };
   // The user's file may hold keys, which must not show in the process list.
   const path = join(scratchDir, 'claude-settings.json');
-  mkdirSync(scratchDir, { recursive: true, mode: 0o700 });
-  writeFileSync(path, merged, { mode: 0o600 });
-  return ['--settings', path, ...rest];
+  function setUp(): undefined {
+    mkdirSync(scratchDir, { recursive: true, mode: 0o700 });
+    writeFileSync(path, merged, { mode: 0o600 });
+  }
+  return { args: ['--settings', path, ...rest], setUp };
 }
 
 /** Written as `500k`, `1m`, `500000`, or `500` for thousands. */
@@ -81,7 +83,7 @@ export const claude: Adapter = {
     const added = { ANTHROPIC_BASE_URL: baseUrl, ...Object.fromEntries(defaults), ...proxyExemption(env) };
     const compactWindow = layers.findLast((layer) => layer?.autoCompactWindow)?.autoCompactWindow;
     return {
-      args: withSettings(invocation, settings.flag ?? {}, added),
+      ...withSettings(invocation, settings.flag ?? {}, added),
       env: added,
       routes: [originRoute('anthropic', invocation.env, usual)],
       settingsEnv,

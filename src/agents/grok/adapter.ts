@@ -1,13 +1,16 @@
 import { join } from 'node:path';
 import { accountOf } from '../../../server/config/accounts.ts';
 import { type Env, userHome } from '../../../server/config/home.ts';
+import { asObject, asString, type JsonObject } from '../../../server/model/json.ts';
 import type { Adapter } from '../adapter.ts';
 import { flagValue, hasFlag } from '../flags.ts';
-import { versionedRoute } from '../upstreams.ts';
+import { readAgentToml } from '../toml-settings.ts';
+import { isHttpUrl, versionedRoute } from '../upstreams.ts';
+import { type Swap, shadowHome } from './shadow-home.ts';
 
 const NO_MODEL =
-  `clone completions cursor-worker disk-usage doctor du export help inspect leader login logout mcp memory models plugin
-  sessions setup trace update usage v version worktree wrap`.split(/\s+/);
+  `clone completions cursor-worker disk-usage doctor du export help inspect leader login logout mcp memory
+  models plugin sessions setup trace update usage v version worktree wrap`.split(/\s+/);
 
 const LOGIN_BACKEND = 'https://cli-chat-proxy.grok.com/v1';
 
@@ -15,21 +18,56 @@ function grokHome(env: Env): string {
   return env.GROK_HOME || join(userHome(env), '.grok');
 }
 
+function baseUrlsIn(config: JsonObject): string[] {
+  const { xai_api_base_url, cli_chat_proxy_base_url, models_base_url } = asObject(config.endpoints);
+  const models = [config.model, config.model_providers].flatMap((tables) =>
+    Object.values(asObject(tables)).map(asObject),
+  );
+  const urls = [
+    xai_api_base_url,
+    cli_chat_proxy_base_url,
+    models_base_url,
+    ...models.flatMap((model) => [model.base_url, model.api_base_url]),
+  ];
+  return [...new Set(urls.flatMap((url) => asString(url) ?? []))].filter(isHttpUrl);
+}
+
 export const grok: Adapter = {
   name: 'grok',
   title: 'Grok',
   program: 'grok',
   callsNoModel: (args) => hasFlag(args, '-h', '--help', '-v', '--version') || NO_MODEL.includes(args[0] ?? ''),
-  route({ baseUrl, args, env }) {
+  route({ baseUrl, args, env, scratchDir }) {
+    const home = grokHome(env);
+    // Each base URL gets a prefix of its own, so that the path says which upstream is meant.
+    const variables = [
+      { name: 'GROK_XAI_API_BASE_URL', prefix: '/v1', usual: env.GROK_XAI_API_BASE_URL },
+      {
+        name: 'GROK_CLI_CHAT_PROXY_BASE_URL',
+        prefix: '/login/v1',
+        usual: env.GROK_CLI_CHAT_PROXY_BASE_URL || LOGIN_BACKEND,
+      },
+      ...(env.GROK_MODELS_BASE_URL
+        ? [{ name: 'GROK_MODELS_BASE_URL', prefix: '/models/v1', usual: env.GROK_MODELS_BASE_URL }]
+        : []),
+    ];
+    const configured = baseUrlsIn(readAgentToml(join(home, 'config.toml'))).map((usual, index) => ({
+      prefix: `/config-${index}/v1`,
+      usual,
+    }));
+    const swaps = configured.map(({ prefix, usual }): Swap => [usual, baseUrl + prefix]);
+    const shadow = join(scratchDir, 'grok');
     return {
       args,
-      env: { GROK_XAI_API_BASE_URL: `${baseUrl}/v1`, GROK_CLI_CHAT_PROXY_BASE_URL: `${baseUrl}/login/v1` },
-      routes: [
-        versionedRoute('xai', env, env.GROK_XAI_API_BASE_URL),
-        versionedRoute('xai', env, env.GROK_CLI_CHAT_PROXY_BASE_URL || LOGIN_BACKEND, '/login/v1'),
-      ],
-      account: accountOf('grok', grokHome(env)),
+      env: {
+        ...Object.fromEntries(variables.map(({ name, prefix }) => [name, baseUrl + prefix])),
+        // A login's refreshed token must reach the real file at once: other sessions share it.
+        ...(swaps.length > 0 && { GROK_HOME: shadow, GROK_AUTH_PATH: env.GROK_AUTH_PATH || join(home, 'auth.json') }),
+      },
+      routes: [...variables, ...configured].map(({ prefix, usual }) => versionedRoute('xai', env, usual, prefix)),
+      account: accountOf('grok', home),
       workDir: flagValue(args, '--cwd'),
+      setUp: swaps.length > 0 ? () => shadowHome(home, shadow, swaps) : undefined,
     };
   },
 };

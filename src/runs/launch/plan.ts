@@ -60,7 +60,13 @@ export async function routeCommand(
   const routing = await adapter.route({ baseUrl, args, env, cwd, scratchDir });
   const [program = '', ...programArgs] = adapter.program === null ? routing.args : [adapter.program, ...routing.args];
   const addedEnv = { ...proxyExemption(env), ...routing.env };
-  const command = { program, args: programArgs, cwd, env: { ...env, ...addedEnv, HERDLENS_BASE_URL: baseUrl } };
+  const command = {
+    program,
+    args: programArgs,
+    cwd,
+    setUp: routing.setUp,
+    env: { ...env, ...addedEnv, HERDLENS_BASE_URL: baseUrl },
+  };
   return { baseUrl, routing, addedEnv, command };
 }
 

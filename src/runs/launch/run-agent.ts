@@ -4,12 +4,14 @@ import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Env } from '../../../server/config/home.ts';
 import { codeOf, HerdlensError, messageOf } from '../../../server/model/error.ts';
+import type { SetUp } from '../../agents/adapter.ts';
 
 export interface AgentCommand {
   program: string;
   args: string[];
   env: Env;
   cwd: string;
+  setUp?: SetUp;
 }
 
 export interface AgentOptions {
@@ -64,7 +66,8 @@ function standIn(agent: ChildProcess, pid: number): () => void {
 }
 
 /** Runs the agent in our own process group, where Herdr looks for it. Not with execa, which would slow every start. */
-export async function runAgent({ program, args, env, cwd }: AgentCommand, options: AgentOptions): Promise<Exit> {
+export async function runAgent({ program, args, env, cwd, setUp }: AgentCommand, options: AgentOptions): Promise<Exit> {
+  const tearDown = setUp?.();
   const agent = spawn(program, args, { env, cwd, stdio: options.stdio ?? 'inherit' });
   const stepAside = options.standsIn && agent.pid ? standIn(agent, agent.pid) : undefined;
   const stop = (): boolean => agent.kill();
@@ -84,6 +87,7 @@ export async function runAgent({ program, args, env, cwd }: AgentCommand, option
   } finally {
     options.signal?.removeEventListener('abort', stop);
     stepAside?.();
+    tearDown?.();
   }
 }
 

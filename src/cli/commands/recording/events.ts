@@ -1,0 +1,26 @@
+import { Command, Option } from 'commander';
+import { type EventOptions, listEvents } from '../../../runs/events.ts';
+import { commaList, examples, runArgument, wholeNumber } from '../../arguments.ts';
+import { onRun } from '../../on-run.ts';
+import { type CommonFlags, report } from '../../output.ts';
+import { renderTimeline } from './timeline.ts';
+
+type Flags = CommonFlags & Omit<EventOptions, 'kinds'> & { kind?: string[] };
+
+export const command = new Command('events')
+  .description("list a run's events, filtered")
+  .addArgument(runArgument())
+  .option('--kind <kinds>', 'only these kinds or families, such as tool,fs.change', commaList)
+  .addOption(new Option('--lane <lane>', 'only this kind of lane').choices(['main', 'subagent', 'side']))
+  .option('--failed', 'only failures')
+  .option('--match <text>', 'only events whose line holds this text')
+  .option('--from <seq>', 'start at this event', wholeNumber())
+  .option('--to <seq>', 'stop at this event', wholeNumber())
+  .option('--limit <count>', 'at most this many', wholeNumber(1))
+  .addHelpText('after', examples('events last --failed', 'events last --kind tool,shell --match "npm test" --json'))
+  .action(async (reference: string, flags: Flags) => {
+    const result = await onRun(reference, (store, run) => listEvents(store, run.id, { ...flags, kinds: flags.kind }));
+    report(flags, result, ({ events }, terminal) =>
+      events.length > 0 ? renderTimeline(events, terminal) : ['No event fits.'],
+    );
+  });

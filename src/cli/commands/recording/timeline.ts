@@ -1,0 +1,24 @@
+import type { TimelineEvent } from '../../../runs/events.ts';
+import type { Terminal } from '../../output.ts';
+import { type Column, renderTable } from '../../table.ts';
+
+function clockOf(at: number): string {
+  return new Date(at).toTimeString().slice(0, 8);
+}
+
+export function renderTimeline(events: readonly TimelineEvent[], terminal: Terminal): string[] {
+  const { chalk } = terminal;
+  const paint: Column<TimelineEvent>['paint'] = ({ failed, kind, lane }) => {
+    if (failed) return chalk.red;
+    if (kind === 'prompt') return chalk.bold;
+    return lane === 'side' || ['model.request', 'net.call', 'fs.snapshot'].includes(kind) ? chalk.dim : undefined;
+  };
+  const columns: Column<TimelineEvent>[] = [
+    { title: 'SEQ', cell: ({ seq }) => String(seq), align: 'right', paint: () => chalk.dim },
+    { title: 'TIME', cell: ({ at }) => clockOf(at), dropOrder: 1, paint: () => chalk.dim },
+    { title: 'KIND', cell: ({ kind, lane }) => (lane === 'subagent' ? `↳ ${kind}` : kind), paint },
+    { title: 'WHAT', cell: ({ label }) => label, shrinks: true, paint },
+    { title: 'DETAIL', cell: ({ detail, failed }) => (failed ? `✗ ${detail}` : detail), shrinks: true, paint },
+  ];
+  return renderTable(events, columns, terminal);
+}
