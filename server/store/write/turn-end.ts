@@ -101,7 +101,6 @@ export function endTurn(
   if (turn.outcome === 'open') appendEvent(store, runId, { at, kind: 'model.response', turnId: turn.id });
   // A side call's tools, such as the one that names a session, are never run.
   if (turn.lane !== 'side') addCalls(store, runId, turn, at, reply.calls);
-  if (turn.replayed) return;
-  if (reply.searchText) indexText(store, turn.id, 'reply', reply.searchText);
+  if (reply.searchText && !turn.replayed) indexText(store, turn.id, 'reply', reply.searchText);
   if (turn.source === 'wire') dropImportedTwin(store, turn.id);
 }

@@ -1,0 +1,59 @@
+// What the launcher adds to an agent's start, and what eight launches hold in memory.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { run, startMock } from '../support/load.mjs';
+import { figure, HERDLENS, median, scratch, usageOf } from './measure.mjs';
+import { startLaunch } from './proxies.mjs';
+
+const root = scratch();
+const [bin, cwd] = [join(root, 'bin'), join(root, 'project')];
+for (const dir of [bin, cwd]) mkdirSync(dir);
+for (const name of ['claude', 'codex', 'grok']) writeFileSync(join(bin, name), '#!/bin/sh\necho up\n', { mode: 0o755 });
+const env = { PATH: `${bin}:${process.env.PATH}`, HOME: root, HERDLENS_HOME: join(root, 'lens') };
+
+async function msToFirstOutput(program, ...args) {
+  const started = performance.now();
+  const child = spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'ignore'] });
+  const exited = once(child, 'close');
+  await once(child.stdout, 'data');
+  const ms = performance.now() - started;
+  await exited;
+  return ms;
+}
+
+for (const agent of ['claude', 'codex', 'grok']) {
+  const rounds = [];
+  for (let round = 0; round < 11; round++) {
+    const node = await msToFirstOutput(process.execPath, '-e', 'fs.writeSync(1, "up")');
+    rounds.push({
+      node,
+      added: (await msToFirstOutput(process.execPath, HERDLENS, agent)) - (await msToFirstOutput(join(bin, agent))),
+    });
+  }
+  const [added, node] = ['added', 'node'].map((key) => median(rounds.map((round) => round[key])));
+  figure(
+    `added to ${agent}'s start, against bare node`,
+    added / node,
+    '×',
+    2,
+    `${added.toFixed(0)} against ${node.toFixed(0)} ms`,
+  );
+}
+
+const mock = await startMock();
+const shared = scratch();
+const launches = [];
+for (let seed = 0; seed < 8; seed++) {
+  launches.push(await startLaunch(mock.url, shared));
+  await run({ mock, base: launches[seed].base, turns: 50, seed });
+}
+await sleep(2000);
+const total = (key) => launches.reduce((sum, launch) => sum + usageOf(launch[key]).proportionalMib, 0);
+const [recorders, launchers] = [total('pid'), total('launcherPid')];
+const detail = `${recorders.toFixed(0)} in recorders, ${launchers.toFixed(0)} in launchers`;
+figure('eight launches of 50 turns, proportional memory', recorders + launchers, ' MiB', undefined, detail);
+await Promise.all(launches.map(({ stop }) => stop()));
+await mock.close();
