@@ -84,7 +84,7 @@ export async function unlessGone<Result>(call: Promise<Result>): Promise<Result 
   try {
     return await call;
   } catch (error) {
-    if (codeOf(error) === 'pane_not_found' || codeOf(error) === 'workspace_not_found') return undefined;
+    if (/^(pane|plugin_pane|workspace)_not_found$/.test(codeOf(error) ?? '')) return undefined;
     throw error;
   }
 }

@@ -1,5 +1,6 @@
 // Herdr's own hooks in each agent, without which it never learns a pane's session id. Only its CLI manages them.
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { HerdlensError } from '../../server/model/error.ts';
 import type { Plugin } from './plugin.ts';
@@ -31,4 +32,8 @@ export async function missingIntegrations(plugin: Plugin, agents: string[]): Pro
 
 export async function installIntegration(plugin: Plugin, agent: string): Promise<void> {
   await integration(plugin, 'install', agent);
+  // Tells an uninstall which ones are ours to take out.
+  const folder = join(plugin.paths.pluginState, 'integrations');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, agent), '');
 }

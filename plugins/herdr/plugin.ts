@@ -9,7 +9,9 @@ import { knownPlaces, learnPlaces } from './shell-env.ts';
 export interface Plugin {
   herdr: Herdr;
   paths: HerdrPaths;
-  /** Herdr's environment, with the PATH and the folders that the user's shell sets. */
+  /** The environment that Herdr gave the command. */
+  given: Env;
+  /** The same, with the PATH and the folders that the user's shell sets. */
   env: Env;
   /** The one that an agent launched from that shell records into. */
   home: Home;
@@ -32,11 +34,10 @@ function originOf(env: Env): Plugin['origin'] {
   return { workspaceId: workspace_id, paneId: focused_pane_id, cwd };
 }
 
-/** `given` is the environment that Herdr gave the command. */
 export async function loadPlugin(given: Env): Promise<Plugin> {
   const paths = herdrPaths(given);
   const env = { ...given, ...(knownPlaces(given) ?? (await learnPlaces(given))) };
-  return { herdr: herdrAt(paths.socket), paths, env, home: findHome(env), origin: originOf(given) };
+  return { herdr: herdrAt(paths.socket), paths, given, env, home: findHome(env), origin: originOf(given) };
 }
 
 /** Opens one of the manifest's panes. It starts in the user's folder, which a launch from it then takes over. */

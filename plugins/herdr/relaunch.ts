@@ -20,19 +20,27 @@ function keyPrefix(socket: string): string {
   return `relaunch:${socket}:`;
 }
 
+export function isAtRest({ state }: Pane): boolean {
+  return state === 'idle' || state === 'done';
+}
+
 /** Leaves the user's agreement for the watcher. It covers this session in this terminal, and nothing that replaces it. */
 export function requestRelaunch(store: Store, { socket, terminalId, link }: Pane): void {
   if (link.kind === 'transcript') writeState(store, keyPrefix(socket) + terminalId, link.sessionId);
 }
 
 /** The agreed relaunches that can start now. Each is handed out once. */
-export function takeRelaunches(store: Store, socket: string, panes: Pane[]): { pane: Pane; launch: Launch }[] {
+export function takeRelaunches(
+  { herdr: { socket }, env }: Plugin,
+  store: Store,
+  panes: Pane[],
+): { pane: Pane; launch: Launch }[] {
   return [...readStates<string>(store, keyPrefix(socket))].flatMap(([terminalId, sessionId]) => {
     const pane = panes.find((candidate) => candidate.terminalId === terminalId);
     const isSame = pane?.link.kind === 'transcript' && pane.link.sessionId === sessionId;
-    if (isSame && pane.state !== 'idle' && pane.state !== 'done') return [];
+    if (isSame && !isAtRest(pane)) return [];
     writeState(store, keyPrefix(socket) + terminalId, undefined);
-    const launch = isSame && resumeLaunch(pane.agent, sessionId, runOfSession(store, sessionId));
+    const launch = isSame && resumeLaunch(pane.agent, sessionId, runOfSession(store, sessionId), env);
     return isSame && launch ? [{ pane, launch }] : [];
   });
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import parseToml from '@iarna/toml/parse-string.js';
 import * as z from 'zod';
+import { readToml } from '../../server/config/toml.ts';
 import { type HerdrPaths, socketHash } from './paths.ts';
 import type { Snapshot } from './protocol.ts';
 
@@ -21,9 +21,9 @@ const config = z.object({
 });
 
 /** Like Herdr, falls back on the defaults when the file is missing or invalid. */
-function readSettings<T>(path: string, parse: (text: string) => unknown, schema: z.ZodType<T>): T {
+function readSettings<T>(read: () => unknown, schema: z.ZodType<T>): T {
   try {
-    return schema.parse(parse(new TextDecoder().decode(readFileSync(path))));
+    return schema.parse(read());
   } catch {
     return schema.parse({});
   }
@@ -36,7 +36,8 @@ export function sidebarWidth({ layouts, focused_tab_id }: Snapshot, paths: Herdr
 
   // From 0.9 each client draws its own sidebar, and saves a dragged width under the hash of its socket.
   const client = socketHash(paths.socket.replace(/\.sock$/, '-client.sock'));
-  const dragged = readSettings(join(paths.state, 'client-shell', `local-${client}.json`), JSON.parse, clientState);
-  const { ui } = readSettings(paths.configFile, parseToml, config);
+  const clientFile = join(paths.state, 'client-shell', `local-${client}.json`);
+  const dragged = readSettings(() => JSON.parse(readFileSync(clientFile, 'utf8')), clientState);
+  const { ui } = readSettings(() => readToml(paths.configFile).data, config);
   return Math.min(ui.sidebar_max_width, Math.max(ui.sidebar_min_width, dragged.sidebar_width ?? ui.sidebar_width));
 }

@@ -57,7 +57,7 @@ test.each(['0.8.2', '0.9.5'])(
   'the sidebar width on %s is the dragged one, else the configured one',
   async (version) => {
     const machine = herdrMachine(version);
-    machine.write('.config/herdr/config.toml', '\uFEFF[ui]\r\nsidebar_width = 30\r\n');
+    machine.write('.config/herdr/config.toml', '\uFEFF[ui]\r\nsidebar_width = 30 # wide\r\n');
     const fake = await startHerdr({ machine });
     fake.addPane();
     const width = async () =>

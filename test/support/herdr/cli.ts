@@ -1,5 +1,5 @@
 // The fake `herdr` executable: the commands that need no server. It is bundled, and run with FAKE_HERDR_VERSION set.
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { loadConfig } from './config.ts';
 import { openRegistry } from './manifest.ts';
@@ -41,6 +41,7 @@ const COMMANDS = {
     const statusOf = (agent) => (existsSync(hookOf(agent)) ? 'current (v8)' : 'not installed');
     for (const agent of AGENTS) console.log(`${agent}: ${statusOf(agent)} (${hookOf(agent)})`);
   },
+  'integration uninstall': (agent) => rmSync(hookOf(agent), { force: true }),
   'integration install': (agent) => {
     if (!AGENTS.includes(agent)) usage();
     mkdirSync(dirname(hookOf(agent)), { recursive: true });

@@ -53,7 +53,7 @@ function* checkRest(config) {
 export function loadConfig(file: string, version: string, previous?: object) {
   let config: { ui?: object };
   try {
-    config = toml.parse(existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : '');
+    config = toml.parse(existsSync(file) ? new TextDecoder().decode(readFileSync(file)).replaceAll('\r\n', '\n') : '');
   } catch (error) {
     return { status: 'failed', diagnostics: [`config parse error: ${error.message}`], config: previous ?? {} };
   }

@@ -1,0 +1,76 @@
+import { HerdlensError } from '../../../server/model/error.ts';
+import { formatAge, plural } from '../../../server/model/format.ts';
+import type { Run } from '../../../server/model/run.ts';
+import { NEWEST_PRICED } from '../../../server/pricing/table.ts';
+import { getRun } from '../../../server/store/runs.ts';
+import { withStore } from '../../../server/store/settle.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { type Checkpoint, checkpointsOf, whyNoSnapshots } from '../../../src/capture/snapshots/checkpoints.ts';
+import { type Choice, pick } from '../../../src/tui/picker.ts';
+import { launchBeside } from '../launch.ts';
+import type { Plugin } from '../plugin.ts';
+import type { PaneStatus } from '../status.ts';
+import { requireAgentAtOrigin } from './agents.ts';
+
+const RECENT_MS = 30 * 24 * 3_600_000;
+
+/** What the agent did next: the user knows the moment by it, and not by its number. */
+function whatFollowed(store: Store, run: Run, { turnId }: Checkpoint): string {
+  if (turnId === null) return 'the end of the run';
+  const sql = 'SELECT name, summary FROM tool_calls WHERE run_id = ? AND turn_id = ? ORDER BY seq';
+  const calls = store.all<{ name: string; summary: string }>(sql, run.id, turnId);
+  return `before ${calls.map(({ name, summary }) => `${name}(${summary})`).join(', ') || 'its reply'}`;
+}
+
+function checkpointChoices(store: Store, run: Run): Choice<Checkpoint>[] {
+  return checkpointsOf(store, run)
+    .toReversed()
+    .map((checkpoint) => ({
+      label: checkpoint.turn === 0 ? 'The start' : `After ${plural(checkpoint.turn, 'turn')}`,
+      detail: `${formatAge(Date.now() - checkpoint.at)} · ${whatFollowed(store, run, checkpoint)}`,
+      value: checkpoint,
+    }));
+}
+
+/** Each value is the arguments that choose the model. */
+function modelChoices(store: Store, current: string | null): Choice<string[]>[] {
+  const sql = "SELECT model FROM slot_totals WHERE slot > ? AND model != '' GROUP BY model ORDER BY sum(nano_usd) DESC";
+  const recent = store.all<{ model: string }>(sql, Date.now() - RECENT_MS).map(({ model }) => model);
+  const others = [...new Set([...recent, ...NEWEST_PRICED])].filter((model) => model !== current);
+  return [
+    { label: current ?? 'Its own', detail: 'the same model', value: [] },
+    ...others.map((model) => ({
+      label: model,
+      detail: recent.includes(model) ? 'used lately' : '',
+      value: [`--model=${model}`],
+    })),
+  ];
+}
+
+/** Asks for a checkpoint and a model, and opens the fork beside the agent's pane. */
+export async function forkBeside(plugin: Plugin, store: Store, agent: PaneStatus): Promise<undefined> {
+  const run = agent.link === 'recorded' && agent.runId !== null ? getRun(store, agent.runId) : undefined;
+  if (!run)
+    throw new HerdlensError(
+      'not-recorded',
+      `${agent.name} is not being recorded, so it cannot be forked. Relaunch it first.`,
+    );
+  const items = checkpointChoices(store, run);
+  if (items.length === 0)
+    throw new HerdlensError('no-checkpoint', `${agent.name} has no checkpoint yet. ${whyNoSnapshots(store, run)}`);
+
+  const lines = [
+    'The fork gets the conversation and a copy of the files as they were then. This agent goes on untouched.',
+  ];
+  const checkpoint = await pick({ title: `Fork ${agent.name}: from where?`, lines, items });
+  const model =
+    checkpoint &&
+    (await pick({ title: `Fork ${agent.name}: onto which model?`, items: modelChoices(store, agent.model) }));
+  if (!checkpoint || !model) return;
+  const args = ['fork', run.id, '--from', String(checkpoint.seq), ...model];
+  await launchBeside(plugin, agent.pane.paneId, { args, cwd: run.cwd });
+}
+
+export function forkPane(plugin: Plugin): Promise<void> {
+  return withStore(plugin.home, async (store) => forkBeside(plugin, store, await requireAgentAtOrigin(plugin, store)));
+}

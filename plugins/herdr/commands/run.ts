@@ -1,0 +1,47 @@
+import { once } from 'node:events';
+import type { Env } from '../../../server/config/home.ts';
+import { HerdlensError, messageOf } from '../../../server/model/error.ts';
+import { oneLine } from '../../../server/model/format.ts';
+import { loadPlugin, openPane } from '../plugin.ts';
+import { wakeWatcher } from '../wake.ts';
+import { ACTIONS, PANES } from './table.ts';
+
+/** A pane closes with its command, text and all. The terminal wraps the lines, so that a link in them stays whole. */
+async function showUntilKey(message: string): Promise<void> {
+  const lines = message.split('\n').map((line) => oneLine(line, 2000));
+  process.stdout.write(`\n${lines.join('\n')}\n\nPress any key to close.`);
+  process.stdin.setRawMode?.(true);
+  await once(process.stdin.resume(), 'data');
+  process.stdin.destroy();
+}
+
+async function runPane(id: string, given: Env): Promise<void> {
+  if (id === 'message') return showUntilKey(given.HERDLENS_MESSAGE ?? '');
+  try {
+    const pane = PANES[id];
+    if (!pane) throw new HerdlensError('no-such-pane', `This build of herdlens has no pane "${id}". Install it again.`);
+    const outcome = await pane(await loadPlugin(given));
+    if (typeof outcome === 'string') await showUntilKey(outcome);
+  } catch (error) {
+    process.exitCode = 1;
+    await showUntilKey(messageOf(error));
+  }
+}
+
+async function runAction(id: string, given: Env): Promise<void> {
+  const plugin = await loadPlugin(given);
+  try {
+    await (ACTIONS[id]?.(plugin) ?? openPane(plugin, id));
+  } catch (error) {
+    // An action's output reaches nobody, and toasts are off by default.
+    process.exitCode = 1;
+    await openPane(plugin, 'message', { HERDLENS_MESSAGE: messageOf(error) });
+  }
+}
+
+/** Runs the pane or the action that Herdr names in the environment. */
+export async function runPluginCommand(given: Env): Promise<void> {
+  const { HERDR_PLUGIN_ENTRYPOINT_ID: pane, HERDR_PLUGIN_ACTION_ID: action = '' } = given;
+  await wakeWatcher(given);
+  await (pane ? runPane(pane, given) : runAction(action, given));
+}

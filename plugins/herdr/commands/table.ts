@@ -1,0 +1,43 @@
+// The manifest's actions and panes, by id. Each loads its code only when it runs.
+import { unlessGone } from '../client.ts';
+import { launchInTab } from '../launch.ts';
+import { openPane, type Plugin } from '../plugin.ts';
+import { learnPlaces } from '../shell-env.ts';
+import { wakeWatcher } from '../wake.ts';
+
+export type Command = (plugin: Plugin) => Promise<unknown>;
+
+function launch(agent: string): Command {
+  return async (plugin) => {
+    await launchInTab(plugin, { args: [agent], label: agent });
+    // The new shell reads the rc files as they are now, and they may name another store than the watcher has open.
+    await learnPlaces(plugin.given);
+    await wakeWatcher(plugin.given);
+  };
+}
+
+/** Herdr would open one more at every press of the key. */
+async function showMissionControl(plugin: Plugin): Promise<void> {
+  const { snapshot } = await plugin.herdr.call('session.snapshot', {});
+  for (const { pane_id } of snapshot.panes.filter(({ label }) => label === 'Mission Control')) {
+    // After a restart, a plain shell has the label.
+    if (await unlessGone(plugin.herdr.call('plugin.pane.focus', { pane_id }))) return;
+  }
+  await openPane(plugin, 'mission-control');
+}
+
+/** An action that is not here opens the pane of the same id. */
+export const ACTIONS: Record<string, Command> = {
+  'launch-claude': launch('claude'),
+  'launch-codex': launch('codex'),
+  'launch-grok': launch('grok'),
+  'mission-control': showMissionControl,
+  jump: async (plugin) => (await import('./jump.ts')).jump(plugin),
+  'open-dashboard': async (plugin) => (await import('./dashboard.ts')).dashboardAction(plugin),
+};
+
+export const PANES: Record<string, Command> = {
+  'fork-pane': async (plugin) => (await import('./fork.ts')).forkPane(plugin),
+  relaunch: async (plugin) => (await import('./relaunch.ts')).relaunchPane(plugin),
+  'relaunch-all': async (plugin) => (await import('./relaunch.ts')).relaunchAllPane(plugin),
+};

@@ -1,0 +1,56 @@
+// The watcher's life: one for each Herdr server, on the store that the user's shell would choose.
+import { type Env, homeAt } from '../../../server/config/home.ts';
+import { tryLock } from '../../../server/store/lock.ts';
+import { watcherLock } from '../../../server/store/panes.ts';
+import { openStore } from '../../../server/store/store.ts';
+import { herdrAt } from '../client.ts';
+import { herdrPaths } from '../paths.ts';
+import { loadPlugin } from '../plugin.ts';
+import { learnPlaces } from '../shell-env.ts';
+import { wakeWatcher, watcherSocket } from '../wake.ts';
+import { type Bell, hangBell } from './bell.ts';
+import { type Log, openLog } from './log.ts';
+import { followInBackground } from './transcripts.ts';
+import { type Ending, watch } from './watch.ts';
+
+/** Waiting for the write lock blocks every badge, so it is better to give up and try in the next pass. */
+const BUSY_WAIT_MS = 100;
+
+async function serve(given: Env, bell: Bell, log: Log, stop: AbortController): Promise<Ending> {
+  await learnPlaces(given);
+  const plugin = await loadPlugin(given);
+  const store = openStore(plugin.home);
+  store.exec(`PRAGMA busy_timeout = ${BUSY_WAIT_MS}`);
+  // Tells the store's readers that our panes are current.
+  const lock = tryLock(plugin.home, watcherLock(plugin.herdr.socket), 1000);
+  const followed = followInBackground(plugin, log, stop.signal);
+  try {
+    return await watch(plugin, store, bell, log, stop.signal);
+  } finally {
+    bell.close();
+    stop.abort();
+    lock?.release();
+    store.close();
+    await followed;
+  }
+}
+
+/** `given` is the environment of the hook or action that started it. */
+export async function runWatcher(given: Env, stop: AbortController): Promise<void> {
+  const paths = herdrPaths(given);
+  // In the plugin's folder, so that the losers of a race are gone before they have started a shell to find the store.
+  const lock = tryLock(homeAt(paths.pluginState), watcherLock(paths.socket));
+  if (!lock) return;
+  const log = openLog(paths);
+  const bell = await hangBell(watcherSocket(paths.socket));
+  const ending = await serve(given, bell, log, stop).catch(log);
+  bell.close();
+  lock.release();
+
+  // A restarted Herdr may have run its start-up hook while we were still on our way out.
+  if (!ending?.root) return;
+  const successor = { ...given, HERDR_PLUGIN_ROOT: ending.root };
+  await herdrAt(paths.socket)
+    .call('ping', {})
+    .then(() => wakeWatcher(successor), log);
+}

@@ -1,0 +1,110 @@
+// One pass from Herdr's snapshot and the store to all that the user sees.
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../../../server/model/error.ts';
+import type { Pane } from '../../../server/model/pane.ts';
+import { fleet } from '../../../server/signals/fleet.ts';
+import { livePanes, writePanes } from '../../../server/store/panes.ts';
+import { dataVersion, type Store } from '../../../server/store/store.ts';
+import { isHerdrAbsent } from '../client.ts';
+import type { Plugin } from '../plugin.ts';
+import type { Snapshot } from '../protocol.ts';
+import { relaunch, takeRelaunches } from '../relaunch.ts';
+import { DEFAULT_SETTINGS, readSettings, type Settings } from '../settings.ts';
+import { isIn, type PaneStatus } from '../status.ts';
+import { sidebarWidth } from '../width.ts';
+import type { Log } from './log.ts';
+import { createNotifier } from './notify.ts';
+import { createPublisher } from './publish.ts';
+import { createSessionReporter } from './restore.ts';
+import { faultTokens, setAttentionOrder, sidebarTokens } from './sidebar.ts';
+import { createSurvey } from './survey.ts';
+
+/** Some signals, such as a stall, arise from nothing but time. */
+const RECONSIDER_MS = 10_000;
+
+export interface Refresher {
+  refresh(snapshot: Snapshot, now: number): Promise<void>;
+  /** For when the server may be a new one, which has lost the agent view. */
+  forgetView(): void;
+  /** Takes all that we put in Herdr out again. */
+  withdraw(snapshot: Snapshot): Promise<void>;
+}
+
+export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresher {
+  const { herdr, home, paths } = plugin;
+  const survey = createSurvey(herdr, store);
+  const publish = createPublisher(herdr);
+  const notify = createNotifier(herdr, store);
+  const reportSessions = createSessionReporter(plugin, store);
+  let last = { surveyed: '', version: 0, at: 0, panes: [] as Pane[], agents: [] as PaneStatus[] };
+  let settings = DEFAULT_SETTINGS;
+  let storedPanes: Pane[] | undefined;
+  let hasView: boolean | undefined;
+
+  /** Reads the store only when something has changed, so that an idle watcher costs next to nothing. */
+  async function consider(snapshot: Snapshot, now: number): Promise<void> {
+    const surveyed = JSON.stringify(snapshot, (key, value) => (key === 'tokens' ? undefined : value));
+    const version = dataVersion(store);
+    if (surveyed === last.surveyed && version === last.version && now - last.at < RECONSIDER_MS) return;
+    const elsewhere = livePanes(store).filter(({ socket }) => socket !== herdr.socket);
+    const panes = await survey(snapshot, elsewhere, now);
+    const agents = fleet(store, { now, panes: [...panes, ...elsewhere] }).filter(isIn(herdr.socket));
+    last = { surveyed, version, at: now, panes, agents };
+  }
+
+  /** A slip in the config file must not blank every badge. */
+  function currentSettings(): Settings {
+    try {
+      settings = readSettings(home);
+    } catch (error) {
+      log(error);
+    }
+    return settings;
+  }
+
+  async function savePanes(): Promise<void> {
+    if (isDeepStrictEqual(last.panes, storedPanes)) return;
+    writePanes(store, herdr.socket, last.panes);
+    storedPanes = last.panes;
+  }
+
+  async function order(isRanked: boolean): Promise<void> {
+    if (hasView !== isRanked) await setAttentionOrder(herdr, isRanked);
+    hasView = isRanked;
+  }
+
+  async function startRelaunches(): Promise<void> {
+    for (const { pane, launch } of takeRelaunches(plugin, store, last.panes)) {
+      // Not awaited: an agent can take seconds to quit.
+      relaunch(plugin, pane, launch)
+        .catch((error) => {
+          log(error);
+          return herdr.call('notification.show', { title: 'Not relaunched', body: messageOf(error).slice(0, 240) });
+        })
+        .catch(log);
+    }
+  }
+
+  async function refresh(snapshot: Snapshot, now: number): Promise<void> {
+    await consider(snapshot, now);
+    const { isRanked, mode } = currentSettings();
+    await publish(snapshot, sidebarTokens(last.agents, sidebarWidth(snapshot, paths), isRanked, now), now);
+
+    // After the badges, and each by itself: most of these write to the store, which may be busy. The next pass tries again.
+    await savePanes().catch(log);
+    await order(isRanked).catch(log);
+    await notify(last.agents, mode, now).catch(log);
+    await reportSessions(last.agents, now).catch(log);
+    await startRelaunches().catch(log);
+  }
+
+  return {
+    refresh: (snapshot, now) =>
+      refresh(snapshot, now).catch(async (error) => {
+        log(error);
+        if (!isHerdrAbsent(error)) await publish(snapshot, faultTokens(snapshot), now);
+      }),
+    forgetView: () => (hasView = undefined),
+    withdraw: (snapshot) => publish(snapshot, new Map(), Date.now()),
+  };
+}

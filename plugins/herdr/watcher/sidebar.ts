@@ -1,0 +1,38 @@
+import { type Badge, renderBadge, renderTotal, TOTAL_TOKEN } from '../badge.ts';
+import type { Herdr } from '../client.ts';
+import { type Snapshot, SOURCE } from '../protocol.ts';
+import type { PaneStatus } from '../status.ts';
+import type { Wanted } from './publish.ts';
+
+const RANK_TOKEN = 'herdlens_rank';
+
+/** `agents` are in attention order. */
+export function sidebarTokens(agents: PaneStatus[], width: number, isRanked: boolean, now: number): Wanted {
+  const wanted: Wanted = new Map();
+  for (const [index, agent] of agents.entries()) {
+    // Herdr sorts tokens as text.
+    const rank = isRanked && { [RANK_TOKEN]: String(index).padStart(4, '0') };
+    wanted.set(agent.pane.terminalId, { ...renderBadge(agent, width, now), ...rank });
+  }
+  for (const id of new Set(agents.map(({ pane }) => pane.workspaceId))) {
+    const total = renderTotal(
+      agents.filter(({ pane }) => pane.workspaceId === id),
+      width,
+    );
+    if (total !== null) wanted.set(id, { [TOTAL_TOKEN]: total });
+  }
+  return wanted;
+}
+
+/** For when no figure can be had: better than a badge that is out of date, or none with no reason. */
+export function faultTokens({ panes }: Snapshot): Wanted {
+  const badge = { herdlens_ctx: '?', herdlens_warning: 'run doctor' } satisfies Badge;
+  return new Map(panes.filter(({ agent }) => agent).map(({ terminal_id }) => [terminal_id, badge]));
+}
+
+/** Sorts Herdr's own agent list as Mission Control is sorted, or gives the list back. Another plugin's view is left alone. */
+export async function setAttentionOrder(herdr: Herdr, isRanked: boolean): Promise<void> {
+  const sort = [{ field: { token: RANK_TOKEN }, order: 'asc' as const }];
+  if (isRanked) await herdr.call('agent.view.set', { source: SOURCE, label: 'needs you first', sort });
+  else await herdr.call('agent.view.clear', { source: SOURCE });
+}

@@ -1,0 +1,158 @@
+// Turns Herdr's snapshot into `Pane` records, each linked to the run or session that is its own.
+import { oneLine } from '../../../server/model/format.ts';
+import type { Pane } from '../../../server/model/pane.ts';
+import type { Run } from '../../../server/model/run.ts';
+import { livePanes } from '../../../server/store/panes.ts';
+import { unendedRuns } from '../../../server/store/runs.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { type Herdr, unlessGone } from '../client.ts';
+import type { HerdrPane, ProcessInfo, Snapshot } from '../protocol.ts';
+import { linkOf, runInForeground } from './link.ts';
+import { isBusy, type Occupant, occupantAfter, type Sighting } from './occupant.ts';
+
+/** Herdr reads a state from the screen, a moment after the agent's own clock. */
+const LAG_MS = 3000;
+/** An agent can be replaced by its like with no change that a snapshot shows. */
+const RECHECK_MS = 30_000;
+
+/** `elsewhere` are the panes of the machine's other servers. */
+type Survey = (snapshot: Snapshot, elsewhere: Pane[], now: number) => Promise<Pane[]>;
+
+type AgentPane = Sighting['pane'];
+
+/** A pane with its identity, before any session is inferred. */
+interface Seen {
+  pane: AgentPane;
+  occupant: Occupant;
+  run: Run | undefined;
+}
+
+function hasAgent(pane: HerdrPane): pane is AgentPane {
+  return pane.agent !== undefined;
+}
+
+function folderOf(pane: HerdrPane): string | null {
+  return pane.foreground_cwd ?? pane.cwd ?? null;
+}
+
+function trustedSession({ reported, leftBehind }: Occupant): string | undefined {
+  return reported === leftBehind ? undefined : reported;
+}
+
+function sessionsAtWork(store: Store, { pane, occupant }: Seen, now: number): string[] {
+  const { workingSince, workedAt, state } = occupant;
+  if (workingSince === null) return [];
+  const sql = `SELECT DISTINCT turns.session_id AS id FROM turns INDEXED BY turns_by_start JOIN runs ON runs.id = run_id
+    WHERE turns.started_at BETWEEN ? AND ? AND source = 'transcript' AND lane = 'main' AND agent = ? AND cwd = ?`;
+  const until = isBusy(state) ? now : (workedAt ?? now);
+  return store
+    .all<{ id: string }>(sql, workingSince - LAG_MS, until + LAG_MS, pane.agent, folderOf(pane))
+    .map(({ id }) => id);
+}
+
+/** Every agent pane on the machine, with the session that it has an exact claim on: null for a recorded one's. */
+function neighbours(
+  seen: Seen[],
+  elsewhere: Pane[],
+): { id: string; agent: string; cwd: string | null; claim?: string | null }[] {
+  return [
+    ...seen.map(({ pane, occupant, run }) => {
+      return {
+        id: pane.terminal_id,
+        agent: pane.agent,
+        cwd: folderOf(pane),
+        claim: run ? run.sessionId : trustedSession(occupant),
+      };
+    }),
+    ...elsewhere.map(({ terminalId, agent, cwd, link }) => {
+      const named = link.kind === 'transcript' && !link.inferred ? link.sessionId : undefined;
+      return { id: terminalId, agent, cwd, claim: link.kind === 'recorded' ? null : named };
+    }),
+  ];
+}
+
+function describe(
+  snapshot: Snapshot,
+  pane: AgentPane,
+): Pick<Pane, 'paneId' | 'workspaceId' | 'workspace' | 'label' | 'cwd' | 'focused'> {
+  const workspace = snapshot.workspaces.find(({ workspace_id }) => workspace_id === pane.workspace_id)?.label ?? '';
+  const tab = snapshot.tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? '';
+  // A tab that is only numbered, or named for its agent, does not tell one pane from another.
+  const label = pane.label ?? (/^\d*$/.test(tab) || tab === pane.agent ? workspace : tab);
+  const { pane_id: paneId, workspace_id: workspaceId, focused } = pane;
+  return { paneId, workspaceId, workspace: oneLine(workspace), label: oneLine(label), cwd: folderOf(pane), focused };
+}
+
+export function createSurvey(herdr: Herdr, store: Store): Survey {
+  const { socket } = herdr;
+  const stored = livePanes(store).filter((pane) => pane.socket === socket);
+  const occupants = new Map<string, Occupant>();
+  const asked = new Map<string, { signs: string; at: number; processes: ProcessInfo }>();
+
+  /** Asks Herdr only when something suggests that the answer has changed. */
+  async function processesOf(pane: AgentPane, runs: Run[], now: number): Promise<ProcessInfo | undefined> {
+    const last = asked.get(pane.terminal_id);
+    const own = last && runInForeground(runs, last.processes, pane.agent);
+    const signs = [
+      pane.agent,
+      pane.agent_status,
+      pane.agent_session?.value,
+      own?.pid ?? runs.map(({ pid }) => pid),
+    ].join();
+    if (last?.signs === signs && now - last.at < RECHECK_MS) return last.processes;
+    const answer = await unlessGone(herdr.call('pane.process_info', { pane_id: pane.pane_id }));
+    if (answer) asked.set(pane.terminal_id, { signs, at: now, processes: answer.process_info });
+    return answer?.process_info;
+  }
+
+  async function see(pane: AgentPane, runs: Run[], now: number): Promise<Seen[]> {
+    const id = pane.terminal_id;
+    const processes = await processesOf(pane, runs, now);
+    if (!processes) return [];
+    const sighting = { pane, processes, stored: stored.find(({ terminalId }) => terminalId === id) };
+    const occupant = occupantAfter(occupants.get(id), sighting, now);
+    occupants.set(id, occupant);
+    return [{ pane, occupant, run: runInForeground(runs, processes, pane.agent) }];
+  }
+
+  function forgetTheAbsent({ panes }: Snapshot): void {
+    const present = new Map(panes.map((pane) => [pane.terminal_id, pane]));
+    for (const id of occupants.keys()) {
+      if (!present.has(id)) occupants.delete(id);
+      if (!present.get(id)?.agent) asked.delete(id);
+    }
+  }
+
+  return async (snapshot, elsewhere, now) => {
+    forgetTheAbsent(snapshot);
+    const runs = unendedRuns(store);
+    const seen = (await Promise.all(snapshot.panes.filter(hasAgent).map((pane) => see(pane, runs, now)))).flat();
+    const all = neighbours(seen, elsewhere);
+
+    return seen.map(({ pane, occupant, run }) => {
+      const { agent, state, stateSince, workedAt, prior, leftBehind } = occupant;
+      const others = all.filter(({ id }) => id !== pane.terminal_id);
+      const isNamed = run !== undefined || trustedSession(occupant) !== undefined;
+      const atWork = isNamed ? [] : sessionsAtWork(store, { pane, occupant, run }, now);
+      const active = atWork.filter((session) => !others.some(({ claim }) => claim === session));
+      // The new agent went on with the old session after all.
+      if (leftBehind !== undefined && active.includes(leftBehind)) occupant.leftBehind = undefined;
+
+      const hasRival = others.some(
+        (other) => other.claim === undefined && other.agent === agent && other.cwd === folderOf(pane),
+      );
+      const link = linkOf({ agent, run, reported: trustedSession(occupant), prior, active, hasRival });
+      occupant.session = link.kind === 'transcript' ? link.sessionId : undefined;
+      return {
+        socket,
+        terminalId: pane.terminal_id,
+        ...describe(snapshot, pane),
+        agent,
+        state,
+        stateSince,
+        workedAt,
+        link,
+      };
+    });
+  };
+}

@@ -1,0 +1,73 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { shellQuote } from '../../server/model/format.ts';
+import { unendedRuns } from '../../server/store/runs.ts';
+import { agentEnv } from '../support/agent-env.ts';
+import { eventually, pluginMachine, watchedHerdr } from '../support/herdr/watched.ts';
+import { startProvider } from '../support/provider.ts';
+
+/** What each agent shows once it takes a prompt. */
+const READY = { claude: /for shortcuts|shift\+tab/i, codex: /›/, grok: /❯/ };
+
+/** Keys, gateways and the agents' PATH are set in the rc file only. Each reply counts 50,000 prompt tokens. */
+async function withAgents(version) {
+  const provider = await startProvider({ script: [{ text: 'All done here.', usage: { input: 50_000, output: 100 } }] });
+  onTestFinished(provider.close);
+  const machine = pluginMachine(version);
+  const cwd = join(machine.home, 'my shop');
+  mkdirSync(cwd);
+  const setups = Object.keys(READY).map((agent) =>
+    agentEnv({ agent, home: machine.home, cwd, baseUrl: provider.url, interactive: true }),
+  );
+  const { SHELL, TERM, ...env } = Object.assign(
+    { HERDLENS_HOME: join(machine.home, 'lens') },
+    ...setups.map((setup) => setup.env),
+  );
+  machine.write(
+    '.bashrc',
+    `export ${Object.entries(env)
+      .map(([name, value]) => `${name}=${shellQuote(value)}`)
+      .join(' ')}\n`,
+  );
+  const herdr = await watchedHerdr({ machine, terminal: 'tmux' });
+  herdr.shell.cwd = cwd;
+
+  const sees = (pane, pattern) => eventually(() => expect(pane.terminal.screen()).toMatch(pattern), 60_000);
+
+  async function launch(agent) {
+    await herdr.invoke(`launch-${agent}`);
+    return herdr.session.focused();
+  }
+
+  async function ask(pane, agent, prompt = 'Say hello') {
+    await eventually(() => expect(pane.agent).toBe(agent), 60_000);
+    await sees(pane, READY[agent]);
+    pane.terminal.type(prompt);
+    await sees(pane, new RegExp(prompt));
+    // Codex takes an Enter that follows fast typing for part of a paste.
+    await eventually(async () => {
+      const asked = provider.requests.some(({ body }) => JSON.stringify(body ?? '').includes(prompt));
+      if (!asked) pane.terminal.type('\r');
+      expect(asked).toBe(true);
+    });
+  }
+  return { herdr, provider, cwd, sees, launch, ask };
+}
+
+test.each(['0.8.2', '0.9.5'])(
+  'on Herdr %s, each launch action gives the right badge on the right pane',
+  async (version) => {
+    const { herdr, launch, ask } = await withAgents(version);
+    const panes = { claude: await launch('claude'), codex: await launch('codex'), grok: await launch('grok') };
+
+    for (const [agent, pane] of Object.entries(panes)) {
+      await herdr.shows(pane, /^\?\nready/, 60_000);
+      await ask(pane, agent, `Say hello as ${agent}`);
+      await herdr.shows(pane, /^░{15}[▂▃] +\d+%\n~?\$0\.\d+ · (now|\dm)$/);
+      console.log(agent, herdr.badge(pane));
+      const run = unendedRuns(herdr.store).find((candidate) => candidate.agent === agent);
+      expect(herdr.stored(pane).link).toEqual({ kind: 'recorded', runId: run.id });
+    }
+  },
+);

@@ -1,0 +1,166 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { watcherSocket } from '../../../plugins/herdr/wake.ts';
+import { homeAt } from '../../../server/config/home.ts';
+import { livePanes } from '../../../server/store/panes.ts';
+import { withStore } from '../../../server/store/settle.ts';
+import { isRunning } from '../../support/herdr/processes.ts';
+import { eventually, pluginMachine, watchedHerdr } from '../../support/herdr/watched.ts';
+
+describe.each(['0.8.0', '0.9.5'])('on Herdr %s', (version) => {
+  test('two agents in one folder each keep their own badge through a resize, a move and a handoff', async () => {
+    const herdr = await watchedHerdr({ version });
+    const [one, two] = [herdr.recorded(), herdr.recorded()];
+    await herdr.shows(one.pane, /^\?\nready/);
+
+    one.run.spend(1.5, 20_000);
+    two.run.spend(0.25, 100_000);
+    await herdr.shows(one.pane, /^░{15}▂ {2}10%\n\$1\.50 · now$/);
+    await herdr.shows(two.pane, /^░{15}▅ {2}50%\n\$0\.25 · now$/);
+    expect([one, two].map(({ pane }) => herdr.sidebar(pane)[1].fg)).toEqual(['#4f9f5f', '#c8921e']);
+    await eventually(() => expect(herdr.workspaceSidebar('main')[1]?.text).toBe('$1.75 · 2 agents'));
+
+    herdr.resize(18);
+    herdr.movePane(one.pane, 'other');
+    one.run.spend(1, 60_000);
+    await herdr.shows(one.pane, /^░{6}▂▃ {2}30%\n\$2\.50 · now$/);
+    await eventually(() => expect(herdr.workspaceSidebar('other')[1]?.text).toBe('$2.50'));
+    await eventually(() => expect(herdr.stored(one.pane)).toMatchObject({ paneId: 'w2:p1', workspace: 'other' }));
+
+    await herdr.handoff();
+    await herdr.shows(one.pane, /30%\n\$2\.50/);
+    await herdr.shows(two.pane, /50%\n\$0\.25/);
+
+    await herdr.closePane(two.pane, 'tab.closed');
+    await eventually(() => expect(livePanes(herdr.store)).toHaveLength(1));
+    await eventually(() => expect(herdr.workspaceSidebar('main')).toHaveLength(1));
+  });
+});
+
+test('two servers that both have w1:p2 share the store and never a badge', async () => {
+  const machine = pluginMachine();
+  const servers = [await watchedHerdr({ machine }), await watchedHerdr({ machine, session: 'work' })];
+  const [one, two] = servers.map((herdr) => herdr.recorded());
+  one.run.spend(1);
+  two.run.spend(2);
+
+  expect(one.pane.id).toBe(two.pane.id);
+  await servers[0].shows(one.pane, /\$1\.00/);
+  await servers[1].shows(two.pane, /\$2\.00/);
+  expect(await servers[0].watcher()).not.toBe(await servers[1].watcher());
+});
+
+test('a badge goes with its agent, and the next agent in the pane does not inherit it', async () => {
+  const herdr = await watchedHerdr();
+  const { pane, run } = herdr.recorded();
+  run.spend(3);
+  await herdr.shows(pane, /\$3\.00/);
+
+  herdr.setAgent(pane, {});
+  await eventually(() => expect(pane.tokens.read()).toEqual({}));
+  herdr.typed(pane);
+  await herdr.shows(pane, /^\?\nnot linked$/);
+});
+
+test('the watcher outlasts a slow Herdr, is replaced after SIGKILL, and ends with its Herdr', async () => {
+  const herdr = await watchedHerdr();
+  const { pane, run } = herdr.recorded();
+  Object.assign(herdr.switches, { delayMs: 200, splitReplies: true });
+  run.spend(1);
+  await herdr.shows(pane, /\$1\.00/);
+  herdr.switches.delayMs = 0;
+
+  await herdr.endWatcher('SIGKILL');
+  expect(livePanes(herdr.store)).toEqual([]);
+  run.spend(1);
+  for (const status of ['working', 'idle', 'working']) herdr.setStatus(pane, status);
+  await herdr.shows(pane, /\$2\.00/);
+  await eventually(() => expect(herdr.subscribers()).toBe(1));
+  // A hook that is still `running` would be holding one of Herdr's slots.
+  await eventually(() => expect(new Set(herdr.logs.map(({ status }) => status))).toEqual(new Set(['succeeded'])));
+
+  const watcher = await herdr.watcher();
+  await herdr.crash();
+  await eventually(async () => expect(await isRunning(watcher)).toBe(false));
+  expect(existsSync(watcherSocket(herdr.socket))).toBe(false);
+});
+
+test('a disabled plugin takes its tokens away and ends', async () => {
+  const herdr = await watchedHerdr();
+  const { pane } = herdr.recorded();
+  await herdr.shows(pane, /ready/);
+
+  herdr.registry.enable('herdlens', false);
+
+  await eventually(async () => expect(await herdr.watcher()).toBeUndefined());
+  expect(pane.tokens.read()).toEqual({});
+});
+
+test('a locked store delays no badge, and a bad config blanks none, and an unreadable store says so', async () => {
+  const herdr = await watchedHerdr();
+  const { pane, run } = herdr.recorded();
+  run.spend(1);
+  await herdr.shows(pane, /\$1\.00/);
+
+  herdr.store.exec('BEGIN IMMEDIATE');
+  const late = herdr.typed(herdr.addPane());
+  await herdr.shows(late, /not linked/);
+  herdr.store.exec('COMMIT');
+  await eventually(() => expect(herdr.stored(late)).toBeDefined());
+
+  herdr.machine.write('lens/config.toml', '[notifications]\nmode = "loud"\n');
+  await herdr.passed();
+  await herdr.shows(pane, /\$1\.00/);
+  const log = readFileSync(join(herdr.machine.stateFolder, 'plugins/herdlens/watcher.log'), 'utf8');
+  expect(log).toMatch(/config\.toml, line 2: notifications\.mode/);
+
+  herdr.store.exec('DROP TABLE run_totals');
+  await herdr.shows(pane, /^\?\nrun doctor$/);
+});
+
+test('after an rc file names another store, the next launch takes the watcher there', async () => {
+  const herdr = await watchedHerdr();
+  await herdr.shows(herdr.recorded().pane, /ready/);
+
+  herdr.machine.write('.bashrc', 'export HERDLENS_HOME=~/moved PATH=~/bin\n');
+  await herdr.invoke('launch-claude');
+
+  const moved = homeAt(join(herdr.machine.home, 'moved'));
+  await eventually(async () => expect(await withStore(moved, livePanes)).not.toEqual([]));
+});
+
+test("Herdr's agent list is put in attention order only on request, and again after a handoff", async () => {
+  const herdr = await watchedHerdr();
+  const [calm, blocked] = [herdr.recorded().pane, herdr.recorded().pane];
+  herdr.setStatus(blocked, 'blocked');
+  herdr.view = { source: 'plugin:other' };
+  await herdr.passed();
+  expect(herdr.view).toEqual({ source: 'plugin:other' });
+
+  herdr.machine.write('lens/config.toml', '[sidebar]\nattention_order = true\n');
+  const ranks = () => [blocked, calm].map((pane) => pane.tokens.read().herdlens_rank);
+  await eventually(() => expect(ranks()).toEqual(['0000', '0001']));
+  await herdr.handoff();
+  await eventually(() => expect(herdr.view?.sort).toEqual([{ field: { token: 'herdlens_rank' }, order: 'asc' }]));
+
+  herdr.machine.write('lens/config.toml', '');
+  await eventually(() => expect([herdr.view, ...ranks()]).toEqual([undefined, undefined, undefined]));
+});
+
+test("a recorded pane's session is reported once, with a resume command that is tried until Herdr takes it", async () => {
+  const herdr = await watchedHerdr({ version: '0.9.5' });
+  herdr.switches.acceptsResume = false;
+  const { pane, run } = herdr.recorded();
+  run.spend(1);
+  const reports = () => herdr.requests.filter(({ method }) => method === 'pane.report_agent_session');
+  await eventually(() => expect(reports()).not.toEqual([]));
+
+  herdr.switches.acceptsResume = true;
+  await eventually(() =>
+    expect(pane.resumeArgv).toEqual(['sh', expect.any(String), 'claude', '--resume', `session-${run.id}`]),
+  );
+  const sent = reports().length;
+  await herdr.passed();
+  expect(reports()).toHaveLength(sent);
+});
