@@ -1,0 +1,48 @@
+import type { Check } from '../../../src/doctor/check.ts';
+import { renderChecks, summarize } from '../../../src/doctor/render.ts';
+import { moved } from '../../../src/tui/layout.ts';
+import { showScreen } from '../../../src/tui/screen.ts';
+import type { Plugin } from '../plugin.ts';
+import { shellEnvironment } from '../shell-env.ts';
+import { doctorWithHerdr } from './doctor.ts';
+
+/** The title, the hints, and a blank line beside each. */
+const CHROME_LINES = 4;
+
+/** A launch goes through the user's shell, so its rc files are where a bypassing setting would be. */
+async function examine(plugin: Plugin): Promise<Check[]> {
+  const env = { ...plugin.env, ...(await shellEnvironment(plugin.env)) };
+  return (await doctorWithHerdr({ ...plugin, env })).checks;
+}
+
+export function doctorPane(plugin: Plugin): Promise<void> {
+  let checks: Check[] | undefined;
+  let [top, lowestTop] = [0, 0];
+
+  return showScreen((screen) => {
+    async function refresh(): Promise<void> {
+      checks = undefined;
+      checks = await examine(plugin);
+      screen.draw();
+    }
+
+    void refresh();
+    return {
+      render({ width, height, chalk }) {
+        if (!checks) return [` ${chalk.bold('Doctor')}  checking…`];
+        const lines = renderChecks(checks, { width: width - 2, chalk });
+        lowestTop = Math.max(0, lines.length - (height - CHROME_LINES));
+        top = Math.min(top, lowestTop);
+        const scrolling = lowestTop > 0 ? `↑↓ scroll${top < lowestTop ? ` (${lowestTop - top} more)` : ''} · ` : '';
+        const shown = lines.slice(top, top + height - CHROME_LINES);
+        const hints = chalk.dim(`${scrolling}r check again · esc close`);
+        return [`${chalk.bold('Doctor')}  ${summarize(checks)}`, '', ...shown, '', hints].map((line) => ` ${line}`);
+      },
+      onKey(key) {
+        if (key === 'r' && checks) return refresh();
+        if (['escape', 'q', 'enter'].includes(key)) screen.close();
+        top = moved(key, top, lowestTop + 1) ?? top;
+      },
+    };
+  });
+}

@@ -1,0 +1,60 @@
+// Changes Herdr's config.toml. One bad token makes Herdr drop the whole file, so Herdr checks each draft first.
+import { HerdlensError } from '../../../server/model/error.ts';
+import { editSteps, type Step } from '../../../src/setup/plan.ts';
+import { rewriteToml, tomlText } from '../../../src/setup/toml/document.ts';
+import { readUserFile } from '../../../src/setup/user-file.ts';
+import { ignoreAbsence, runHerdr } from '../cli.ts';
+import type { Plugin } from '../plugin.ts';
+import { isAtLeast } from '../protocol.ts';
+
+export function herdrConfigText({ paths }: Plugin): string {
+  return tomlText(paths.configFile);
+}
+
+export async function installedVersion({ env }: Plugin): Promise<string> {
+  return (await runHerdr(env, ['--version'])).replace(/^herdr /, '').trim();
+}
+
+/** After an upgrade the old server runs on, and the config must suit both. */
+export async function oldestVersion(plugin: Plugin): Promise<string> {
+  const [installed, running] = await Promise.all([
+    installedVersion(plugin),
+    plugin.herdr.call('ping', {}).catch(ignoreAbsence),
+  ]);
+  return running && isAtLeast(installed, running.version) ? running.version : installed;
+}
+
+/** What `herdr config check` has against a file. */
+export async function configFaults({ env, paths }: Plugin, file = paths.configFile): Promise<string[]> {
+  const printed = await runHerdr({ ...env, HERDR_CONFIG_PATH: file }, ['config', 'check'], [0, 1]);
+  return printed.replaceAll(file, paths.configFile).split('\n').slice(1);
+}
+
+async function vet(plugin: Plugin, draft: string): Promise<void> {
+  // With Herdr gone there is nobody to object, and our rows can still be taken out.
+  const [old = [], found = []] =
+    (await Promise.all([configFaults(plugin), configFaults(plugin, draft)]).catch(ignoreAbsence)) ?? [];
+  // An old fault may now be on another line.
+  const withoutNumbers = (fault: string): string => fault.replace(/[\d\s]+/g, '');
+  const added = found.filter((fault) => !old.map(withoutNumbers).includes(withoutNumbers(fault)));
+  if (added.length === 0) return;
+  throw new HerdlensError(
+    'herdr-rejects-config',
+    `Herdr would reject the change, so ${plugin.paths.configFile} was left as it was:\n${added.join('\n')}\n` +
+      'Mend what it names, or update herdlens.',
+  );
+}
+
+async function reload({ herdr, paths }: Plugin): Promise<void> {
+  const result = await herdr.call('server.reload_config', {}).catch(ignoreAbsence);
+  if (result?.status !== 'failed') return;
+  const message = `${paths.configFile} is changed, but the running Herdr did not load it: ${result.diagnostics.join('; ')}`;
+  throw new HerdlensError('herdr-reload-failed', `${message}\nRestart Herdr.`);
+}
+
+export function herdrConfigSteps(plugin: Plugin, summary: string, edit: (text: string) => string): Step[] {
+  const path = plugin.paths.configFile;
+  const before = readUserFile(path);
+  const after = rewriteToml(path, before, edit);
+  return editSteps(summary, { path, before, after, vet: (draft) => vet(plugin, draft) }, () => reload(plugin));
+}

@@ -1,0 +1,75 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { actionStep, joinPlans, type Plan, type Step } from '../../../src/setup/plan.ts';
+import { planShellRemoval, SHELLS } from '../../../src/setup/shell-init.ts';
+import { shimRemovalSteps } from '../../../src/setup/shim.ts';
+import { planStatusLineRemoval } from '../../../src/setup/statusline/plan.ts';
+import { ignoreAbsence, runHerdr } from '../cli.ts';
+import type { Plugin } from '../plugin.ts';
+import { herdrConfigSteps, herdrConfigText, oldestVersion } from './herdr-config.ts';
+import { addKeys, type Binding, bindingsIn, removeKeys } from './keys.ts';
+import { linkSteps, unlinkSteps } from './link.ts';
+import { addRows, removeRows } from './rows.ts';
+import { restoreToasts } from './toasts.ts';
+
+export async function planSidebar(plugin: Plugin): Promise<Plan> {
+  const version = await oldestVersion(plugin);
+  const steps = herdrConfigSteps(plugin, "Add the badges to Herdr's sidebar", (text) => addRows(text, version));
+  return { steps, notes: ["Each agent's context and cost are under its name in the sidebar."] };
+}
+
+export function planSidebarRemoval(plugin: Plugin): Plan {
+  return { steps: herdrConfigSteps(plugin, "Take the badges out of Herdr's sidebar", removeRows), notes: [] };
+}
+
+function describeBinding({ action, title, key }: Binding): string {
+  return key ? `${key.padEnd(16)}${title}` : `${'(no free key)'.padEnd(16)}${title}: bind herdlens.${action} yourself`;
+}
+
+function keyNotes(plugin: Plugin): string[] {
+  return bindingsIn(addKeys(`${herdrConfigText(plugin)}\n`)).map(describeBinding);
+}
+
+export function planKeys(plugin: Plugin): Plan {
+  return { steps: herdrConfigSteps(plugin, 'Bind keys in Herdr', addKeys), notes: keyNotes(plugin) };
+}
+
+export function planKeysRemoval(plugin: Plugin): Plan {
+  return { steps: herdrConfigSteps(plugin, 'Take the key bindings out of Herdr', removeKeys), notes: [] };
+}
+
+export async function planInstall(plugin: Plugin, { keys }: { keys: boolean }): Promise<Plan> {
+  const version = await oldestVersion(plugin);
+  const edits = keys
+    ? herdrConfigSteps(plugin, 'Add the badges and key bindings to Herdr', (text) => addKeys(addRows(text, version)))
+    : (await planSidebar(plugin)).steps;
+  const notes = [...(keys ? keyNotes(plugin) : []), '`herdlens uninstall` undoes all of this.'];
+  // The edit is first, as it is the step that may be refused.
+  return { steps: [...edits, ...(await linkSteps(plugin))], notes };
+}
+
+/** Only those that were installed through us, each of which left a file. */
+function integrationRemovalSteps({ env, paths }: Plugin): Step[] {
+  const folder = join(paths.pluginState, 'integrations');
+  return (existsSync(folder) ? readdirSync(folder) : []).map((agent) =>
+    actionStep(`Uninstall Herdr's ${agent} integration`, async () => {
+      await runHerdr(env, ['integration', 'uninstall', agent]).catch(ignoreAbsence);
+      rmSync(join(folder, agent));
+    }),
+  );
+}
+
+export async function planUninstall(plugin: Plugin): Promise<Plan> {
+  const { home, env } = plugin;
+  const undoAll = (text: string): string => removeRows(removeKeys(restoreToasts(text)));
+  const { steps } = joinPlans(
+    { steps: herdrConfigSteps(plugin, "Undo the changes to Herdr's config", undoAll), notes: [] },
+    planStatusLineRemoval(env),
+    ...SHELLS.map((shell) => planShellRemoval(shell, env)),
+  );
+  return {
+    // The plugin goes last: Herdr may delete the very copy that is running.
+    steps: [...steps, ...integrationRemovalSteps(plugin), ...shimRemovalSteps(home), ...(await unlinkSteps(plugin))],
+    notes: [`Your recordings are kept, in ${home.dataDir}.`],
+  };
+}

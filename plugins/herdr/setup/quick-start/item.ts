@@ -1,0 +1,14 @@
+/** What Quick Start shows above its list afterwards, or `leave` to close it. */
+export type Sequel = string[] | 'leave';
+
+export interface Item {
+  label: string;
+  detail: string;
+  /** The first such item is where the selection goes, so that Enter alone leads to a first badge. */
+  isNextStep?: boolean;
+  choose(): Promise<Sequel>;
+}
+
+export function switchLabel(isOn: boolean, name: string): string {
+  return `[${isOn ? 'x' : ' '}] ${name}`;
+}

@@ -1,0 +1,86 @@
+// Quick Start: from a new install to a first badge, and back out again.
+import { messageOf } from '../../../../server/model/error.ts';
+import { outcomeLines } from '../../../../src/setup/preview.ts';
+import { pick } from '../../../../src/tui/picker.ts';
+import { openPane, type Plugin } from '../../plugin.ts';
+import { doctorPane } from '../doctor-pane.ts';
+import { planUninstall } from '../install.ts';
+import { review, tell } from '../review.ts';
+import type { Item, Sequel } from './item.ts';
+import { launchItems } from './launches.ts';
+import { notificationItems } from './notifications.ts';
+import { herdrConfigItems, integrationItems, linkItems, shellItems, statusLineItems } from './switches.ts';
+
+type Section = (plugin: Plugin) => Item[] | Promise<Item[]>;
+
+const PROBLEM = '✗ ';
+
+async function uninstall(plugin: Plugin): Promise<Sequel> {
+  const outcome = await review('Uninstall herdlens', await planUninstall(plugin), 'decline');
+  if (!outcome.applied) return outcomeLines(outcome);
+  await tell('Uninstalled', outcomeLines(outcome));
+  return 'leave';
+}
+
+function toolItems(plugin: Plugin): Item[] {
+  const paneItem = (label: string, entrypoint: string, detail: string): Item => ({
+    label,
+    detail,
+    choose: () => openPane(plugin, entrypoint).then(() => 'leave'),
+  });
+  const panes = [
+    paneItem('Mission Control', 'mission-control', 'which agent needs you, and why'),
+    paneItem('Capability Footprint', 'capability-footprint', 'what MCP servers and skills cost'),
+  ];
+  return [
+    ...(plugin.env.HERDR_ENV ? panes : []),
+    { label: 'Doctor', detail: 'check everything', choose: () => doctorPane(plugin).then(() => []) },
+    { label: 'Uninstall', detail: 'undo all of the above, and keep the recordings', choose: () => uninstall(plugin) },
+  ];
+}
+
+const SECTIONS: Section[] = [
+  linkItems,
+  herdrConfigItems,
+  notificationItems,
+  shellItems,
+  statusLineItems,
+  integrationItems,
+  launchItems,
+  toolItems,
+];
+
+/** A broken file costs only the items that read it. */
+async function survey(plugin: Plugin): Promise<{ items: Item[]; problems: string[] }> {
+  const results = await Promise.allSettled(SECTIONS.map(async (section) => section(plugin)));
+  const problems = results.flatMap((result) =>
+    result.status === 'rejected' ? [PROBLEM + messageOf(result.reason)] : [],
+  );
+  return {
+    items: results.flatMap((result) => (result.status === 'fulfilled' ? result.value : [])),
+    problems: [...new Set(problems)],
+  };
+}
+
+function colourOf(line: string): 'red' | 'green' | undefined {
+  if (line.startsWith(PROBLEM)) return 'red';
+  return line.startsWith('✓') ? 'green' : undefined;
+}
+
+export async function quickStartPane(plugin: Plugin): Promise<void> {
+  let sequel: Sequel = [`Agents start in ${plugin.origin.cwd}. Each change is shown first, and can be undone.`];
+  let last: { item: Item; index: number } | undefined;
+  while (sequel !== 'leave') {
+    const { items, problems } = await survey(plugin);
+    // The selection follows the steps to a first badge, and stays put for a user who has left that path.
+    const initial = last && !last.item.isNextStep ? last.index : items.findIndex(({ isNextStep }) => isNextStep);
+    last = await pick({
+      title: 'herdlens Quick Start',
+      lines: [...problems, ...sequel],
+      colourOf,
+      items: items.map((item, index) => ({ ...item, value: { item, index } })),
+      initial: Math.max(0, Math.min(initial, items.length - 1)),
+    });
+    sequel = last ? await last.item.choose().catch((error) => [PROBLEM + messageOf(error)]) : 'leave';
+  }
+}

@@ -1,0 +1,82 @@
+// The parts of the set-up that can be turned on and off.
+import { LAUNCHERS } from '../../../../src/agents/launchers.ts';
+import { findProgram } from '../../../../src/setup/agents.ts';
+import { actionStep, type Plan } from '../../../../src/setup/plan.ts';
+import { outcomeLines } from '../../../../src/setup/preview.ts';
+import { hasShellInit, knownShell, planShellInit, planShellRemoval } from '../../../../src/setup/shell-init.ts';
+import { hasStatusLine, planStatusLine, planStatusLineRemoval } from '../../../../src/setup/statusline/plan.ts';
+import { installIntegration, missingIntegrations } from '../../integration.ts';
+import type { Plugin } from '../../plugin.ts';
+import { herdrConfigText } from '../herdr-config.ts';
+import { planKeys, planKeysRemoval, planSidebar, planSidebarRemoval } from '../install.ts';
+import { bindingsIn } from '../keys.ts';
+import { linkSteps, registryEntry } from '../link.ts';
+import { review } from '../review.ts';
+import { listsLackingRows } from '../rows.ts';
+import { type Item, switchLabel } from './item.ts';
+
+function switchItem(name: string, isOn: boolean, detail: string, plan: () => Plan | Promise<Plan>): Item {
+  const title = `${name}: turn ${isOn ? 'off' : 'on'}`;
+  return {
+    label: switchLabel(isOn, name),
+    detail,
+    choose: async () => outcomeLines(await review(title, await plan())),
+  };
+}
+
+/** Only from a shell can the plugin be found missing. */
+export async function linkItems(plugin: Plugin): Promise<Item[]> {
+  if (plugin.env.HERDR_PLUGIN_ID || (await registryEntry(plugin))?.enabled) return [];
+  const plan = async (): Promise<Plan> => ({ steps: await linkSteps(plugin), notes: [] });
+  return [{ ...switchItem('Herdr plugin', false, 'link herdlens into Herdr', plan), isNextStep: true }];
+}
+
+export function herdrConfigItems(plugin: Plugin): Item[] {
+  const text = herdrConfigText(plugin);
+  const hasRows = listsLackingRows(text).length === 0;
+  const hasKeys = bindingsIn(text).some(({ key }) => key);
+  const rows = switchItem('Sidebar badges', hasRows, "each agent's context, cost and trouble", () =>
+    hasRows ? planSidebarRemoval(plugin) : planSidebar(plugin),
+  );
+  const keys = switchItem('Key bindings', hasKeys, 'to launch, to open Mission Control, to fork', () =>
+    hasKeys ? planKeysRemoval(plugin) : planKeys(plugin),
+  );
+  return [
+    { ...rows, isNextStep: !hasRows },
+    { ...keys, isNextStep: !hasKeys },
+  ];
+}
+
+export function shellItems({ home, env }: Plugin): Item[] {
+  const shell = knownShell(env);
+  if (!shell) return [];
+  const isOn = hasShellInit(shell, env);
+  const plan = (): Plan => (isOn ? planShellRemoval(shell, env) : planShellInit(shell, home, env));
+  return [switchItem('Record typed agents', isOn, `a claude, codex or grok typed in ${shell}`, plan)];
+}
+
+export function statusLineItems({ home, env }: Plugin): Item[] {
+  if (!findProgram('claude', env)) return [];
+  const isOn = hasStatusLine(env);
+  const plan = (): Plan => (isOn ? planStatusLineRemoval(env) : planStatusLine(home, env));
+  return [switchItem("Claude's quota", isOn, 'from its status line, in unrecorded panes too', plan)];
+}
+
+/** Without its integration Herdr reports no session id, and a pane that we did not launch may stay unlinked. */
+export async function integrationItems(plugin: Plugin): Promise<Item[]> {
+  const installed = Object.keys(LAUNCHERS).filter((agent) => findProgram(agent, plugin.env));
+  const missing = await missingIntegrations(plugin, installed);
+  if (missing.length === 0) return [];
+  const steps = missing.map((agent) =>
+    actionStep(`Run \`herdr integration install ${agent}\`, which adds a hook to ${agent}'s settings`, () =>
+      installIntegration(plugin, agent),
+    ),
+  );
+  const notes = ['An agent reports its session from its next start.'];
+  return [
+    switchItem("Herdr's integrations", false, 'badges for panes that herdlens did not launch', () => ({
+      steps,
+      notes,
+    })),
+  ];
+}

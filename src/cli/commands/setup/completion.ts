@@ -1,0 +1,22 @@
+import { Command } from 'commander';
+import { type Shell, usersShell } from '../../../setup/shell-init.ts';
+import { examples } from '../../arguments.ts';
+import { outline } from '../../completion/outline.ts';
+import { COMPLETION_SCRIPTS } from '../../completion/scripts.ts';
+import { type CommonFlags, report } from '../../output.ts';
+import { shellArgument } from './shell-argument.ts';
+
+const EXAMPLES = [
+  'completion bash > ~/.local/share/bash-completion/completions/herdlens',
+  'completion zsh > "$fpath[1]/_herdlens"',
+  'completion fish > ~/.config/fish/completions/herdlens.fish',
+];
+
+export const command = new Command('completion')
+  .description('print a script that completes commands and flags in your shell')
+  .addArgument(shellArgument())
+  .addHelpText('after', examples(...EXAMPLES))
+  .action((shell: Shell | undefined, flags: CommonFlags, self: Command) => {
+    const script = COMPLETION_SCRIPTS[shell ?? usersShell(process.env)](outline(self.parent ?? self));
+    report(flags, { script }, () => [script]);
+  });

@@ -1,0 +1,17 @@
+import { carryOut, type Plan } from '../../../setup/plan.ts';
+import { colourOfLine, outcomeLines, previewLines } from '../../../setup/preview.ts';
+import { type CommonFlags, confirm, notice, report, terminal } from '../../output.ts';
+
+/** Shows what would change, asks, and does it. */
+export async function runPlan(flags: CommonFlags, plan: Plan): Promise<void> {
+  const outcome = await carryOut(plan, () => {
+    const { chalk } = terminal();
+    notice(
+      previewLines(plan)
+        .map((line) => chalk[colourOfLine(line) ?? 'bold'](line))
+        .join('\n'),
+    );
+    return confirm(flags, plan.steps.length > 1 ? 'Make these changes?' : 'Make this change?');
+  });
+  report(flags, outcome, outcomeLines);
+}

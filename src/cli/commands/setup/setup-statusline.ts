@@ -1,0 +1,14 @@
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { planStatusLine, planStatusLineRemoval } from '../../../setup/statusline/plan.ts';
+import { examples } from '../../arguments.ts';
+import type { CommonFlags } from '../../output.ts';
+import { runPlan } from './run-plan.ts';
+
+export const command = new Command('setup-statusline')
+  .description("read Claude's quota from its status line, keeping your own line")
+  .option('--remove', 'put the settings back as they were')
+  .addHelpText('after', examples('setup-statusline', 'setup-statusline --remove'))
+  .action((flags: CommonFlags & { remove?: boolean }) =>
+    runPlan(flags, flags.remove ? planStatusLineRemoval(process.env) : planStatusLine(findHome(), process.env)),
+  );

@@ -1,0 +1,37 @@
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { joinPlans } from '../../../setup/plan.ts';
+import {
+  planShellInit,
+  planShellRemoval,
+  SHELLS,
+  type Shell,
+  shellInitScript,
+  usersShell,
+} from '../../../setup/shell-init.ts';
+import { examples } from '../../arguments.ts';
+import { type CommonFlags, report } from '../../output.ts';
+import { runPlan } from './run-plan.ts';
+import { shellArgument } from './shell-argument.ts';
+
+interface Flags extends CommonFlags {
+  remove?: boolean;
+  print?: boolean;
+}
+
+export const command = new Command('shell-init')
+  .description('record a typed claude, codex or grok too, by one line in your rc file')
+  .addArgument(shellArgument())
+  .option('--remove', 'take the line out again')
+  .option('--print', 'change no file, and print the functions for `eval` (the default in a pipe)')
+  .addHelpText('after', examples('shell-init', 'shell-init --remove', 'shell-init fish --print | source'))
+  .action(async (named: Shell | undefined, flags: Flags) => {
+    const { env } = process;
+    if (flags.remove) {
+      return runPlan(flags, joinPlans(...(named ? [named] : SHELLS).map((shell) => planShellRemoval(shell, env))));
+    }
+    const shell = named ?? usersShell(env);
+    const isCaptured = !process.stdout.isTTY && !flags.yes && !flags.json;
+    if (!flags.print && !isCaptured) return runPlan(flags, planShellInit(shell, findHome(), env));
+    report(flags, { script: shellInitScript(shell) }, ({ script }) => [script.trimEnd()]);
+  });

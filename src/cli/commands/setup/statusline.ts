@@ -1,0 +1,21 @@
+import { text } from 'node:stream/consumers';
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { formatPercent } from '../../../../server/model/format.ts';
+import { formatQuotaWindow } from '../../../../server/model/ledger.ts';
+import type { QuotaWindow } from '../../../../server/model/quota.ts';
+import { storeStatusLine } from '../../../setup/statusline/reading.ts';
+import { examples } from '../../arguments.ts';
+import { type CommonFlags, report } from '../../output.ts';
+
+function renderWindow({ minutes, used }: QuotaWindow): string {
+  return `${formatQuotaWindow(minutes)} ${formatPercent(used)}`;
+}
+
+export const command = new Command('statusline')
+  .description("store and print the quota in Claude's status line input (Claude runs this)")
+  .addHelpText('after', examples('statusline < input.json'))
+  .action(async (flags: CommonFlags) => {
+    const result = storeStatusLine(findHome(), process.env, await text(process.stdin));
+    report(flags, result, ({ windows }) => [windows.map(renderWindow).join(' · ')]);
+  });

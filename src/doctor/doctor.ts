@@ -1,0 +1,46 @@
+import { execa } from 'execa';
+import { withStore } from '../../server/store/settle.ts';
+import { hasShim, shimPath } from '../setup/shim.ts';
+import { type Check, check, type Finding, fail, ok, withoutEchoes } from './check.ts';
+import { checkConfig, type SectionReader } from './config.ts';
+import { checkHub } from './hub.ts';
+import type { Patient } from './patient.ts';
+import { agentChecks, checkGit, checkNode } from './programs.ts';
+import { checkPrices, checkSetAside, checkStore, checkUsage } from './store.ts';
+
+async function storeChecks({ home }: Patient): Promise<Check[]> {
+  const store = await check('store', () => withStore(home, checkStore));
+  const setAside = await check('damaged stores', () => checkSetAside(home));
+  if (store.status === 'fail') return [store, setAside];
+  return [
+    store,
+    setAside,
+    await check('usage', () => withStore(home, checkUsage)),
+    await check('prices', () => withStore(home, checkPrices)),
+  ];
+}
+
+async function checkShim({ home, env }: Patient): Promise<Finding> {
+  const shim = shimPath(home, 'herdlens');
+  const { failed } = await execa(shim, ['--version'], { env, extendEnv: false, stdin: 'ignore', reject: false });
+  if (!failed) return ok(shim);
+  return fail(
+    `${shim} names a copy of herdlens that is gone, so typed agents and the status line are not recorded.`,
+    'Run `herdlens shell-init` or `herdlens setup-statusline` again.',
+  );
+}
+
+/** The checks that need no multiplexer. A plugin passes the readers of its own config sections. */
+export async function doctor(patient: Patient, moreReaders: SectionReader[] = []): Promise<{ checks: Check[] }> {
+  const { home, env } = patient;
+  const checks = await Promise.all([
+    check('node', () => checkNode(process.versions.node)),
+    check('git', () => checkGit(env)),
+    check('config', () => checkConfig(home, moreReaders)),
+    agentChecks(patient),
+    storeChecks(patient),
+    check('hub', () => checkHub(home)),
+    hasShim(home) ? check('shim', () => checkShim(patient)) : [],
+  ]);
+  return { checks: withoutEchoes(checks.flat()) };
+}

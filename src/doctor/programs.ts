@@ -1,0 +1,66 @@
+// The programs that herdlens runs, and whether an agent that it launched would really go through the recorder.
+import { join } from 'node:path';
+import { execa } from 'execa';
+import type { Env } from '../../server/config/home.ts';
+import { oneLine } from '../../server/model/format.ts';
+import { type FoundAgent, findAgents, findProgram } from '../setup/agents.ts';
+import { type Check, causeAndRemedy, check, type Finding, fail, ok, warn } from './check.ts';
+import type { Patient } from './patient.ts';
+
+const OLDEST_NODE = '20.19';
+
+export function checkNode(version: string): Finding {
+  if (version.localeCompare(OLDEST_NODE, 'en', { numeric: true }) >= 0) return ok(`${version} at ${process.execPath}`);
+  return fail(`Node ${version} is too old.`, `Install Node ${OLDEST_NODE} or later, and put it first on your PATH.`);
+}
+
+async function versionOf(path: string, env: Env): Promise<string> {
+  const result = await execa(path, ['--version'], {
+    env,
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    timeout: 20_000,
+  });
+  if (!result.failed) return oneLine(result.stdout, 60);
+  throw new Error(
+    `\`${path} --version\` failed (${oneLine(result.stderr || String(result.shortMessage))}). Install it again.`,
+  );
+}
+
+export async function checkGit(env: Env): Promise<Finding> {
+  const path = findProgram('git', env);
+  if (path) return ok(await versionOf(path, env));
+  return warn('There is no git on the PATH, so runs get no snapshots of their files.', 'Install git.');
+}
+
+async function checkAgent({ path, isDeclared, howToInstall }: FoundAgent, env: Env): Promise<Finding> {
+  if (!path) return isDeclared ? warn('It is in your config, but not installed.', howToInstall) : ok('not installed');
+  // A program of the user's own may take `--version` for a task.
+  return ok(isDeclared ? path : `${await versionOf(path, env)} at ${path}`);
+}
+
+async function checkRouting({ adapter }: FoundAgent, { env, cwd, home }: Patient): Promise<Finding> {
+  const scratchDir = join(home.dataDir, 'doctor');
+  const { bypass } = await adapter.route({ baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir });
+  if (bypass) return fail(...causeAndRemedy(bypass, 'Change that setting.'));
+  return ok('no setting bypasses the recorder');
+}
+
+export async function agentChecks(patient: Patient): Promise<Check[]> {
+  const { home, env } = patient;
+  let agents: FoundAgent[] = [];
+  const any = await check('agents', () => {
+    agents = findAgents(home, env);
+    const installed = agents.filter(({ path }) => path).map(({ adapter }) => adapter.title);
+    if (installed.length > 0) return ok(installed.join(', '));
+    return warn('No coding agent is on the PATH.', agents[0]?.howToInstall ?? 'Install one.');
+  });
+  const each = agents.flatMap((agent) => [
+    check(agent.adapter.name, () => checkAgent(agent, env)),
+    ...(agent.path && !agent.isDeclared
+      ? [check(`${agent.adapter.name} routing`, () => checkRouting(agent, patient))]
+      : []),
+  ]);
+  return [any, ...(await Promise.all(each))];
+}

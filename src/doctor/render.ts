@@ -1,0 +1,30 @@
+import { oneLine, plural } from '../../server/model/format.ts';
+import { pad, widthOf } from '../cli/cells.ts';
+import type { Terminal } from '../cli/output.ts';
+import { wrap } from '../tui/layout.ts';
+import type { Check } from './check.ts';
+
+const LOOKS = { ok: ['✓', 'green'], warn: ['!', 'yellow'], fail: ['✗', 'red'] } as const;
+const MOST_CHARACTERS = 2000;
+const LEAST_TEXT_WIDTH = 20;
+
+function renderCheck({ name, status, detail, fix }: Check, nameWidth: number, { width, chalk }: Terminal): string[] {
+  const [sign, colour] = LOOKS[status];
+  const indent = ' '.repeat(nameWidth + 4);
+  const room = Math.max(LEAST_TEXT_WIDTH, width - indent.length);
+  const details = wrap(oneLine(detail, MOST_CHARACTERS), room).map((line) => (fix ? line : chalk.dim(line)));
+  const fixes = fix ? wrap(`Fix: ${oneLine(fix, MOST_CHARACTERS)}`, room).map((line) => chalk[colour](line)) : [];
+  const [first, ...rest] = [...details, ...fixes];
+  return [`${chalk[colour](sign)} ${pad(oneLine(name), nameWidth)}  ${first}`, ...rest.map((line) => indent + line)];
+}
+
+export function summarize(checks: Check[]): string {
+  const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
+  const [failures, warnings] = [count('fail'), count('warn')];
+  return failures + warnings === 0 ? 'All is well.' : `${plural(failures, 'failure')}, ${plural(warnings, 'warning')}.`;
+}
+
+export function renderChecks(checks: Check[], terminal: Terminal): string[] {
+  const nameWidth = Math.max(...checks.map(({ name }) => widthOf(oneLine(name))));
+  return checks.flatMap((check) => renderCheck(check, nameWidth, terminal));
+}

@@ -1,0 +1,50 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { readConfig } from '../../server/config/config.ts';
+import type { Env, Home } from '../../server/config/home.ts';
+import { asObject } from '../../server/model/json.ts';
+import type { Adapter } from '../agents/adapter.ts';
+import { listAdapters } from '../agents/adapters.ts';
+import { isLauncher, type LauncherName } from '../agents/launchers.ts';
+
+export interface FoundAgent {
+  adapter: Adapter;
+  /** Undefined when it is not installed. */
+  path: string | undefined;
+  isDeclared: boolean;
+  howToInstall: string;
+}
+
+const PACKAGES: Record<LauncherName, string> = {
+  claude: '@anthropic-ai/claude-code',
+  codex: '@openai/codex',
+  grok: '@xai-official/grok',
+};
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export function findProgram(name: string, env: Env): string | undefined {
+  const places = name.includes('/') ? [resolve(name)] : (env.PATH ?? '').split(delimiter).map((dir) => join(dir, name));
+  return places.find(isProgram);
+}
+
+/** The agents to tell the user about: the three main ones, those that they declared, and any other that is installed. */
+export function findAgents(home: Home, env: Env): FoundAgent[] {
+  const declared = asObject(readConfig(home).data.adapters);
+  return listAdapters(home).flatMap((adapter) => {
+    const { name, program } = adapter;
+    if (program === null) return [];
+    const [path, isDeclared] = [findProgram(program, env), Object.hasOwn(declared, name)];
+    const howToInstall = isLauncher(name)
+      ? `Run \`npm install -g ${PACKAGES[name]}\`.`
+      : `Put ${program} on your PATH.`;
+    return path || isDeclared || isLauncher(name) ? [{ adapter, path, isDeclared, howToInstall }] : [];
+  });
+}

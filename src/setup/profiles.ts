@@ -1,0 +1,104 @@
+// Named ways to launch an agent: with arguments, in an account, in a new git worktree.
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { execa } from 'execa';
+import * as z from 'zod';
+import { configPath, configSection } from '../../server/config/config.ts';
+import type { Env, Home } from '../../server/config/home.ts';
+import { HerdlensError } from '../../server/model/error.ts';
+import { oneLine, shellQuote } from '../../server/model/format.ts';
+import { accountFolders, FOLDER_VARIABLES, folderAt } from '../../server/transcripts/accounts.ts';
+import { findAdapter } from '../agents/adapters.ts';
+import { isLauncher } from '../agents/launchers.ts';
+
+const profile = z.strictObject({
+  agent: z.string(),
+  args: z.array(z.string()).default([]),
+  account: z.string().min(1).optional(),
+  worktree: z.boolean().default(false),
+});
+
+export type Profile = z.output<typeof profile>;
+
+export const readProfiles = configSection('profiles', z.record(z.string(), profile));
+
+export function describeProfile({ agent, args, account, worktree }: Profile): string {
+  return [shellQuote(agent, ...args), account && `account ${account}`, worktree && 'in a new worktree']
+    .filter(Boolean)
+    .join(', ');
+}
+
+function findProfile(home: Home, name: string): Profile {
+  const profiles = new Map(Object.entries(readProfiles(home)));
+  const found = profiles.get(name);
+  if (found) return found;
+  const others = profiles.size > 0 ? `Use one of ${[...profiles.keys()].join(', ')}, or add` : 'Add';
+  throw new HerdlensError(
+    'unknown-profile',
+    `There is no profile "${oneLine(name, 40)}". ${others} it under [profiles] in ${configPath(home)}.`,
+  );
+}
+
+/** `account` is an alias, such as `work` for `~/.claude-work`, or the path of a folder. */
+function inAccount(agent: string, account: string, env: Env): Env {
+  if (!isLauncher(agent))
+    throw new HerdlensError(
+      'unknown-account',
+      `herdlens knows no accounts of ${agent}. Take "account" out of the profile.`,
+    );
+  const variable = FOLDER_VARIABLES[agent];
+  const unset = { ...env, [variable]: undefined };
+  // Not the usual folder by name: with its variable set, Claude looks for its login elsewhere.
+  if (account === 'default') return unset;
+  const known = accountFolders(agent, unset).find((folder) => folder.account === account);
+  const { dir } = known ?? folderAt(agent, account.includes('/') ? account : `~/.${agent}-${account}`, env);
+  if (existsSync(dir)) return { ...env, [variable]: dir };
+  const signIn = `mkdir ${shellQuote(dir)} && ${variable}=${shellQuote(dir)} ${agent}`;
+  throw new HerdlensError(
+    'unknown-account',
+    `There is no ${agent} account "${account}". Sign in to it first: ${signIn}`,
+  );
+}
+
+/** Beside the repository, on a new branch from what is checked out. Gives the folder in it that matches `cwd`. */
+async function addWorktree(name: string, cwd: string, env: Env): Promise<string> {
+  async function git(...args: string[]): Promise<string> {
+    const result = await execa('git', args, { cwd, env, extendEnv: false, reject: false });
+    if (!result.failed) return result.stdout;
+    const cause = oneLine(result.stderr || String(result.shortMessage));
+    throw new HerdlensError(
+      'no-worktree',
+      `No worktree could be made from ${cwd} (${cause}). Launch this profile in a git repository that has a commit.`,
+    );
+  }
+
+  const [root = cwd, common = cwd] = (
+    await git('rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir')
+  ).split('\n');
+  const shelf = `${basename(common) === '.git' ? dirname(common) : root}.worktrees`;
+  const branches = (await git('branch', '--list', '--format=%(refname:lstrip=2)', 'herdlens/*')).split('\n');
+  for (let number = 1; ; number++) {
+    const label = `${name.replace(/[^\p{L}\p{N}_]+/gu, '-')}-${number}`;
+    const folder = join(shelf, label);
+    if (existsSync(folder) || branches.includes(`herdlens/${label}`)) continue;
+    await git('worktree', 'add', '--quiet', '-b', `herdlens/${label}`, folder, 'HEAD');
+    const inside = join(folder, relative(root, cwd));
+    return existsSync(inside) ? inside : folder;
+  }
+}
+
+export interface ProfileLaunch {
+  agent: string;
+  args: string[];
+  env: Env;
+  cwd: string;
+}
+
+/** The worktree is made last, so that a mistake in the profile leaves nothing behind. */
+export async function prepareProfile(home: Home, name: string, cwd: string, given: Env): Promise<ProfileLaunch> {
+  const { agent, args, account, worktree } = findProfile(home, name);
+  findAdapter(home, agent);
+  const env = account === undefined ? given : inAccount(agent, account, given);
+  const place = worktree ? await addWorktree(name, cwd, given) : cwd;
+  return { agent, args, env: { ...env, PWD: place }, cwd: place };
+}

@@ -1,0 +1,80 @@
+// This copy of herdlens moves on an update, so the user's files name scripts that stay put, and only those name the copy.
+import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Home, privateDir } from '../../server/config/home.ts';
+import { distFile } from '../../server/config/install.ts';
+import { shellQuote } from '../../server/model/format.ts';
+import { LAUNCHERS } from '../agents/launchers.ts';
+import { actionStep, type Step } from './plan.ts';
+import { readUserFile } from './user-file.ts';
+
+export const TYPED_AGENTS = Object.keys(LAUNCHERS);
+
+export type ShimFile = 'herdlens' | 'init.sh' | 'init.fish';
+
+export function shimPath(home: Home, name: ShimFile): string {
+  return join(home.dataDir, 'shim', name);
+}
+
+export function thisCopy(): string[] {
+  return [process.execPath, distFile('herdlens.js')];
+}
+
+function launcherScript(): string {
+  const [node = '', program = ''] = thisCopy().map((path) => shellQuote(path));
+  return `#!/bin/sh
+if [ -x ${node} ] && [ -f ${program} ]; then exec ${node} ${program} "$@"; fi
+echo 'herdlens has moved or is gone, so nothing is recorded. Run \`herdlens shell-init\` from its new place.' >&2
+case $1 in ${TYPED_AGENTS.join(' | ')}) exec "$@" ;; esac
+exit 127
+`;
+}
+
+/** A function of the user's own is left as it is. `function NAME` is the one form that an alias does not break. */
+export function shellFunctions(dialect: 'sh' | 'fish', herdlens: string[]): string {
+  const run = shellQuote(...herdlens);
+  const lines =
+    dialect === 'fish'
+      ? [
+          ...TYPED_AGENTS.map((name) => `functions -q ${name}; or function ${name}; ${run} ${name} $argv; end`),
+          `type -q herdlens; or function herdlens; ${run} $argv; end`,
+        ]
+      : [
+          ...TYPED_AGENTS.map((name) => `typeset -f ${name} >/dev/null || function ${name} { ${run} ${name} "$@"; }`),
+          `command -v herdlens >/dev/null || function herdlens { ${run} "$@"; }`,
+        ];
+  return `${lines.join('\n')}\n`;
+}
+
+function shimFiles(home: Home): [ShimFile, string][] {
+  const shim = [shimPath(home, 'herdlens')];
+  return [
+    ['herdlens', launcherScript()],
+    ['init.sh', shellFunctions('sh', shim)],
+    ['init.fish', shellFunctions('fish', shim)],
+  ];
+}
+
+export function hasShim(home: Home): boolean {
+  return existsSync(join(home.dataDir, 'shim'));
+}
+
+export function writeShim(home: Home): void {
+  privateDir(home, 'shim');
+  for (const [name, text] of shimFiles(home)) {
+    const draft = `${shimPath(home, name)}.${process.pid}`;
+    writeFileSync(draft, text, { mode: name === 'herdlens' ? 0o700 : 0o600 });
+    renameSync(draft, shimPath(home, name));
+  }
+}
+
+export function shimSteps(home: Home): Step[] {
+  const isCurrent = shimFiles(home).every(([name, text]) => readUserFile(shimPath(home, name)) === text);
+  const summary = `Point ${shimPath(home, 'herdlens')} at this copy of herdlens`;
+  return isCurrent ? [] : [actionStep(summary, () => writeShim(home))];
+}
+
+export function shimRemovalSteps(home: Home): Step[] {
+  const folder = join(home.dataDir, 'shim');
+  return hasShim(home) ? [actionStep(`Delete ${folder}`, () => rmSync(folder, { recursive: true }))] : [];
+}
