@@ -14,16 +14,23 @@ const LEAST_CACHED_TOKENS = 1024;
 const MISSED_SHARE = 0.2;
 const COMPACTION_DROP = 0.15;
 
-function cachedTokens({ cacheRead, cacheWrite5m, cacheWrite1h }: Usage): number {
-  return cacheRead + cacheWrite5m + cacheWrite1h;
+function isAnthropic({ dialect, model }: Turn): boolean {
+  return dialect === 'messages' || Boolean(model?.includes('claude'));
+}
+
+/** Anthropic caches what it is told to. The others cache a whole prompt, if they show that they cache at all. */
+function leftInCache(turn: Turn): number {
+  const usage = turn.usage ?? NO_USAGE;
+  const cached = promptTokens(usage) - usage.input;
+  return cached > 0 && !isAnthropic(turn) ? promptTokens(usage) : cached;
 }
 
 /** How much of what the turn before left in the cache had to be paid for again. */
 export function missedTokens(before: Turn, turn: Turn): number {
-  if (!before.usage || !turn.usage || turn.replayed) return 0;
+  if (!turn.usage || turn.replayed) return 0;
   // A sum over several calls hides what each one read.
   if (before.billing?.summedCalls || turn.billing?.summedCalls) return 0;
-  const expected = Math.min(cachedTokens(before.usage), promptTokens(turn.usage));
+  const expected = Math.min(leftInCache(before), promptTokens(turn.usage));
   const missed = expected - turn.usage.cacheRead;
   return missed >= Math.max(LEAST_CACHED_TOKENS, expected * MISSED_SHARE) ? missed : 0;
 }
@@ -31,7 +38,7 @@ export function missedTokens(before: Turn, turn: Turn): number {
 /** Only Anthropic's cache has a stated lifetime, which the newest write shows. */
 export function cacheLifetime(turns: readonly Turn[]): number | null {
   const written = turns.findLast(({ usage }) => usage && usage.cacheWrite5m + usage.cacheWrite1h > 0);
-  if (!written?.usage || !(written.dialect === 'messages' || written.model?.includes('claude'))) return null;
+  if (!written?.usage || !isAnthropic(written)) return null;
   return written.usage.cacheWrite1h > 0 ? HOUR : FIVE_MINUTES;
 }
 
@@ -93,7 +100,7 @@ export function extraCost(prices: Prices, turn: Turn, missed: number): Cost {
 
 /** What it will cost to write this turn's prompt to the cache again, rather than read it. */
 export function coldCost(prices: Prices, turn: Turn, lifetimeMs: number): Cost {
-  const tokens = cachedTokens(turn.usage ?? NO_USAGE);
+  const tokens = leftInCache(turn);
   const rewritten = { ...NO_USAGE, [lifetimeMs === HOUR ? 'cacheWrite1h' : 'cacheWrite5m']: tokens };
   return costGap(prices, turn, rewritten, { ...NO_USAGE, cacheRead: tokens });
 }

@@ -98,7 +98,7 @@ export interface Capability {
   tools: number;
   toolsUsed: number;
   verdict: Verdict;
-  /** Null under five eligible sessions. */
+  /** Only for `defer` and `filter`, which need five eligible sessions. */
   suggestion: string | null;
 }
 
@@ -108,7 +108,7 @@ export interface Footprint {
   since: number;
   /** Recorded sessions whose requests could be read. */
   sessions: number;
-  /** Sessions left out, since a transcript does not say what was on offer. */
+  /** Sessions left out: those beyond the newest 200, and transcripts, which do not say what was on offer. */
   unreadSessions: number;
   /** Most tokens first. */
   capabilities: Capability[];

@@ -6,7 +6,7 @@ import type { Turn } from '../model/turn.ts';
 import type { History, LaneCall } from './history.ts';
 
 /** The tools with which the agents ask their user something. */
-const QUESTIONS = ['AskUserQuestion', 'ExitPlanMode', 'request_user_input', 'ask_user_question'];
+const QUESTIONS = ['AskUserQuestion', 'ExitPlanMode', 'request_user_input', 'ask_user_question', 'exit_plan_mode'];
 
 export function formatCall({ name, summary }: ToolUse): string {
   return oneLine(summary ? `${name}(${summary})` : name);
@@ -73,8 +73,7 @@ function describeRequest(history: History): string | null {
   const own = pendingCalls(history.calls, latestTurn(history)).filter(({ kind }) => kind !== 'subagent');
   const calls = own.length > 0 ? own : activeSubagents(history).flatMap(({ pending }) => pending);
   const question = calls.find(({ name }) => QUESTIONS.includes(name));
-  if (question)
-    return `asks: ${question.name === 'ExitPlanMode' ? 'approve the plan' : question.summary || 'a question'}`;
+  if (question) return `asks: ${/plan/i.test(question.name) ? 'approve the plan' : question.summary || 'a question'}`;
   return calls.length > 0 ? `wants: ${describeCalls(calls)}` : null;
 }
 

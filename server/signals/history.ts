@@ -17,7 +17,7 @@ const SUBAGENT_TURNS = 16;
 const CALLS = 40;
 const EVENTS = 200;
 const EDIT_EVENTS = 2000;
-const EVENT_KINDS = ['prompt', 'compaction', 'intercept', 'gap'] as const;
+const EVENT_KINDS = ['prompt', 'compaction', 'intercept', 'gap', 'note'] as const;
 
 export interface LaneCall extends ToolCall {
   /** The subagent that made it; null for the main agent. */

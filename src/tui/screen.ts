@@ -40,6 +40,9 @@ function keyOf(text: string | undefined, { name, ctrl }: Keypress): Key | undefi
   return named ?? (text !== undefined && !ctrl && !/\p{Cc}/u.test(text) ? text : undefined);
 }
 
+/** A view may ask a question on a screen of its own. Only the last of these has the terminal. */
+const stack: { show(): void; hide(): void }[] = [];
+
 export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY);
 }
@@ -53,8 +56,9 @@ export function showScreen<Result = void>(start: (screen: Screen<Result>) => Vie
 
   return new Promise((resolve, reject) => {
     let painted: string[] = [];
-    let isOpen = false;
+    let isShown = false;
     const view = start({ draw, close });
+    const layer = { show, hide };
     const { tick } = view;
     const timer = tick && setInterval(() => act(tick.run), tick.everyMs);
 
@@ -70,18 +74,30 @@ export function showScreen<Result = void>(start: (screen: Screen<Result>) => Vie
     }
 
     function listen(how: 'on' | 'off'): void {
-      isOpen = how === 'on';
+      isShown = how === 'on';
       stdin[how]('keypress', onKeypress);
       stdout[how]('resize', repaint);
       process[how]('exit', leave)[how]('SIGCONT', enter);
       for (const signal of FATAL_SIGNALS) process[how](signal, die);
     }
 
-    function finish(): void {
-      if (!isOpen) return;
-      clearInterval(timer);
+    function show(): void {
+      listen('on');
+      enter();
+    }
+
+    function hide(): void {
       listen('off');
       leave();
+    }
+
+    function finish(): void {
+      if (!stack.includes(layer)) return;
+      clearInterval(timer);
+      stack.splice(stack.indexOf(layer), 1);
+      if (!isShown) return;
+      hide();
+      stack.at(-1)?.show();
     }
 
     function close(result: Result): void {
@@ -96,12 +112,12 @@ export function showScreen<Result = void>(start: (screen: Screen<Result>) => Vie
 
     /** Listening for a signal cancels its default, so it is raised again, unless the program listens too. */
     function die(signal: NodeJS.Signals): void {
-      finish();
+      hide();
       if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
     }
 
     function draw(): void {
-      if (!isOpen) return;
+      if (!isShown) return;
       try {
         const height = stdout.rows || 24;
         const lines = view.render({ ...terminal(), width: stdout.columns || 80, height });
@@ -146,7 +162,8 @@ export function showScreen<Result = void>(start: (screen: Screen<Result>) => Vie
     // A terminal that has gone away fails every call, and its hang-up signal follows.
     if (stdin.listenerCount('error') === 0) stdin.on('error', () => {});
     emitKeypressEvents(stdin, { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface);
-    listen('on');
-    enter();
+    stack.at(-1)?.hide();
+    stack.push(layer);
+    show();
   });
 }

@@ -4,13 +4,14 @@ import type { Signal } from '../../model/status.ts';
 import { startOfDay } from '../overview.ts';
 import type { Facts } from '../rule.ts';
 
-function check({ budget, turns, run }: Facts, scope: 'run' | 'day', spend: Spend): Signal | undefined {
+function check({ budget, turns, run, events }: Facts, scope: 'run' | 'day', spend: Spend): Signal | undefined {
   const limit = budget[`${scope}_usd`];
   if (limit === undefined || spend.costUsd === null) return undefined;
   const share = spend.costUsd / limit;
   if (share < budget.warn_percent / 100) return undefined;
   const isSpent = share >= 1;
-  const isStopped = isSpent && budget.hard_stop && run.endedAt === null && run.kind !== 'transcript';
+  const isStopped =
+    isSpent && budget.hard_stop && events.some((event) => event.kind === 'note' && event.rule === 'budget');
   const amounts = `${formatSpend(spend)} of ${formatUsd(limit)}`;
   const last = turns.at(-1);
   return {
@@ -19,7 +20,7 @@ function check({ budget, turns, run }: Facts, scope: 'run' | 'day', spend: Spend
     severity: isStopped || (isSpent && scope === 'run') ? 'severe' : 'warning',
     reason:
       `${scope === 'run' ? 'This run has' : 'Today, all agents have'} spent ${amounts} budgeted.` +
-      (isStopped ? ' Further calls are refused.' : ''),
+      (isStopped ? ' Its calls are being refused.' : ''),
     labels: [
       `${scope} budget: ${amounts}`,
       `${scope} budget ${formatPercent(share)}`,

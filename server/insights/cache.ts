@@ -1,0 +1,67 @@
+import { spendOfTurn } from '../model/cost.ts';
+import { formatLane } from '../model/events/core.ts';
+import type { CacheMiss, CacheReport } from '../model/insights.ts';
+import type { Run } from '../model/run.ts';
+import type { Turn } from '../model/turn.ts';
+import { cacheHit } from '../model/usage.ts';
+import { loadPrices } from '../pricing/prices.ts';
+import { readPrompt } from '../store/content.ts';
+import { readEvents } from '../store/events.ts';
+import type { Store } from '../store/store.ts';
+import { selectTurns, turnsOfRun } from '../store/turns.ts';
+import { evidentCause, extraCost, missedTokens } from './cache-miss.ts';
+import { groupBy } from './lists.ts';
+import { promptChange } from './prompt-change.ts';
+import { sumCosts } from './spend.ts';
+
+interface Miss {
+  earlier: Turn[];
+  turn: Turn;
+  tokens: number;
+}
+
+/** A resumed session's first turn here can miss what an earlier run left in the cache. */
+function withPredecessor(store: Store, lane: Turn[]): Turn[] {
+  const [first] = lane;
+  if (first?.lane.kind !== 'main') return lane;
+  const clause = `WHERE session_id = ? AND started_at < ? AND lane = 'main' AND input IS NOT NULL AND NOT replayed
+    ORDER BY started_at DESC LIMIT 1`;
+  return [...selectTurns(store, clause, first.sessionId, first.startedAt), ...lane];
+}
+
+function missesIn(lane: Turn[]): Miss[] {
+  return lane.flatMap((turn, index) => {
+    const before = lane[index - 1];
+    const tokens = before ? missedTokens(before, turn) : 0;
+    return tokens > 0 ? { earlier: lane.slice(0, index), turn, tokens } : [];
+  });
+}
+
+function explain(store: Store, { earlier, turn }: Miss, compactions: number[]): Pick<CacheMiss, 'cause' | 'detail'> {
+  const evident = evidentCause(earlier, turn, compactions);
+  if (!['tools', 'system', 'unknown'].includes(evident.cause)) return evident;
+  const [before, after] = [...earlier.slice(-1), turn].map((each) => readPrompt(store, each));
+  if (!before || !after) return { ...evident, detail: `${evident.detail}, and the requests are not stored` };
+  return (
+    promptChange(before, after) ?? { cause: 'unknown', detail: 'the request did not change: the provider dropped it' }
+  );
+}
+
+/** Each lane has a cache of its own. Side calls are left out, since they share none with one another. */
+export function cacheReport(store: Store, run: Run): CacheReport {
+  const prices = loadPrices(store.home);
+  const turns = turnsOfRun(store, run.id).filter(({ lane, usage }) => lane.kind !== 'side' && usage !== null);
+  const compactions = readEvents(store, run.id, { kinds: ['compaction'] }).map(({ at }) => at);
+  const found = [...groupBy(turns, ({ sessionId, lane }) => `${sessionId} ${lane.id}`).values()]
+    .flatMap((lane) => missesIn(withPredecessor(store, lane)))
+    .sort((a, b) => a.turn.seq - b.turn.seq)
+    .map((miss) => ({ ...miss, cost: extraCost(prices, miss.turn, miss.tokens) }));
+  const misses = found.map((miss): CacheMiss => {
+    const { turn, tokens, cost } = miss;
+    const cause = explain(store, miss, turn.lane.kind === 'main' ? compactions : []);
+    const place = { turnId: turn.id, seq: turn.seq, at: turn.startedAt, lane: formatLane(turn.lane) };
+    return { ...place, tokens, ...cause, extra: spendOfTurn(cost) };
+  });
+  const extra = sumCosts(found.map(({ cost }) => cost));
+  return { runId: run.id, turns: turns.length, hitRate: cacheHit(run.totals), misses, extra };
+}

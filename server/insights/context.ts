@@ -1,0 +1,72 @@
+import { HerdlensError } from '../model/error.ts';
+import type { ContextBreakdown, ContextPart } from '../model/insights.ts';
+import type { Run } from '../model/run.ts';
+import type { Turn } from '../model/turn.ts';
+import { readPrompt } from '../store/content.ts';
+import type { Store } from '../store/store.ts';
+import { getTurn, selectTurns } from '../store/turns.ts';
+import { groupBy, sumBy } from './lists.ts';
+import { type Weighed, weighPrompt } from './weigh.ts';
+
+const MOST_ITEMS = 20;
+
+function largestFirst<Item extends { tokens: number }>(items: Item[]): Item[] {
+  return items.filter(({ tokens }) => tokens > 0).sort((a, b) => b.tokens - a.tokens);
+}
+
+/** Whole numbers that add up to `total` exactly: it is the running sum that is rounded. */
+function scaleTo(pieces: Weighed[], total: number | null): Weighed[] {
+  const estimate = sumBy(pieces, ({ tokens }) => tokens);
+  const scale = total === null || estimate === 0 ? 1 : total / estimate;
+  let running = 0;
+  return pieces.map((piece) => {
+    const before = Math.round(running * scale);
+    running += piece.tokens;
+    return { ...piece, tokens: Math.round(running * scale) - before };
+  });
+}
+
+function partsOf(pieces: Weighed[]): ContextPart[] {
+  const total = (group: Weighed[]): number => sumBy(group, ({ tokens }) => tokens);
+  const parts = [...groupBy(pieces, ({ category }) => category)].map(([category, group]) => {
+    const items = [...groupBy(group, ({ name }) => name)].map(([name, same]) => ({ name, tokens: total(same) }));
+    return { category, tokens: total(group), items: largestFirst(items).slice(0, MOST_ITEMS) };
+  });
+  return largestFirst(parts);
+}
+
+function chooseTurn(store: Store, run: Run, turnId: number | undefined): Turn {
+  if (turnId !== undefined) {
+    const turn = getTurn(store, turnId);
+    if (turn?.runId === run.id) return turn;
+    throw new HerdlensError('no-such-turn', `${run.id} has no turn ${turnId}. See \`herdlens show ${run.id}\`.`);
+  }
+  const newest = (condition: string): Turn | undefined =>
+    selectTurns(store, `WHERE run_id = ? AND lane = 'main' ${condition} ORDER BY seq DESC LIMIT 1`, run.id)[0];
+  const turn = newest('AND context_tokens IS NOT NULL') ?? newest('');
+  if (turn) return turn;
+  throw new HerdlensError('no-such-turn', `${run.id} has made no model call yet, so its context is empty.`);
+}
+
+function whyUnavailable({ source }: Turn): string {
+  return source === 'transcript'
+    ? 'This turn comes from a transcript, which keeps neither the system prompt nor the tools. Launch the agent with herdlens to see them.'
+    : 'The request of this turn is no longer stored.';
+}
+
+/** What filled the window on one turn: the newest of the main lane that was counted, unless one is named. */
+export function contextBreakdown(store: Store, run: Run, turnId?: number): ContextBreakdown {
+  const turn = chooseTurn(store, run, turnId);
+  const prompt = readPrompt(store, turn);
+  return {
+    runId: run.id,
+    turnId: turn.id,
+    seq: turn.seq,
+    model: turn.model,
+    tokens: turn.contextTokens,
+    window: turn.window,
+    estimated: true,
+    parts: prompt ? partsOf(scaleTo(weighPrompt(prompt), turn.contextTokens)) : [],
+    unavailable: prompt ? null : whyUnavailable(turn),
+  };
+}

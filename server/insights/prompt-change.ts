@@ -1,0 +1,53 @@
+// Finds the first place where a request stopped repeating the one before, which is where its cache stopped too.
+import { isDeepStrictEqual } from 'node:util';
+import { type Prompt, type ToolSpec, textOf } from '../model/conversation.ts';
+import { oneLine } from '../model/format.ts';
+import type { CacheMiss } from '../model/insights.ts';
+
+const NAMES_SHOWN = 3;
+const QUOTE_CHARACTERS = 50;
+const QUOTE_LEAD = 20;
+
+function listNames(verb: string, tools: ToolSpec[]): string[] {
+  if (tools.length === 0) return [];
+  const names = tools.slice(0, NAMES_SHOWN).map(({ name }) => name);
+  return [`${verb} ${names.join(', ')}${tools.length > NAMES_SHOWN ? ` and ${tools.length - NAMES_SHOWN} more` : ''}`];
+}
+
+/** Deferred tools are no part of the cached prefix. */
+function toolChange(allBefore: ToolSpec[], allAfter: ToolSpec[]): string | undefined {
+  const before = allBefore.filter(({ deferred }) => !deferred);
+  const after = allAfter.filter(({ deferred }) => !deferred);
+  if (isDeepStrictEqual(before, after)) return undefined;
+  const twin = (tools: ToolSpec[], tool: ToolSpec): ToolSpec | undefined =>
+    tools.find(({ name, namespace }) => name === tool.name && namespace === tool.namespace);
+  const added = after.filter((tool) => !twin(before, tool));
+  const removed = before.filter((tool) => !twin(after, tool));
+  const edited = after.filter((tool) => !isDeepStrictEqual(twin(before, tool) ?? tool, tool));
+  const changes = [...listNames('added', added), ...listNames('removed', removed), ...listNames('edited', edited)];
+  return changes.join('; ') || 'reordered';
+}
+
+function textChange(before: string, after: string): string | undefined {
+  if (before === after) return undefined;
+  let at = 0;
+  while (before[at] === after[at]) at++;
+  const lines = before.slice(0, at).split('\n');
+  const from = at - Math.min(QUOTE_LEAD, lines.at(-1)?.length ?? 0);
+  const quote = (text: string): string =>
+    oneLine(text.slice(from).trimStart().split('\n', 1)[0] ?? '', QUOTE_CHARACTERS);
+  return `line ${lines.length}: "${quote(before)}" became "${quote(after)}"`;
+}
+
+export function promptChange(before: Prompt, after: Prompt): Pick<CacheMiss, 'cause' | 'detail'> | undefined {
+  const tools = toolChange(before.tools, after.tools);
+  if (tools) return { cause: 'tools', detail: `the tools changed: ${oneLine(tools)}` };
+  const system = textChange(textOf(before.system), textOf(after.system));
+  if (system) return { cause: 'system', detail: `the system prompt changed at ${system}` };
+  const index = before.messages.findIndex((message, at) => !isDeepStrictEqual(message, after.messages[at]));
+  if (index === -1) return undefined;
+  const [was = '', is = ''] = [before, after].map(({ messages }) => textOf(messages[index]?.blocks ?? []));
+  const where = textChange(was, is);
+  const which = `message ${index + 1} of ${before.messages.length}`;
+  return { cause: 'history', detail: `${which} changed${where ? ` at ${where}` : ''}` };
+}

@@ -1,0 +1,78 @@
+// Names and weighs everything in a request. No provider says how a prompt divides, so each weight is an estimate.
+import type { Block, Message, Prompt, TextBlock, ToolSpec } from '../model/conversation.ts';
+import { oneLine } from '../model/format.ts';
+import { formatCall } from '../signals/activity.ts';
+import { describeCall, typedPrompt } from '../wire/tools.ts';
+import { type Label, mcpName, splitSections } from './sections.ts';
+
+export interface Weighed extends Label {
+  tokens: number;
+}
+
+/** Of UTF-8, which also suits scripts that take a token for each character. */
+const BYTES_PER_TOKEN = 4;
+/** About what a screenshot costs. Its bytes say nothing of that. */
+const IMAGE_TOKENS = 1500;
+
+function weigh(label: Label, text: string): Weighed {
+  return { ...label, tokens: Buffer.byteLength(text) / BYTES_PER_TOKEN };
+}
+
+function weighTool({ name, namespace, description, schema, deferred }: ToolSpec): Weighed {
+  const mcp = mcpName(namespace?.startsWith('mcp__') ? `${namespace.replace(/__$/, '')}__${name}` : name);
+  const label: Label = mcp
+    ? { category: 'mcp', name: mcp.server, tool: { name: mcp.tool, hasSchema: !deferred } }
+    : { category: 'tools', name };
+  return weigh(label, deferred ? '' : JSON.stringify({ name, description, schema }));
+}
+
+function weighSections(text: string, rest: Label): Weighed[] {
+  return [...splitSections(text, rest)].map(([label, section]) => weigh(label, section));
+}
+
+function weighText(block: TextBlock, role: Message['role']): Weighed[] {
+  if (role === 'assistant') return [weigh({ category: 'replies', name: 'replies' }, block.text)];
+  const typed = typedPrompt([{ role, blocks: [block] }]) ?? '';
+  // What a user types may look like a heading, and is still theirs.
+  const added = block.text.replace(typed, '');
+  return [
+    ...(typed ? [weigh({ category: 'prompts', name: oneLine(typed, 80) }, typed)] : []),
+    ...(added ? weighSections(added, { category: 'environment', name: block.label ?? 'reminders' }) : []),
+  ];
+}
+
+/** `calls` is filled as they are met, so that each result can be named after its call. */
+function weighBlock(block: Block, role: Message['role'], calls: Map<string, string>): Weighed[] {
+  switch (block.type) {
+    case 'text':
+      return weighText(block, role);
+    case 'image':
+      return [{ category: 'images', name: 'images', tokens: IMAGE_TOKENS }];
+    case 'thinking':
+      return [weigh({ category: 'replies', name: 'thinking' }, block.text)];
+    case 'other':
+      return [weigh({ category: 'replies', name: block.name }, block.text ?? '')];
+    case 'tool-call': {
+      const use = describeCall(block);
+      calls.set(block.id, formatCall(use));
+      return [weigh({ category: 'tool-calls', name: use.name }, JSON.stringify(block.input) ?? '')];
+    }
+    case 'tool-result': {
+      const name = calls.get(block.callId) ?? 'an earlier call';
+      return block.content.map((part) =>
+        part.type === 'text'
+          ? weigh({ category: 'tool-results', name }, part.text)
+          : { category: 'images', name, tokens: IMAGE_TOKENS },
+      );
+    }
+  }
+}
+
+export function weighPrompt({ system, tools, messages }: Prompt): Weighed[] {
+  const calls = new Map<string, string>();
+  return [
+    ...system.flatMap(({ text, label }) => weighSections(text, { category: 'system', name: label ?? 'instructions' })),
+    ...tools.map(weighTool),
+    ...messages.flatMap(({ role, blocks }) => blocks.flatMap((block) => weighBlock(block, role, calls))),
+  ];
+}

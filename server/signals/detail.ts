@@ -1,0 +1,35 @@
+import type { AgentStatus } from '../model/status.ts';
+import type { ToolCall } from '../model/tool.ts';
+import { cacheHit } from '../model/usage.ts';
+import { getRun } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import { activeSubagents } from './activity.ts';
+import { NO_HISTORY } from './history.ts';
+import { activeSnoozes, type Snooze } from './snooze.ts';
+import { subjectOfPane, subjectOfRun } from './subject.ts';
+
+/** What a closer look at one agent adds to its status. */
+export interface AgentDetail {
+  /** Of its latest turn. */
+  cacheHit: number | null;
+  /** Its login is a plan, so its cost is what the API would have charged. */
+  isSubscription: boolean;
+  subagents: { name: string; doing: string }[];
+  /** Newest first. */
+  calls: ToolCall[];
+  snoozes: Snooze[];
+}
+
+export function detailOf(store: Store, { pane, runId, state }: AgentStatus, now: number): AgentDetail {
+  const run = runId === null ? undefined : getRun(store, runId);
+  const subject = pane ? subjectOfPane(store, pane) : run && subjectOfRun(store, run, true);
+  const history = subject?.history ?? NO_HISTORY;
+  const usage = history.turns.at(-1)?.usage;
+  return {
+    cacheHit: usage ? cacheHit(usage) : null,
+    isSubscription: run?.login === 'subscription',
+    subagents: state === 'working' || state === 'blocked' ? activeSubagents(history) : [],
+    calls: history.calls.toReversed(),
+    snoozes: activeSnoozes(store, now).filter((snooze) => snooze.runId === runId),
+  };
+}

@@ -1,0 +1,92 @@
+import { Command } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { contextBreakdown } from '../../../../server/insights/context.ts';
+import { HerdlensError } from '../../../../server/model/error.ts';
+import { joinFacts } from '../../../../server/model/events/core.ts';
+import { formatPercent, formatTokens, oneLine } from '../../../../server/model/format.ts';
+import { CATEGORY_TITLES, type ContextBreakdown, type ContextPart } from '../../../../server/model/insights.ts';
+import { readEvents } from '../../../../server/store/events.ts';
+import { resolveRun } from '../../../../server/store/resolve-run.ts';
+import { withStore } from '../../../../server/store/settle.ts';
+import type { Store } from '../../../../server/store/store.ts';
+import { wrap } from '../../../tui/layout.ts';
+import { examples, runArgument, wholeNumber } from '../../arguments.ts';
+import { type CommonFlags, report, type Terminal } from '../../output.ts';
+import { type Column, renderTable } from '../../table.ts';
+
+interface Flags extends CommonFlags {
+  at?: number;
+}
+
+interface Row {
+  name: string;
+  tokens: number;
+  isItem: boolean;
+}
+
+const ITEMS_SHOWN = 5;
+const BAR_CELLS = 24;
+const ITEMISED: ContextPart['category'][] = ['tools', 'mcp', 'skills', 'memory', 'tool-results'];
+
+function rowsOf({ category, tokens, items }: ContextPart): Row[] {
+  const shown = ITEMISED.includes(category) ? items.slice(0, category === 'mcp' ? undefined : ITEMS_SHOWN) : [];
+  const branch = (index: number): string => (index === shown.length - 1 ? '└' : '├');
+  return [
+    { name: CATEGORY_TITLES[category], tokens, isItem: false },
+    ...shown.map((item, index) => ({
+      name: `${branch(index)} ${oneLine(item.name, 60)}`,
+      tokens: item.tokens,
+      isItem: true,
+    })),
+  ];
+}
+
+function renderBreakdown(breakdown: ContextBreakdown, terminal: Terminal): string[] {
+  const { runId, seq, model, tokens, window, parts, unavailable } = breakdown;
+  const { width, chalk } = terminal;
+  const ofWindow =
+    window &&
+    tokens !== null &&
+    `${formatPercent(tokens / window.tokens)} of ${formatTokens(window.tokens)} (${window.source})`;
+  const title = joinFacts(`${runId} at ${seq}`, model, tokens !== null && `${formatTokens(tokens)} tokens`, ofWindow);
+  const heading = [...wrap(oneLine(title), width).map((line) => chalk.bold(line)), ''];
+  if (unavailable) return [...heading, ...wrap(unavailable, width)];
+
+  const total = parts.reduce((sum, part) => sum + part.tokens, 0);
+  const paint = ({ isItem }: Row): ((text: string) => string) | undefined => (isItem ? chalk.dim : undefined);
+  const bar = (row: Row): string => (row.isItem ? '' : '█'.repeat(Math.round((row.tokens / total) * BAR_CELLS)));
+  const columns: Column<Row>[] = [
+    { title: 'PART', cell: ({ name }) => name, shrinks: true, paint },
+    { title: 'TOKENS', cell: (row) => `~${formatTokens(row.tokens)}`, align: 'right', paint },
+    {
+      title: 'SHARE',
+      cell: (row) => (row.tokens < total / 200 ? '<1%' : formatPercent(row.tokens / total)),
+      align: 'right',
+      paint,
+    },
+    { title: '', cell: bar, dropOrder: 1, paint: () => chalk.cyan },
+  ];
+  const basis =
+    tokens === null ? 'The provider gave no count to scale them to.' : "They are scaled to the provider's count.";
+  const footnote = wrap(`~ marks estimates from the size of the text. ${basis}`, width).map((line) => chalk.dim(line));
+  return [...heading, ...renderTable(parts.flatMap(rowsOf), columns, terminal), '', ...footnote];
+}
+
+function turnAt(store: Store, runId: string, seq: number): number {
+  const [event] = readEvents(store, runId, { afterSeq: seq - 1, limit: 1 });
+  if (event?.seq === seq && event.turnId !== null) return event.turnId;
+  throw new HerdlensError('no-such-turn', `No turn of ${runId} has an event ${seq}. See \`herdlens show ${runId}\`.`);
+}
+
+export const command = new Command('context')
+  .description("show what fills a run's context window")
+  .addArgument(runArgument())
+  .option('--at <seq>', 'on the turn of this event, as `show` numbers them (default: the latest turn)', wholeNumber())
+  .addHelpText('after', examples('context', 'context last --at 12 --json'))
+  .action(async (reference: string, flags: Flags) => {
+    const breakdown = await withStore(findHome(), (store) => {
+      const run = resolveRun(store, reference, process.cwd());
+      return contextBreakdown(store, run, flags.at === undefined ? undefined : turnAt(store, run.id, flags.at));
+    });
+    report(flags, breakdown, renderBreakdown);
+  });

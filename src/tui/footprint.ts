@@ -1,0 +1,113 @@
+import { type FootprintOptions, footprint } from '../../server/insights/footprint.ts';
+import { LEAST_SESSIONS } from '../../server/insights/verdict.ts';
+import { formatSpend } from '../../server/model/cost.ts';
+import { joinFacts } from '../../server/model/events/core.ts';
+import { formatTime, formatTokens, oneLine, plural } from '../../server/model/format.ts';
+import type { Capability, Footprint } from '../../server/model/insights.ts';
+import type { Store } from '../../server/store/store.ts';
+import { clip } from '../cli/cells.ts';
+import type { Terminal } from '../cli/output.ts';
+import { type Column, renderTable } from '../cli/table.ts';
+import { moved, wrap } from './layout.ts';
+import { showScreen } from './screen.ts';
+
+const REFRESH_MS = 30_000;
+const FILTERS = ['all', 'mcp', 'skill'] as const;
+
+function columnsFor({ chalk }: Terminal): Column<Capability>[] {
+  return [
+    { title: 'KIND', cell: ({ kind }) => kind, paint: () => chalk.dim, dropOrder: 3 },
+    { title: 'NAME', cell: ({ name }) => name, shrinks: true },
+    { title: 'TOKENS', cell: ({ tokens }) => `~${formatTokens(tokens)}`, align: 'right' },
+    { title: 'COST', cell: ({ cost }) => formatSpend(cost), align: 'right' },
+    { title: 'USED IN', cell: (row) => `${row.usedSessions} of ${row.eligibleSessions}`, align: 'right' },
+    { title: 'CALLS', cell: ({ calls }) => String(calls), align: 'right', dropOrder: 2 },
+    {
+      title: 'TOOLS USED',
+      cell: ({ tools, toolsUsed }) => (tools ? `${toolsUsed} of ${tools}` : ''),
+      align: 'right',
+      dropOrder: 1,
+    },
+    {
+      title: 'VERDICT',
+      cell: ({ verdict }) => verdict,
+      paint: ({ suggestion }) => (suggestion ? chalk.yellow : chalk.dim),
+    },
+  ];
+}
+
+function caveats({ sessions, unreadSessions, capabilities }: Footprint): string[] {
+  const left =
+    unreadSessions > 0
+      ? [`${plural(unreadSessions, 'more session')} could not be counted: a transcript does not say what was on offer.`]
+      : [];
+  if (sessions === 0)
+    return ['No recorded session here yet. Launch an agent with `herdlens claude`, `codex` or `grok`.', ...left];
+  if (capabilities.length === 0) return ['None was on offer in these sessions.', ...left];
+  return [
+    'TOKENS is an estimate of what each request carries; COST is what carrying that has cost.',
+    capabilities.some(({ eligibleSessions }) => eligibleSessions >= LEAST_SESSIONS)
+      ? "Suggestions are experiments: their effect on the agent's results is unknown."
+      : `Observations only: suggestions need ${LEAST_SESSIONS} sessions that offered the server or skill.`,
+    ...left,
+  ];
+}
+
+export function renderFootprint(result: Footprint, terminal: Terminal): string[] {
+  const { width, chalk } = terminal;
+  const { project, since, sessions, capabilities } = result;
+  const period = since > 0 && `since ${formatTime(since).slice(0, 10)}`;
+  const title = joinFacts('Capability Footprint', plural(sessions, 'session'), period, project ?? 'all projects');
+  const suggestions = capabilities.flatMap(({ name, suggestion }) =>
+    suggestion ? wrap(`${oneLine(name)}: ${suggestion}`, width) : [],
+  );
+  const blocks = [
+    [chalk.bold(clip(oneLine(title, 400), width))],
+    suggestions.map((line) => chalk.yellow(line)),
+    capabilities.length > 0 ? renderTable(capabilities, columnsFor(terminal), terminal) : [],
+    caveats(result).flatMap((text) => wrap(text, width).map((line) => chalk.dim(line))),
+  ];
+  return blocks.flatMap((lines) => (lines.length > 0 ? ['', ...lines] : [])).slice(1);
+}
+
+/** Shows the footprint until the user quits. */
+export function showFootprint(store: Store, options: FootprintOptions): Promise<void> {
+  let scope = options;
+  let result = footprint(store, scope);
+  let filter = 0;
+  let top = 0;
+  let tops = 1;
+
+  function reload(): void {
+    result = footprint(store, scope);
+  }
+
+  return showScreen((screen) => ({
+    render({ width, height, chalk }) {
+      const kind = FILTERS[filter];
+      const capabilities = result.capabilities.filter((each) => kind === 'all' || each.kind === kind);
+      const lines = renderFootprint({ ...result, capabilities }, { width: width - 2, chalk });
+      const room = height - 1;
+      tops = Math.max(1, lines.length - room + 1);
+      top = Math.min(top, tops - 1);
+      const projects = scope.project === null ? 'this project' : 'all projects';
+      const hints = joinFacts(
+        tops > 1 && '↑↓ scroll',
+        `tab kind: ${kind}`,
+        options.project !== null && `a ${projects}`,
+        'q quit',
+      );
+      const shown = Array.from({ length: room }, (_, row) => lines[top + row] ?? '');
+      return [...shown, chalk.dim(clip(hints, width - 2))].map((line) => ` ${line}`);
+    },
+    onKey(key) {
+      if (key === 'q' || key === 'escape') screen.close();
+      else if (key === 'tab') filter = (filter + 1) % FILTERS.length;
+      else if (key === 'a') {
+        scope = scope === options ? { ...options, project: null } : options;
+        reload();
+      } else top = moved(key, top, tops) ?? top;
+    },
+    tick: { everyMs: REFRESH_MS, run: reload },
+  }));
+}

@@ -1,0 +1,100 @@
+import { formatSpend } from '../../../server/model/cost.ts';
+import { joinFacts } from '../../../server/model/events/core.ts';
+import {
+  formatAge,
+  formatDuration,
+  formatPercent,
+  formatTokens,
+  oneLine,
+  plural,
+} from '../../../server/model/format.ts';
+import type { AgentStatus } from '../../../server/model/status.ts';
+import type { ToolCall } from '../../../server/model/tool.ts';
+import { formatCall } from '../../../server/signals/activity.ts';
+import type { AgentDetail } from '../../../server/signals/detail.ts';
+import { clip } from '../../cli/cells.ts';
+import { wrap } from '../layout.ts';
+import type { Frame } from '../screen.ts';
+import { type Colour, SEVERITY_COLOURS } from './words.ts';
+
+type Note = [mark: string, text: string, colour: Colour];
+
+const MOST_CHARACTERS = 600;
+const SEVERITY_MARKS = { severe: '!', warning: '!', info: 'i' };
+const RESULT_MARKS = { ok: '✓', failed: '✗', unknown: '·' };
+
+function ago(at: number, now: number): string {
+  const age = formatAge(now - at);
+  return age === 'now' ? 'just now' : `${age} ago`;
+}
+
+function figures(agent: AgentStatus, detail: AgentDetail, now: number): string {
+  const {
+    context: { tokens, window },
+    turns,
+    lastTurnAt,
+  } = agent;
+  const size = window && ` of ${formatTokens(window.tokens)}${window.source === 'known' ? '' : ` (${window.source})`}`;
+  return joinFacts(
+    `weather ${agent.weather}`,
+    tokens !== null && `context ${formatTokens(tokens)}${size ?? ''}`,
+    detail.cacheHit !== null && `cache hit ${formatPercent(detail.cacheHit)}`,
+    turns > 0 &&
+      `${formatSpend(agent.spend)}${detail.isSubscription ? ' at API prices' : ''} in ${plural(turns, 'turn')}`,
+    lastTurnAt !== null && `last call ${ago(lastTurnAt, now)}`,
+  );
+}
+
+function linkNotes({ pane }: AgentStatus): Note[] {
+  const link = pane?.link;
+  if (link?.kind === 'none') return [['?', `${link.reason} ${link.remedy}`, 'yellow']];
+  if (link?.kind !== 'transcript') return [];
+  const source = link.inferred ? 'the only transcript that fits this pane' : 'its transcript';
+  return [['i', `Not recorded: the figures come from ${source}, which does not show stalls or slow answers.`, 'dim']];
+}
+
+/** The most pressing first, since the end may not fit. */
+function notesOf(agent: AgentStatus, detail: AgentDetail, now: number): Note[] {
+  const doing: Note[] = agent.activity ? [['›', agent.activity, agent.state === 'blocked' ? 'red' : 'reset']] : [];
+  return [
+    ...(detail.subagents.length > 0 && agent.state !== 'blocked' ? [] : doing),
+    ...agent.signals.map(
+      ({ severity, reason }): Note => [SEVERITY_MARKS[severity], reason, SEVERITY_COLOURS[severity]],
+    ),
+    ...detail.subagents.map(({ name, doing }): Note => ['›', `subagent ${name}: ${doing}`, 'reset']),
+    ...detail.snoozes.map(
+      ({ kind, until }): Note => ['z', `${kind} is snoozed for ${formatDuration(until - now)} more`, 'dim'],
+    ),
+    ...linkNotes(agent),
+  ];
+}
+
+function renderCall(call: ToolCall, { width, chalk }: Frame): string[] {
+  if (!call.result) return [];
+  const { status, summary } = call.result;
+  const mark = chalk[status === 'failed' ? 'red' : 'dim'](RESULT_MARKS[status]);
+  const text = joinFacts(formatCall(call), status === 'failed' && oneLine(summary));
+  return [`${mark} ${chalk.dim(clip(text, width - 2))}`];
+}
+
+/** At most `frame.height` lines. */
+export function renderDetail(agent: AgentStatus, detail: AgentDetail, now: number, frame: Frame): string[] {
+  const { width, height, chalk } = frame;
+  const { name, model, pane, runId, cwd } = agent;
+  const title = clip(oneLine(name), Math.floor(width / 2));
+  const about = oneLine(joinFacts(model ?? agent.agent, pane && `${pane.workspace} ${pane.paneId}`, runId, cwd), 400);
+  const heading = clip(`${title} · ${about}`, width);
+  const notes = notesOf(agent, detail, now).flatMap(([mark, text, colour]) =>
+    wrap(oneLine(text, MOST_CHARACTERS), width - 2).map((line, index) =>
+      chalk[colour](`${index ? ' ' : mark} ${line}`),
+    ),
+  );
+  const lines = [
+    chalk.dim('─'.repeat(width)),
+    chalk.bold(heading.slice(0, title.length)) + chalk.dim(heading.slice(title.length)),
+    ...notes,
+    ...wrap(figures(agent, detail, now), width).map((line) => chalk.dim(line)),
+  ];
+  const calls = detail.calls.slice(0, Math.max(0, height - lines.length)).flatMap((call) => renderCall(call, frame));
+  return [...lines, ...calls].slice(0, height);
+}

@@ -1,0 +1,94 @@
+import { oneLine } from '../../../server/model/format.ts';
+import type { AgentStatus } from '../../../server/model/status.ts';
+import { clip, widthOf } from '../../cli/cells.ts';
+import { scrollTo, wrap } from '../layout.ts';
+import type { Frame } from '../screen.ts';
+import { renderDetail } from './detail.ts';
+import { renderHeader } from './header.ts';
+import { keyHints, renderHelp } from './keys.ts';
+import { fitColumns, renderRow, rowHeight } from './rows.ts';
+import { type Board, selectedAgent, visibleAgents } from './state.ts';
+
+const GROUPS = {
+  'needs-you': ['NEEDS YOU', 'red'],
+  watch: ['WATCH', 'yellow'],
+  fine: ['FINE', 'green'],
+} as const;
+const MOST_DETAIL_LINES = 9;
+const LEAST_DETAIL_LINES = 4;
+const MOST_MESSAGE_LINES = 3;
+const LEAST_WIDTH = 44;
+
+/** One line of the list. It is drawn only if it is in view. */
+type Slot = { group: AgentStatus['attention'] } | { agent: AgentStatus; line: number };
+
+function emptyWords({ agents, query }: Board): string {
+  if (agents.length === 0)
+    return 'No agent is running. Start one with `herdlens claude`, `codex` or `grok`, and it will show here.';
+  return query === '' ? 'Every agent is fine. Tab shows them.' : 'No agent fits the search. Esc clears it.';
+}
+
+/** At most `frame.height` lines, with the selected row among them. */
+function renderList(board: Board, frame: Frame): string[] {
+  const { width, height, chalk } = frame;
+  const agents = visibleAgents(board);
+  if (agents.length === 0) return ['', ...wrap(emptyWords(board), width).map((line) => chalk.dim(line))];
+  const columns = fitColumns(board.agents, width);
+  const slots = agents.flatMap((agent, index): Slot[] => [
+    ...(agent.attention === agents[index - 1]?.attention ? [] : [{ group: agent.attention }]),
+    ...Array.from({ length: rowHeight(agent, columns) }, (_, line) => ({ agent, line })),
+  ]);
+  const isSelected = (slot: Slot): boolean => 'agent' in slot && slot.agent.key === board.selection.key;
+  const room = slots.length > height ? Math.max(1, height - 1) : height;
+  const top = scrollTo(slots.findIndex(isSelected), slots.length, room);
+  const lines = slots.slice(top, top + room).map((slot) => {
+    if ('agent' in slot) return renderRow(slot.agent, isSelected(slot), columns, board.now, frame)[slot.line] ?? '';
+    const [title, colour] = GROUPS[slot.group];
+    return chalk.bold[colour](title);
+  });
+  const count = (hidden: Slot[]): number => hidden.filter((slot) => 'agent' in slot && slot.line === 0).length;
+  const more = `  ↑ ${count(slots.slice(0, top))} more · ↓ ${count(slots.slice(top + room))} more`;
+  return slots.length > room ? [...lines, chalk.dim(more.replace(/↑ 0 more · | · ↓ 0 more/, ''))] : lines;
+}
+
+function renderBody(board: Board, frame: Frame): string[] {
+  if (board.mode === 'help') return renderHelp(board, frame);
+  const agent = selectedAgent(board);
+  const detailIn = (height: number): string[] =>
+    agent && board.detail ? renderDetail(agent, board.detail, board.now, { ...frame, height }) : [];
+  if (board.mode === 'detail' && agent) return detailIn(frame.height);
+  const share = Math.min(MOST_DETAIL_LINES, Math.floor(frame.height / 3));
+  const list = renderList(board, { ...frame, height: frame.height - (share < LEAST_DETAIL_LINES ? 0 : share) });
+  const left = frame.height - list.length;
+  return left < LEAST_DETAIL_LINES ? list : [...list, ...detailIn(left)];
+}
+
+function renderFooter(board: Board, { width, chalk }: Frame): string[] {
+  const { mode, query, message, hidesFine } = board;
+  if (mode === 'search') return [`/${clip(query, width - 2)}${chalk.cyan('▏')}`];
+  if (mode === 'help') return [chalk.dim('any key goes back')];
+  if (message) {
+    const lines = wrap(oneLine(message.text, 600), width).slice(0, MOST_MESSAGE_LINES);
+    return lines.map((line) => chalk[message.isError ? 'red' : 'cyan'](line));
+  }
+  const filters = `${query && `/${clip(query, 16)} `}${hidesFine ? '[fine hidden] ' : ''}`;
+  return [chalk.cyan(filters) + chalk.dim(keyHints(board, width - widthOf(filters)))];
+}
+
+/** The whole screen: exactly `height` lines, none wider than `width`. */
+export function renderMissionControl(board: Board, screen: Frame): string[] {
+  const frame = { ...screen, width: Math.max(LEAST_WIDTH, screen.width - 2) };
+  const { width, chalk } = frame;
+  const problem = board.problem
+    ? wrap(oneLine(`Using default settings. ${board.problem}`, 400), width).slice(0, 3)
+    : [];
+  const header = [
+    ...renderHeader(board.agents, board.overview, board.now, frame),
+    ...problem.map((line) => chalk.yellow(line)),
+  ];
+  const footer = renderFooter(board, frame);
+  const height = Math.max(1, screen.height - header.length - footer.length);
+  const body = renderBody(board, { ...frame, height });
+  const lines = [...header, ...Array.from({ length: height }, (_, row) => body[row] ?? ''), ...footer];
+  return lines.slice(-screen.height).map((line) => line && ` ${line}`);
+}

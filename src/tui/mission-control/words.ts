@@ -1,0 +1,75 @@
+// How an agent's status is put into words, for Mission Control and `status` alike.
+import { formatAge, formatPercent, oneLine } from '../../../server/model/format.ts';
+import type { AgentStatus, ContextReading, Severity } from '../../../server/model/status.ts';
+import { waitingSince } from '../../../server/signals/attention.ts';
+
+export type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim' | 'reset';
+
+/** Only the terminal's own named colours, which its theme makes readable on light and dark alike. */
+export const SEVERITY_COLOURS: Record<Severity, Colour> = { severe: 'red', warning: 'yellow', info: 'cyan' };
+
+/** A pane calls itself working all through these. */
+const TROUBLES = new Map([
+  ['loop', 'looping'],
+  ['stall', 'stalled'],
+  ['provider-error', 'failing'],
+  ['tool-failures', 'failing'],
+  ['held', 'held'],
+]);
+
+export function stateWords(agent: AgentStatus, now: number): { text: string; colour: Colour } {
+  const {
+    state,
+    signals: [worst],
+  } = agent;
+  const trouble = state !== 'blocked' && worst?.severity === 'severe' ? TROUBLES.get(worst.kind) : undefined;
+  const age = formatAge(now - (trouble ? waitingSince(agent) : agent.stateSince));
+  const isTimed = age !== 'now' && (trouble !== undefined || (state !== 'working' && state !== 'unknown'));
+  const colours: Record<typeof state, Colour> = {
+    blocked: 'red',
+    done: 'green',
+    working: 'reset',
+    idle: 'dim',
+    unknown: 'dim',
+  };
+  return { text: `${trouble ?? state}${isTimed ? ` ${age}` : ''}`, colour: trouble ? 'red' : colours[state] };
+}
+
+/** Why it stands where it does, longest wording first. */
+export function reasonWords(agent: AgentStatus): { wordings: string[]; colour: Colour } {
+  const {
+    state,
+    activity,
+    pane,
+    signals: [worst, ...others],
+  } = agent;
+  const plain = (text: string, colour: Colour): ReturnType<typeof reasonWords> => ({
+    wordings: [oneLine(text)],
+    colour,
+  });
+  if (state === 'blocked') return plain(activity ?? 'waiting for your answer', 'red');
+  if (worst) {
+    const labels = worst.labels.map((label) => oneLine(label));
+    const [longest = worst.kind] = labels;
+    const headline = others.length > 0 ? `${longest} (+${others.length})` : longest;
+    const withActivity = activity ? [`${headline} · ${oneLine(activity)}`] : [];
+    return { wordings: [...withActivity, headline, ...labels], colour: SEVERITY_COLOURS[worst.severity] };
+  }
+  if (pane?.link.kind === 'none') return plain(pane.link.reason, 'dim');
+  if (activity) return plain(activity, 'reset');
+  if (state === 'done') return plain('finished, and not yet seen', 'reset');
+  return plain(agent.turns === 0 && agent.link === 'recorded' && state === 'idle' ? 'ready for a prompt' : '', 'dim');
+}
+
+export function linkWord({ link, pane }: AgentStatus): string {
+  if (link === 'recorded') return 'exact';
+  if (link === 'none') return 'not linked';
+  return pane?.link.kind === 'transcript' && pane.link.inferred ? 'inferred' : 'transcript';
+}
+
+/** `52%`, `~52%` of a window that is a guess, or `?`. */
+export function contextWords({ trend, window }: ContextReading): string {
+  const share = trend.at(-1) ?? null;
+  if (share !== null && share > 9.99) return '>999%';
+  return `${share !== null && window?.source === 'assumed' ? '~' : ''}${formatPercent(share)}`;
+}
