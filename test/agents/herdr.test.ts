@@ -33,7 +33,7 @@ async function withAgents(version) {
   const herdr = await watchedHerdr({ machine, terminal: 'tmux' });
   herdr.shell.cwd = cwd;
 
-  const sees = (pane, pattern) => eventually(() => expect(pane.terminal.screen()).toMatch(pattern), 60_000);
+  const sees = (pane, pattern) => eventually(() => expect(pane.terminal.screen()).toMatch(pattern), 25_000);
 
   async function launch(agent) {
     await herdr.invoke(`launch-${agent}`);
@@ -41,7 +41,7 @@ async function withAgents(version) {
   }
 
   async function ask(pane, agent, prompt = 'Say hello') {
-    await eventually(() => expect(pane.agent).toBe(agent), 60_000);
+    await eventually(() => expect(pane.agent).toBe(agent), 25_000);
     await sees(pane, READY[agent]);
     pane.terminal.type(prompt);
     await sees(pane, new RegExp(prompt));
@@ -62,12 +62,53 @@ test.each(['0.8.2', '0.9.5'])(
     const panes = { claude: await launch('claude'), codex: await launch('codex'), grok: await launch('grok') };
 
     for (const [agent, pane] of Object.entries(panes)) {
-      await herdr.shows(pane, /^\?\nready/, 60_000);
+      await herdr.shows(pane, /^\?\nready/, 25_000);
       await ask(pane, agent, `Say hello as ${agent}`);
       await herdr.shows(pane, /^░{15}[▂▃] +\d+%\n~?\$0\.\d+ · (now|\dm)$/);
       console.log(agent, herdr.badge(pane));
       const run = unendedRuns(herdr.store).find((candidate) => candidate.agent === agent);
       expect(herdr.stored(pane).link).toEqual({ kind: 'recorded', runId: run.id });
     }
+  },
+);
+
+test.each(Object.keys(READY))(
+  '%s typed by hand is linked by its transcript, relaunched recorded, and restored recorded',
+  async (agent) => {
+    const { herdr, provider, cwd, sees, ask } = await withAgents('0.9.5');
+    const pane = herdr.addPane({ cwd, command: ['bash', '-i'] });
+    herdr.focus(pane);
+    pane.terminal.type(agent === 'codex' ? 'codex --no-daemon\r' : `${agent}\r`);
+    await herdr.shows(pane, /not linked/, 25_000);
+
+    herdr.setStatus(pane, 'working');
+    await herdr.passed();
+    await ask(pane, agent, 'Remember the walrus');
+    await herdr.shows(pane, /\$0\.\d+ (· not recorded|no rec)$/);
+    console.log(agent, herdr.badge(pane), herdr.stored(pane).link);
+
+    await herdr.invoke('relaunch');
+    await sees(herdr.pluginPane('relaunch'), /once it is idle/);
+    console.log(herdr.pluginPane('relaunch').terminal.screen().trim());
+    herdr.pluginPane('relaunch').terminal.type('\r');
+    await sees(herdr.pluginPane('relaunch'), /will be relaunched/);
+    await herdr.passed();
+    expect(herdr.requests.filter(({ method }) => method === 'pane.send_input')).toEqual([]);
+
+    pane.terminal.type('an unsent draft');
+    await sees(pane, /an unsent draft/);
+    herdr.setStatus(pane, 'idle');
+    await herdr.shows(pane, /ready/, 25_000);
+    await ask(pane, agent, 'And the carpenter');
+    await herdr.shows(pane, /\$0\.\d+ · (now|\dm)$/);
+
+    await eventually(() => expect(pane.resumeArgv).toBeDefined());
+    await herdr.restart();
+    await herdr.shows(pane, /ready/, 25_000);
+    await ask(pane, agent, 'And the oysters');
+    await herdr.shows(pane, /\$0\.\d+ · (now|\dm)$/);
+    const sent = provider.requests.map(({ body }) => JSON.stringify(body ?? ''));
+    expect(sent.some((body) => /walrus.*carpenter.*oysters/.test(body))).toBe(true);
+    expect(sent.some((body) => body.includes('unsent draft'))).toBe(false);
   },
 );

@@ -37,6 +37,12 @@ export const ACTIONS: Record<string, Command> = {
 };
 
 export const PANES: Record<string, Command> = {
+  'quick-start': async (plugin) => (await import('../setup/panes.ts')).quickStartPane(plugin),
+  'install-sidebar': async (plugin) => (await import('../setup/panes.ts')).installSidebarPane(plugin),
+  'remove-sidebar': async (plugin) => (await import('../setup/panes.ts')).removeSidebarPane(plugin),
+  doctor: async (plugin) => (await import('../setup/panes.ts')).doctorPane(plugin),
+  'mission-control': async (plugin) => (await import('./mission-control.ts')).missionControlPane(plugin),
+  'capability-footprint': async (plugin) => (await import('./footprint.ts')).footprintPane(plugin),
   'fork-pane': async (plugin) => (await import('./fork.ts')).forkPane(plugin),
   relaunch: async (plugin) => (await import('./relaunch.ts')).relaunchPane(plugin),
   'relaunch-all': async (plugin) => (await import('./relaunch.ts')).relaunchAllPane(plugin),

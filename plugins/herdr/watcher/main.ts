@@ -6,6 +6,7 @@ import { openStore } from '../../../server/store/store.ts';
 import { herdrAt } from '../client.ts';
 import { herdrPaths } from '../paths.ts';
 import { loadPlugin } from '../plugin.ts';
+import { onWatcherStart } from '../setup/welcome.ts';
 import { learnPlaces } from '../shell-env.ts';
 import { wakeWatcher, watcherSocket } from '../wake.ts';
 import { type Bell, hangBell } from './bell.ts';
@@ -24,6 +25,7 @@ async function serve(given: Env, bell: Bell, log: Log, stop: AbortController): P
   // Tells the store's readers that our panes are current.
   const lock = tryLock(plugin.home, watcherLock(plugin.herdr.socket), 1000);
   const followed = followInBackground(plugin, log, stop.signal);
+  onWatcherStart(plugin).catch(log);
   try {
     return await watch(plugin, store, bell, log, stop.signal);
   } finally {
