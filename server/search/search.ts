@@ -5,7 +5,7 @@ import { inputText, replyText } from '../recording/digest.ts';
 import { readExchange } from '../store/content.ts';
 import type { Store } from '../store/store.ts';
 import { getTurn } from '../store/turns.ts';
-import { placeOfRow } from './index-text.ts';
+import { placeOfRow, rowsWith } from './index-text.ts';
 import { fold, queryPrefixes } from './terms.ts';
 
 export interface SearchOptions {
@@ -52,9 +52,7 @@ function candidates(store: Store, query: string): Iterable<{ row: number }> {
     .filter((prefix) => !/^[a-z0-9]$/.test(prefix))
     .sort((left, right) => right.length - left.length)
     .slice(0, MAX_PREFIXES);
-  if (prefixes.length === 0) return store.each('SELECT rowid AS row FROM search ORDER BY rowid DESC');
-  const match = prefixes.map((prefix) => `"${prefix}"*`).join(' ');
-  return store.each('SELECT rowid AS row FROM search WHERE search MATCH ? ORDER BY rowid DESC', match);
+  return rowsWith(store, prefixes);
 }
 
 function read(

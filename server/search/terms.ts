@@ -7,16 +7,17 @@ const MAX_SPLIT = 80;
 const MAX_INDEXED = 1024 * 1024;
 
 const RUN = /[0-9A-Za-z\u00c0-\uffff]+/g;
-const PLAIN = /^[A-Z]?[a-z]+$|^\d+$/;
+const ASCII = /^\w+$/;
 /** Scripts that are written without spaces. */
 const UNSPACED =
   '\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}';
+const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, 'u');
 const TOKEN = new RegExp(
-  `((?:(?!\\p{P})[${UNSPACED}])+)|(?:(?![${UNSPACED}])[\\p{L}\\p{N}][\\p{sc=Inherited}\\p{M}]*)+|\\p{Extended_Pictographic}`,
+  `(?:(?!\\p{P})[${UNSPACED}])+|(?:(?![${UNSPACED}])[\\p{L}\\p{N}][\\p{sc=Inherited}\\p{M}]*)+|\\p{Extended_Pictographic}`,
   'gu',
 );
-/** Where a part of an identifier starts: `parse|HTTP|Header`, `TS|2345`. */
-const JOINT = /(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d{3})/g;
+/** The last character of a part of an identifier: `parse|HTTP|Header`, `TS|2345`. */
+const JOINT = /[a-z0-9](?=[A-Z])|[A-Z](?=[A-Z][a-z])|[A-Za-z](?=\d{3})/g;
 
 function termOf(word: string): string {
   return word.slice(0, MAX_TERM).toLowerCase();
@@ -29,9 +30,14 @@ function pairsOf(run: string): string[] {
 }
 
 /** The word from each of its parts on, so that `configFile` and `configfile` both find `parseConfigFile`. */
-function endingsOf(word: string): string[] {
-  const joints = word.length > MAX_SPLIT ? [] : Array.from(word.matchAll(JOINT), ({ index }) => index);
-  return [0, ...joints].map((start) => termOf(word.slice(start)));
+function addEndings(terms: Set<string>, word: string): void {
+  terms.add(termOf(word));
+  if (word.length > MAX_SPLIT) return;
+  for (JOINT.lastIndex = 0; JOINT.test(word); ) terms.add(termOf(word.slice(JOINT.lastIndex)));
+}
+
+function tokensOf(run: string): string[] {
+  return run.match(TOKEN) ?? [];
 }
 
 /** Makes half-width kana, full-width letters and composed accents equal to their usual forms. */
@@ -42,19 +48,21 @@ export function fold(text: string): string {
 export function indexTerms(text: string): Set<string> {
   const terms = new Set<string>();
   for (const run of new Set(fold(text.slice(0, MAX_INDEXED)).match(RUN))) {
-    if (PLAIN.test(run)) terms.add(termOf(run));
+    if (ASCII.test(run)) addEndings(terms, run);
     else
-      for (const [token, unspaced] of run.matchAll(TOKEN))
-        for (const term of (unspaced ? pairsOf : endingsOf)(token)) terms.add(term);
+      for (const token of tokensOf(run)) {
+        if (IS_UNSPACED.test(token)) for (const pair of pairsOf(token)) terms.add(pair);
+        else addEndings(terms, token);
+      }
   }
   return terms;
 }
 
 /** For any text in which the query starts at a word, or at a part of one, each of these begins one of its terms. */
 export function queryPrefixes(query: string): string[] {
-  const tokens = (fold(query).match(RUN) ?? []).flatMap((run) => [...run.matchAll(TOKEN)]);
-  return tokens.flatMap(([token, unspaced]) => {
-    const pairs = unspaced ? pairsOf(token) : [termOf(token)];
+  const tokens = (fold(query).match(RUN) ?? []).flatMap(tokensOf);
+  return tokens.flatMap((token) => {
+    const pairs = IS_UNSPACED.test(token) ? pairsOf(token) : [termOf(token)];
     return pairs.length > 1 ? pairs.slice(0, -1) : pairs;
   });
 }

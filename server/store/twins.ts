@@ -12,8 +12,13 @@ export type Sighting = Pick<
 
 /** How long after an answer an agent may still be writing it down. */
 const LAG_MS = 2000;
-/** More turns than this with one id means that the id tells nothing. */
-const SAME_ID_LIMIT = 20;
+
+/** A few turns with the same id, and the session's turns whose prompt has the same size or, being open, none yet. */
+const CANDIDATES = `
+  SELECT * FROM (SELECT id, source, 1 AS isById FROM turns WHERE response_id = ?1 ORDER BY id DESC LIMIT 3)
+  UNION ALL SELECT id, source, 0 FROM turns WHERE session_id = ?2 AND source = ?3 AND context_tokens = ?4
+  UNION ALL SELECT id, source, 0 FROM turns WHERE session_id = ?2 AND source = ?3 AND context_tokens IS NULL
+    AND outcome = 'open'`;
 
 /** A transcript gives no usage for a failed call, and Grok's gives one sum for several. Only time can place those. */
 export function isComparable({ usage, billing }: Sighting): boolean {
@@ -40,20 +45,12 @@ function areTwins(wire: Turn, imported: Sighting, isIdRare: boolean): boolean {
 
 /** The turns from one source that could be the sighting's twin, and whether few enough share its id to trust it. */
 function candidates(store: Store, source: Turn['source'], seen: Sighting, mostWithId: number): [Turn[], boolean] {
-  const sameId = store.all<{ id: number; source: string }>(
-    'SELECT id, source FROM turns WHERE response_id = ? ORDER BY id DESC LIMIT ?',
-    ...[seen.responseId, SAME_ID_LIMIT],
+  const rows = store.all<{ id: number; source: string; isById: number }>(
+    CANDIDATES,
+    ...[seen.responseId, seen.sessionId, source, seen.contextTokens],
   );
-  const samePrompt = 'SELECT id FROM turns WHERE session_id = ? AND source = ? AND context_tokens IS ?';
-  const ids = [
-    ...sameId.filter((turn) => turn.source === source),
-    // An open turn's prompt has no size yet.
-    ...[seen.contextTokens, null].flatMap((tokens) =>
-      store.all<{ id: number }>(samePrompt, seen.sessionId, source, tokens),
-    ),
-  ];
-  const free = ids.filter(({ id }) => source === 'transcript' || !isPaired(store, id));
-  return [free.flatMap(({ id }) => getTurn(store, id) ?? []), sameId.length <= mostWithId];
+  const free = rows.filter((row) => row.source === source && (source === 'transcript' || !isPaired(store, row.id)));
+  return [free.flatMap(({ id }) => getTurn(store, id) ?? []), rows.filter(({ isById }) => isById).length <= mostWithId];
 }
 
 function isPaired(store: Store, wireTurnId: number): boolean {

@@ -11,11 +11,7 @@ export function hashMark(mark: string): number {
 
 /** The turn that any of the marks points to, which may since have been removed. */
 export function markedTurn(store: Store, hashes: readonly number[]): number | undefined {
-  for (const each of hashes) {
-    const turnId = store.value<number>('SELECT turn_id FROM marks WHERE hash = ?', each);
-    if (turnId !== undefined) return turnId;
-  }
-  return undefined;
+  return store.value<number>(`SELECT turn_id FROM marks WHERE hash IN (${hashes.map(() => '?')})`, ...hashes);
 }
 
 export function putMarks(store: Store, hashes: readonly number[], turnId: number): void {

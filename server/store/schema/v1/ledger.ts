@@ -1,6 +1,8 @@
 export const LEDGER = `
 -- Takes terms that are already split and folded, and keeps neither the text nor positions in it.
 CREATE VIRTUAL TABLE search USING fts5(text, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+-- The newest entries, until there are enough to be worth moving there.
+CREATE TABLE search_queue (row INTEGER PRIMARY KEY, terms TEXT NOT NULL);
 
 -- How far each transcript has been read. bookmark is JSON. revisit_at is set while its end may be unfinished.
 CREATE TABLE transcripts (

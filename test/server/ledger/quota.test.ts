@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { quotaCards } from '../../../server/ledger/quota.ts';
+import { putQuota } from '../../../server/store/write/apply.ts';
+import { scratchStore } from '../../support/scratch.ts';
+
+const NOW = Date.parse('2026-03-02T12:00Z');
+const minutes = (count) => (count === null ? null : NOW + count * 60_000);
+
+function read(store, at, used, reset, account = 'default') {
+  const windows = [{ minutes: 300, used, resetsAt: minutes(reset) }];
+  putQuota(store, { agent: 'claude', account, at: minutes(at), source: 'wire', plan: null, unlimited: false, windows });
+}
+
+test.each([
+  [
+    'a steady rate',
+    [
+      [-30, 0.4, 120],
+      [0, 0.6, 120],
+    ],
+    60,
+  ],
+  [
+    'no reset time',
+    [
+      [-30, 0.4, null],
+      [0, 0.6, null],
+    ],
+    60,
+  ],
+  [
+    'only the last hour',
+    [
+      [-150, 0, 120],
+      [-30, 0.4, 120],
+      [0, 0.6, 120],
+    ],
+    60,
+  ],
+  [
+    'only this window',
+    [
+      [-50, 0.9, -40],
+      [-30, 0.4, 260],
+      [0, 0.6, 260],
+    ],
+    60,
+  ],
+  [
+    'a reset that comes first',
+    [
+      [-30, 0.4, 50],
+      [0, 0.6, 50],
+    ],
+    null,
+  ],
+  ['one reading', [[0, 0.6, 120]], null],
+  [
+    'readings a minute apart',
+    [
+      [-1, 0.59, 120],
+      [0, 0.6, 120],
+    ],
+    null,
+  ],
+  [
+    'no growth',
+    [
+      [-30, 0.6, 120],
+      [0, 0.6, 120],
+    ],
+    null,
+  ],
+  [
+    'work that stopped long ago',
+    [
+      [-120, 0.1, 170],
+      [-90, 0.2, 170],
+    ],
+    null,
+  ],
+])('the forecast, given %s', (_, readings, fullIn) => {
+  const store = scratchStore();
+  for (const reading of readings) read(store, ...reading);
+  expect(quotaCards(store, NOW)[0].windows).toMatchObject([{ fullAt: minutes(fullIn), hasReset: false }]);
+});
+
+test('each account has a card with its newest reading, and an agent with none says why', () => {
+  const store = scratchStore();
+  read(store, -10, 0.2, 60, 'work');
+  read(store, -20, 0.1, 60, 'work');
+  read(store, -400, 0.9, -100);
+
+  expect(quotaCards(store, NOW)).toMatchObject([
+    { agent: 'claude', account: 'default', windows: [{ hasReset: true }] },
+    { agent: 'claude', account: 'work', readAt: minutes(-10), windows: [{ used: 0.2 }], unavailable: null },
+    { agent: 'codex', windows: [], unavailable: expect.stringContaining('herdlens import') },
+    { agent: 'grok', windows: [], unavailable: expect.stringContaining('weekly pool') },
+  ]);
+});

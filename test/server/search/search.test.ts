@@ -1,0 +1,128 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { purgeIndex, unindexTurn } from '../../../server/search/index-text.ts';
+import { search } from '../../../server/search/search.ts';
+import { storePath } from '../../../server/store/store.ts';
+import { scratchStore } from '../../support/scratch.ts';
+import { seedRun } from '../../support/seed.ts';
+
+const text = (words) => [{ type: 'text', text: words }];
+const snippets = (store, query, options) =>
+  search(store, { text: query, ...options }).hits.map(({ snippet }) => snippet);
+
+function storeWith(...replies) {
+  const store = scratchStore();
+  const run = seedRun(store);
+  store.transaction(() => {
+    for (const reply of replies) run.turn({ reply: text(reply) });
+  });
+  return store;
+}
+
+describe.each([
+  ['queued', () => {}],
+  ['indexed', purgeIndex],
+])('%s text', (_, settle) => {
+  const CODE = 'call parseHTTPConfigFile(max_retry_count) in src/db/user-store.ts: error TS2345';
+  const WORDS = '請求額は税込みで計算する。数据库连接失败 ﾃｽﾄ用 𠮷野家 데이터베이스 Überprüfung 🐛 a => b';
+
+  function finds(query) {
+    const store = storeWith(CODE, WORDS, 'nothing of note');
+    settle(store);
+    return snippets(store, query).length;
+  }
+
+  test.each([
+    ...['parseHTTPConfigFile', 'PARSEHTTP', 'configFile', 'configfile', 'httpconfig', 'file(', 'retry_count', 'retry'],
+    ...['db/user-store.ts', 'store.ts', '2345', 'error call', '"error TS2345"', '=>', 'überprüf', '🐛'],
+    ...['請求', '計算', '税込み', '税', 'る', '连接', '数据库', 'テスト', '𠮷野', '베이스', '計算 失败'],
+  ])('%s is found', (query) => {
+    expect(finds(query)).toBe(1);
+  });
+
+  test.each([
+    'absent',
+    'error absent',
+    'user/db',
+    '"error call"',
+    '計請',
+    '請求額を',
+    'error OR absent',
+    'err*',
+    '',
+    ' ',
+  ])('%j is not', (query) => {
+    expect(finds(query)).toBe(0);
+  });
+});
+
+test('prompts, commands and tool results are searched, and a hit names its turn', () => {
+  const store = scratchStore();
+  const run = seedRun(store);
+  const call = { type: 'tool-call', id: 't1', name: 'Bash', input: { command: 'git push --force' } };
+  const result = { type: 'tool-result', callId: 't1', content: text(`${'x '.repeat(200)}rejected\x1b[31m by\nhook`) };
+  run.turn({ input: [{ role: 'user', blocks: text('ship it') }], reply: [call] });
+  run.turn({ input: [{ role: 'user', blocks: [result] }] });
+
+  expect(search(store, { text: 'ship' }).hits).toMatchObject([{ runId: run.id, seq: 2, half: 'input' }]);
+  expect(snippets(store, '--force')).toEqual(['git push --force']);
+  expect(snippets(store, 'rejected')).toEqual([expect.stringMatching(/^…(x )+rejected \[31m by hook$/)]);
+});
+
+test('the newest turns come first, whenever they were stored, within a project and a limit', () => {
+  const store = scratchStore();
+  for (const day of [3, 1, 2]) {
+    seedRun(store, { startedAt: Date.UTC(2026, 0, day), project: `/srv/${day}` }).turn({
+      reply: text(`needle ${day}`),
+    });
+    if (day === 1) purgeIndex(store);
+  }
+  expect(search(store, { text: 'needle', limit: 2 })).toMatchObject({
+    hits: [{ snippet: 'needle 3' }, { snippet: 'needle 2' }],
+    stopped: 'limit',
+  });
+  expect(snippets(store, 'needle', { project: '/srv/1' })).toEqual(['needle 1']);
+});
+
+test('any text is a valid query, and finds itself', () => {
+  const syntax = fc.constantFrom(' ', '"', '*', '(', ')', ':', '^', '-', '\\', "'", '%', 'NEAR', 'AND', '\0', '語');
+  const unit = fc.oneof(
+    syntax,
+    fc.string({ unit: 'grapheme', minLength: 1, maxLength: 1 }),
+    fc.string({ maxLength: 4 }),
+  );
+  const queries = fc
+    .sample(fc.string({ unit, minLength: 1 }), { seed: 1, numRuns: 300 })
+    .filter((query) => query.trim());
+  const store = storeWith(...queries);
+  queries.forEach((query, index) => {
+    const found = search(store, { text: query, limit: 1000 }).hits.map(({ turnId }) => turnId);
+    expect(found, JSON.stringify(query)).toContain(index + 1);
+  });
+});
+
+test('a query far past real use is refused', () => {
+  expect(() => search(scratchStore(), { text: 'a'.repeat(5000) })).toThrow(/up to 4000 characters/);
+});
+
+test.each([0, 500])('a removed entry leaves no word in the file, among %i others', (others) => {
+  const filler = Array.from({ length: others }, (_, index) => `filler${index} common words`);
+  const store = scratchStore();
+  store.exec('PRAGMA secure_delete = ON');
+  const run = seedRun(store);
+  store.transaction(() => {
+    for (const reply of ['qqhunter', ...filler]) run.turn({ reply: text(reply) });
+  });
+  const isInFile = () => {
+    store.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+    return readFileSync(storePath(store.home)).includes('qqhunter');
+  };
+  purgeIndex(store);
+  expect(isInFile()).toBe(true);
+
+  unindexTurn(store, 1);
+  purgeIndex(store);
+  expect(isInFile()).toBe(false);
+  expect(snippets(store, 'common', { limit: 5000 })).toHaveLength(others);
+});
