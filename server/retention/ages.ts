@@ -1,0 +1,55 @@
+import { isRecording } from '../store/settle.ts';
+import type { Store } from '../store/store.ts';
+import { addRun, emptyReach } from './references.ts';
+
+export interface AgedRun {
+  id: string;
+  agent: string;
+  project: string;
+  lastActiveAt: number;
+  /** The last activity of the run or of any fork of it. Infinite while one of them is live. */
+  neededAt: number;
+  hasBodies: boolean;
+  /** About what dropping its bodies frees, once those of all older runs are gone. */
+  bytes: number;
+}
+
+type Row = Omit<AgedRun, 'hasBodies' | 'bytes'> & { forkOf: string | null; isOpen: number };
+
+/** A piece's row, its hash in the index, and a link to it. */
+const BYTES_PER_PIECE = 60;
+
+function withForks(store: Store, rows: Row[]): Row[] {
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  for (const row of rows) {
+    if (row.isOpen && isRecording(store.home, row.id)) row.neededAt = Number.POSITIVE_INFINITY;
+    let ancestor = byId.get(row.forkOf ?? '');
+    for (; ancestor && ancestor.neededAt < row.neededAt; ancestor = byId.get(ancestor.forkOf ?? '')) {
+      ancestor.neededAt = row.neededAt;
+    }
+  }
+  return rows;
+}
+
+/** In the order in which they may lose their bodies: the longest unneeded first, and a fork before its parent. */
+export function runsByAge(store: Store): AgedRun[] {
+  const rows = store.all<Row>(
+    `SELECT id, agent, project, last_active_at AS lastActiveAt, max(last_active_at, coalesce(ended_at, 0)) AS neededAt,
+       iif(kind = 'fork', parent_id, NULL) AS forkOf, ended_at IS NULL AS isOpen FROM runs ORDER BY started_at`,
+  );
+  const newestFirst = withForks(store, rows).sort((a, b) => b.neededAt - a.neededAt || 0);
+  const sum = (sql: string): number => store.value<number>(sql) ?? 0;
+  const indexShare =
+    sum('SELECT total(length(block)) FROM search_data') / (sum('SELECT total(length(data)) FROM pieces') || 1);
+  const weigh = (piece: number): number =>
+    (store.value<number>('SELECT length(data) FROM pieces WHERE id = ?', piece) ?? 0) * (1 + indexShare) +
+    BYTES_PER_PIECE;
+  const reach = emptyReach();
+  return newestFirst
+    .map(({ forkOf: _forkOf, isOpen: _isOpen, ...run }) => {
+      const own = addRun(store, reach, run.id);
+      const bytes = Math.round(own.reduce((total, piece) => total + weigh(piece), 0));
+      return { ...run, bytes, hasBodies: own.length > 0 || addRun(store, emptyReach(), run.id).length > 0 };
+    })
+    .reverse();
+}

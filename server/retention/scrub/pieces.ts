@@ -1,0 +1,64 @@
+import { isUtf8 } from 'node:buffer';
+import { compress, decompress } from '../../store/compression.ts';
+import type { Store } from '../../store/store.ts';
+import { type Keys, seal, unseal } from '../../store/vault.ts';
+import { rewriteResponse } from '../../wire/rewrite/rewrite.ts';
+import { idsOf } from '../references.ts';
+import { assertNotStructural, type Target } from './target.ts';
+
+interface Copy {
+  bytes: Buffer;
+  isChanged: boolean;
+  /** The text is there even so: it spans JSON's own syntax, or is a number. */
+  isStuck: boolean;
+}
+
+export interface PieceScan {
+  found: number[];
+  stuck: number[];
+  /** Pieces are never changed but by us, so the next scan can start after this one. */
+  lastId: number;
+}
+
+function scrubCopy(target: Target, compressed: Uint8Array): Copy {
+  const before = decompress(compressed);
+  const encoding = isUtf8(before) ? 'utf8' : 'latin1';
+  const text = before.toString(encoding);
+  const edited = rewriteResponse(text, target.inBodies).text;
+  const isChanged = edited !== text;
+  if (isChanged) assertNotStructural(target, text);
+  const bytes = isChanged ? Buffer.from(edited, encoding) : before;
+  return { bytes, isChanged, isStuck: target.needles.some((needle) => bytes.includes(needle)) };
+}
+
+function scrubCopies(
+  store: Store,
+  keys: Keys,
+  target: Target,
+  id: number,
+): Record<'open' | 'vaulted', Copy | undefined> {
+  const sql = 'SELECT data, sealed FROM pieces LEFT JOIN vault ON piece_id = id WHERE id = ?';
+  const row = store.get<{ data: Uint8Array; sealed: Uint8Array | null }>(sql, id);
+  const original = row?.sealed ? unseal(keys, row.sealed) : undefined;
+  return { open: row && scrubCopy(target, row.data), vaulted: original && scrubCopy(target, original) };
+}
+
+export function scanPieces(store: Store, keys: Keys, target: Target, afterId: number): PieceScan {
+  const scan: PieceScan = { found: [], stuck: [], lastId: afterId };
+  for (const id of idsOf(store, 'SELECT id FROM pieces WHERE id > ? ORDER BY id', afterId)) {
+    const copies = Object.values(scrubCopies(store, keys, target, id));
+    if (copies.some((copy) => copy?.isChanged)) scan.found.push(id);
+    if (copies.some((copy) => copy?.isStuck)) scan.stuck.push(id);
+    scan.lastId = id;
+  }
+  return scan;
+}
+
+/** Its hash stays, so a writer that still has the old bytes finds this piece and stores nothing. */
+export function rewritePiece(store: Store, keys: Keys, target: Target, id: number): void {
+  const { open, vaulted } = scrubCopies(store, keys, target, id);
+  if (open?.isChanged) store.run('UPDATE pieces SET data = ? WHERE id = ?', compress(open.bytes), id);
+  if (vaulted?.isChanged) {
+    store.run('UPDATE vault SET sealed = ? WHERE piece_id = ?', seal(keys, compress(vaulted.bytes)), id);
+  }
+}
