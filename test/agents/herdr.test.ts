@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { shellQuote } from '../../server/model/format.ts';
 import { unendedRuns } from '../../server/store/runs.ts';
 import { agentEnv } from '../support/agent-env.ts';
@@ -45,12 +45,13 @@ async function withAgents(version) {
     await sees(pane, READY[agent]);
     pane.terminal.type(prompt);
     await sees(pane, new RegExp(prompt));
-    // Codex takes an Enter that follows fast typing for part of a paste.
-    await eventually(async () => {
+    // Codex takes an Enter that closely follows other keys for part of a paste.
+    const submit = () => {
       const asked = provider.requests.some(({ body }) => JSON.stringify(body ?? '').includes(prompt));
       if (!asked) pane.terminal.type('\r');
-      expect(asked).toBe(true);
-    });
+      expect(asked, pane.terminal.screen()).toBe(true);
+    };
+    await vi.waitFor(submit, { timeout: 25_000, interval: 400 });
   }
   return { herdr, provider, cwd, sees, launch, ask };
 }
@@ -65,9 +66,8 @@ test.each(['0.8.2', '0.9.5'])(
       await herdr.shows(pane, /^\?\nready/, 25_000);
       await ask(pane, agent, `Say hello as ${agent}`);
       await herdr.shows(pane, /^░{15}[▂▃] +\d+%\n~?\$0\.\d+ · (now|\dm)$/);
-      console.log(agent, herdr.badge(pane));
       const run = unendedRuns(herdr.store).find((candidate) => candidate.agent === agent);
-      expect(herdr.stored(pane).link).toEqual({ kind: 'recorded', runId: run.id });
+      await eventually(() => expect(herdr.stored(pane).link).toEqual({ kind: 'recorded', runId: run.id }));
     }
   },
 );
@@ -85,11 +85,9 @@ test.each(Object.keys(READY))(
     await herdr.passed();
     await ask(pane, agent, 'Remember the walrus');
     await herdr.shows(pane, /\$0\.\d+ (· not recorded|no rec)$/);
-    console.log(agent, herdr.badge(pane), herdr.stored(pane).link);
 
     await herdr.invoke('relaunch');
     await sees(herdr.pluginPane('relaunch'), /once it is idle/);
-    console.log(herdr.pluginPane('relaunch').terminal.screen().trim());
     herdr.pluginPane('relaunch').terminal.type('\r');
     await sees(herdr.pluginPane('relaunch'), /will be relaunched/);
     await herdr.passed();

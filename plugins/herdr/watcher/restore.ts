@@ -1,13 +1,10 @@
 // Tells Herdr each recorded pane's session, and how to bring it back still recorded after a restart.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { distFile } from '../../../server/config/install.ts';
 import { codeOf } from '../../../server/model/error.ts';
-import { shellQuote } from '../../../server/model/format.ts';
 import { getRun } from '../../../server/store/runs.ts';
 import type { Store } from '../../../server/store/store.ts';
+import { hasShim, shimPath, writeShim } from '../../../src/setup/shim.ts';
 import { unlessGone } from '../client.ts';
-import { commandLine, envPrefix } from '../launch.ts';
+import { envPrefix, type Launch } from '../launch.ts';
 import type { Plugin } from '../plugin.ts';
 import { SOURCE } from '../protocol.ts';
 import { resumeLaunch } from '../sessions.ts';
@@ -17,22 +14,18 @@ import type { PaneStatus } from '../status.ts';
 const ATTEMPTS = 5;
 const RETRY_MS = 2000;
 
-/**
- * Herdr keeps the command for longer than the plugin keeps its folder, so it names this script, which every watcher
- * writes afresh. With herdlens gone, the session still comes back, unrecorded.
- */
-function writeResumeScript({ paths }: Plugin): string {
-  const path = join(paths.pluginState, 'resume.sh');
-  const isInstalled = `[ -x ${shellQuote(process.execPath)} ] && [ -f ${shellQuote(distFile('herdlens.js'))} ]`;
-  writeFileSync(path, `${isInstalled} && exec ${commandLine({ args: [] })} "$@"\nexec "$@"\n`);
-  return path;
+/** Herdr keeps the command for longer than the plugin keeps its folder, and even past an uninstall. */
+const THROUGH_SHIM = 'test -x "$0" && exec "$0" "$@"; exec "$@"';
+
+function resumeArgv({ home }: Plugin, { args, env }: Launch): string[] {
+  if (!hasShim(home)) writeShim(home);
+  return [...envPrefix(env), 'sh', '-c', THROUGH_SHIM, shimPath(home, 'herdlens'), ...args];
 }
 
 export function createSessionReporter(
   plugin: Plugin,
   store: Store,
 ): (agents: PaneStatus[], now: number) => Promise<void> {
-  const script = writeResumeScript(plugin);
   let reports = new Map<string, { attemptsLeft: number; dueAt: number }>();
 
   /** False if it is worth another try. */
@@ -40,7 +33,7 @@ export function createSessionReporter(
     const run = runId === null ? undefined : getRun(store, runId);
     const launch = run?.kind === 'launch' ? resumeLaunch(pane.agent, sessionId, run, plugin.env) : undefined;
     // Releases before 0.9.2 ignore the field.
-    const resume_argv = launch && [...envPrefix(launch.env), 'sh', script, ...launch.args];
+    const resume_argv = launch && resumeArgv(plugin, launch);
     const session = { pane_id: pane.paneId, source: SOURCE, agent: pane.agent, agent_session_id: sessionId };
     try {
       await unlessGone(plugin.herdr.call('pane.report_agent_session', { ...session, resume_argv }));

@@ -157,9 +157,7 @@ test("a recorded pane's session is reported once, with a resume command that is 
   await eventually(() => expect(reports()).not.toEqual([]));
 
   herdr.switches.acceptsResume = true;
-  await eventually(() =>
-    expect(pane.resumeArgv).toEqual(['sh', expect.any(String), 'claude', '--resume', `session-${run.id}`]),
-  );
+  await eventually(() => expect(pane.resumeArgv?.slice(-3)).toEqual(['claude', '--resume', `session-${run.id}`]));
   const sent = reports().length;
   await herdr.passed();
   expect(reports()).toHaveLength(sent);
