@@ -21,23 +21,16 @@ export function isToken(given: string, token: string): boolean {
   return left.length === right.length && timingSafeEqual(left, right);
 }
 
-export function createProxyServer({ token, routes, relay, endpoints }: ProxyOptions): Server {
-  /** What follows the token; undefined for a caller that lacks it. */
-  function pathOf({ url = '' }: IncomingMessage): string | undefined {
-    const [, given = '', path] = /^\/([^/?]*)(.*)$/.exec(url) ?? [];
-    return isToken(given, token) ? path : undefined;
-  }
-
-  function destinationOf(request: IncomingMessage): Destination | undefined {
-    const path = pathOf(request);
-    return path === undefined ? undefined : findDestination(routes, path, endToEnd(request.rawHeaders));
-  }
-
+/** Relays each call to its destination, unless an endpoint of ours takes it. */
+export function createRelayServer(
+  relay: Relay,
+  destinationOf: (request: IncomingMessage) => Destination | undefined,
+  endpointOf?: (request: IncomingMessage) => Endpoint | undefined,
+): Server {
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, name] = /^\/_herdlens\/([^/?]*)/.exec(pathOf(request) ?? '') ?? [];
-    const endpoint = name !== undefined && endpoints.get(name);
+    const endpoint = endpointOf?.(request);
     if (endpoint) return endpoint(request, response);
-    const destination = name === undefined && destinationOf(request);
+    const destination = destinationOf(request);
     if (destination) return relay.http(destination, request, response);
     return sendAnswer(
       response,
@@ -54,4 +47,25 @@ export function createProxyServer({ token, routes, relay, endpoints }: ProxyOpti
       else
         connection.on('error', () => connection.destroy()).end('HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n');
     });
+}
+
+export function createProxyServer({ token, routes, relay, endpoints }: ProxyOptions): Server {
+  /** What follows the token; undefined for a caller that lacks it. */
+  function pathOf({ url = '' }: IncomingMessage): string | undefined {
+    const [, given = '', path] = /^\/([^/?]*)(.*)$/.exec(url) ?? [];
+    return isToken(given, token) ? path : undefined;
+  }
+
+  function destinationOf(request: IncomingMessage): Destination | undefined {
+    const path = pathOf(request);
+    if (path === undefined || path.startsWith('/_herdlens/')) return undefined;
+    return findDestination(routes, path, endToEnd(request.rawHeaders));
+  }
+
+  function endpointOf(request: IncomingMessage): Endpoint | undefined {
+    const [, name = ''] = /^\/_herdlens\/([^/?]*)/.exec(pathOf(request) ?? '') ?? [];
+    return endpoints.get(name);
+  }
+
+  return createRelayServer(relay, destinationOf, endpointOf);
 }

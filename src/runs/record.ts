@@ -1,9 +1,11 @@
 import { HerdlensError } from '../../server/model/error.ts';
 import { findAdapter } from '../agents/adapters.ts';
+import { applyLayers } from '../capture/layers/apply.ts';
+import { chooseLayers, type LayerOptions } from '../capture/layers/layers.ts';
 import { type Launched, type LaunchOptions, launch } from './launch/launch.ts';
 
 export interface RecordOptions
-  extends Pick<LaunchOptions, 'args' | 'cwd' | 'env' | 'home' | 'snapshots' | 'stdio' | 'standsIn' | 'signal'> {
+  extends LayerOptions, Pick<LaunchOptions, 'args' | 'cwd' | 'env' | 'home' | 'snapshots' | 'stdio' | 'standsIn' | 'signal'> {
   agent: string;
 }
 
@@ -15,5 +17,6 @@ export async function record({ agent, ...options }: RecordOptions): Promise<Laun
       `Name the command to record, as in \`herdlens record ${agent} -- node agent.js\`.`,
     );
   }
-  return launch({ ...options, adapter });
+  const layers = chooseLayers(options, options);
+  return launch({ ...options, adapter, adjust: (plan) => applyLayers(plan, layers) });
 }

@@ -4,14 +4,16 @@ import { type Describers, joinFacts } from './core.ts';
 /** What happens below the model API. A request and its answer share an `id`. */
 export type LayerEvent =
   | { kind: 'shell.exec'; id: string; argv: string[]; cwd: string }
+  /** The payload is JSON, `{stdout, stderr}`: the end of each stream that was read. */
   | {
       kind: 'shell.result';
       id: string;
       exitCode: number | null;
       signal: string | null;
       durationMs: number;
-      stdoutBytes: number;
-      stderrBytes: number;
+      /** Null for a stream that was not read: a terminal, or a stderr that its caller joined to stdout. */
+      stdoutBytes: number | null;
+      stderrBytes: number | null;
     }
   /** The payload is the JSON-RPC line. A request goes to the server, a response comes from it. */
   | { kind: 'mcp.request' | 'mcp.response'; server: string; method: string | null; id: string | null }
@@ -25,7 +27,11 @@ export const LAYER_EVENTS: Describers<LayerEvent> = {
   'shell.exec': ({ argv }) => ({ label: 'run', detail: shellQuote(...argv) }),
   'shell.result': ({ exitCode, signal, durationMs, stdoutBytes, stderrBytes }) => ({
     label: signal ?? `exit ${exitCode}`,
-    detail: joinFacts(formatDuration(durationMs), `${formatBytes(stdoutBytes)} out`, `${formatBytes(stderrBytes)} err`),
+    detail: joinFacts(
+      formatDuration(durationMs),
+      stdoutBytes !== null && `${formatBytes(stdoutBytes)} out`,
+      stderrBytes !== null && `${formatBytes(stderrBytes)} err`,
+    ),
     failed: exitCode !== 0,
   }),
   'mcp.request': ({ server, method }) => ({ label: server, detail: method ?? '' }),

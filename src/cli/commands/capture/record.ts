@@ -1,24 +1,39 @@
 import { Command } from 'commander';
 import { findHome } from '../../../../server/config/home.ts';
 import { plural } from '../../../../server/model/format.ts';
+import type { LayerOptions } from '../../../capture/layers/layers.ts';
 import { exitLike } from '../../../runs/launch/run-agent.ts';
 import { record } from '../../../runs/record.ts';
-import { examples } from '../../arguments.ts';
+import { commaList, examples } from '../../arguments.ts';
 import { type CommonFlags, notice, report } from '../../output.ts';
 
-interface Flags extends CommonFlags {
+interface Flags extends CommonFlags, LayerOptions {
   fs: boolean;
 }
 
 export const command = new Command('record')
   .description('run an agent, or any command, through a recorder')
-  .argument('<agent>', 'claude, codex, grok, or exec for any command')
+  .argument('<agent>', 'claude, codex, grok, opencode, …, or exec or node for any command')
   .argument('[args...]', "the agent's arguments, after --")
   .option('--no-fs', 'take no snapshots of the folder')
-  .addHelpText('after', examples('record claude -- -p "Fix the failing test"', 'record exec -- node agent.js'))
+  .option('--no-shell', 'do not record the commands that it runs')
+  .option('--no-agent-spans', 'do not record its agents, hand-offs and graph nodes')
+  .option('--mcp-config <path>', 'record the stdio MCP servers in this file')
+  .option('--fetch-hosts <hosts>', "also take these hosts' calls from fetch() in Node and Bun", commaList)
+  .option('--tls-intercept', "read its HTTPS calls to the models' hosts")
+  .option('--tls-hosts <hosts>', 'the hosts to read: a,b replaces the list, +c adds to it', commaList)
+  .addHelpText(
+    'after',
+    examples(
+      'record claude --mcp-config .mcp.json -- -p "Fix the failing test"',
+      'record node -- node agent.js',
+      'record exec --tls-intercept -- python agent.py',
+    ),
+  )
   .action(async (agent: string, args: string[], flags: Flags) => {
     const place = { cwd: process.cwd(), env: process.env, home: findHome() };
     const recorded = await record({
+      ...flags,
       ...place,
       agent,
       args,

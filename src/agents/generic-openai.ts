@@ -1,0 +1,5 @@
+import type { Adapter } from './adapter.ts';
+import { exec } from './exec.ts';
+
+/** What `exec` does, under the name that OrcaReplay's users and traces know. */
+export const genericOpenai: Adapter = { ...exec, name: 'generic-openai', title: 'Any OpenAI client' };

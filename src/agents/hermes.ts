@@ -1,0 +1,14 @@
+import type { Adapter } from './adapter.ts';
+
+export const hermes: Adapter = {
+  name: 'hermes',
+  title: 'Hermes Agent',
+  program: 'hermes',
+  route: ({ args }) => ({
+    args,
+    env: {},
+    routes: [],
+    bypass:
+      'Hermes takes its base URL from its own config. Record it with --tls-intercept, and name any unusual host in --tls-hosts.',
+  }),
+};

@@ -1,0 +1,24 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import type { Adapter } from './adapter.ts';
+import { combine, sdkVariables, variable } from './redirect.ts';
+import { VENDOR_ORIGINS } from './upstreams.ts';
+
+export const indexrag: Adapter = {
+  name: 'indexrag',
+  title: 'IndexRAG',
+  program: null,
+  route({ args, baseUrl, cwd, env }) {
+    // Our variables hide those in its .env, so calls must go on to where those pointed.
+    const file = join(cwd, '.env');
+    const saved = existsSync(file) ? parseEnv(new TextDecoder().decode(readFileSync(file))) : {};
+    const place = { baseUrl, env: { ...saved, ...env } };
+    const chat = place.env.OPENAI_BASE_URL || `${VENDOR_ORIGINS.openai}/v1`;
+    return {
+      args,
+      ...combine(sdkVariables(place), variable(place, 'INDEXRAG_EMBEDDING_BASE_URL', chat)),
+      alsoCapture: ['cache', 'dataset', 'vector_store'],
+    };
+  },
+};

@@ -1,0 +1,105 @@
+// Switches layers on: in the agent's command, and in its recorder's spec.
+import type { Env } from '../../../server/config/home.ts';
+import type { Route } from '../../../server/proxy/routes.ts';
+import type { Invocation } from '../../agents/adapter.ts';
+import { namedVariables, routeTo } from '../../agents/redirect.ts';
+import { VENDOR_ORIGINS } from '../../agents/upstreams.ts';
+import type { Plan } from '../../runs/launch/plan.ts';
+import type { AgentCommand } from '../../runs/launch/run-agent.ts';
+import { type RecorderSpec, scratchDirOf } from '../../runs/recorder/spec.ts';
+import { fetchHook } from '../fetch/redirect.ts';
+import { readMcpConfig } from '../mcp/config.ts';
+import { wireMcp } from '../mcp/wiring.ts';
+import { shimShells } from '../shell/stubs.ts';
+import { structureHooks } from '../structure/hooks.ts';
+import { trustAuthority, usersCaFiles } from '../tls/trust.ts';
+import type { Capture, Layers } from './layers.ts';
+
+export { layersOf } from './layers.ts';
+
+/** What one layer changes in a command. */
+export interface Change {
+  env?: Env;
+  args?: string[];
+  routes?: Route[];
+}
+
+type Step = (invocation: Invocation) => Change;
+
+export interface ReapplyOptions {
+  /** False leaves TLS alone, whatever the recording did. */
+  tlsIntercept?: boolean;
+  /** For a run in another folder: moves the paths in the MCP config's JSON. */
+  mapPaths?(json: string): string;
+}
+
+function stepsOf({ run, program, capture, network }: RecorderSpec): Step[] {
+  if (!capture) return [];
+  const { layers, mcp, tls } = capture;
+  const steps: (Step | false | null)[] = [
+    (invocation) => {
+      // A variable that the adapter has pointed at the recorder already is left so.
+      const isOurs = (rule: string): boolean => !!invocation.env[rule.replace(/=.*/, '')]?.startsWith(invocation.baseUrl);
+      return namedVariables(
+        invocation,
+        layers.baseUrlVars.filter((rule) => !isOurs(rule)),
+      );
+    },
+    layers.fetchHosts.length > 0 &&
+      ((invocation) =>
+        fetchHook(invocation, [...(invocation.env.HERDLENS_FETCH_ORIGINS?.split(',') ?? []), ...layers.fetchHosts])),
+    // A coding agent has no such framework, and the programs that its tools run must not report in its name.
+    layers.structure && program === null && structureHooks,
+    layers.shell && shimShells,
+    mcp && ((invocation) => wireMcp(run.agent, mcp, invocation)),
+    tls && ((invocation) => trustAuthority(tls.authority, network.caFiles, invocation)),
+  ];
+  return steps.flatMap((step) => step || []);
+}
+
+function changeOf(spec: RecorderSpec, command: AgentCommand): Required<Change> {
+  const place = { baseUrl: String(command.env.HERDLENS_BASE_URL), cwd: command.cwd, scratchDir: scratchDirOf(spec) };
+  return stepsOf(spec).reduce<Required<Change>>(
+    (soFar, step) => {
+      const { env, args, routes = [] } = step({ ...place, args: soFar.args, env: { ...command.env, ...soFar.env } });
+      return { env: { ...soFar.env, ...env }, args: args ?? soFar.args, routes: [...routes, ...soFar.routes] };
+    },
+    { env: {}, args: command.args, routes: [] },
+  );
+}
+
+function changed(command: AgentCommand, { args, env }: Required<Change>): AgentCommand {
+  return { ...command, args, env: { ...command.env, ...env } };
+}
+
+async function prepareTls(hosts: string[], env: Env): Promise<Capture['tls']> {
+  const vendorRoutes = Object.values(VENDOR_ORIGINS).map((origin) => [origin, routeTo('', origin, env)]);
+  const { createAuthority } = await import('../tls/authority.ts');
+  return { hosts, authority: await createAuthority(), vendorRoutes: Object.fromEntries(vendorRoutes) };
+}
+
+export async function applyLayers(plan: Plan, layers: Layers, mapPaths?: ReapplyOptions['mapPaths']): Promise<Plan> {
+  const { command } = plan;
+  const mcp = layers.mcpConfig === null ? null : readMcpConfig(layers.mcpConfig, mapPaths);
+  const tls = layers.tlsHosts && (await prepareTls(layers.tlsHosts, command.env));
+  const caFiles = [...plan.spec.network.caFiles, ...(tls ? usersCaFiles(command) : [])];
+  const spec = { ...plan.spec, network: { ...plan.spec.network, caFiles }, capture: { layers, mcp, tls } };
+  const change = changeOf(spec, command);
+  return {
+    ...plan,
+    command: changed(command, change),
+    addedEnv: { ...plan.addedEnv, ...change.env },
+    spec: { ...spec, routes: [...change.routes, ...spec.routes] },
+  };
+}
+
+/** Gives a replay or a fork the layers that its recording had. */
+export async function reapplyLayers(plan: Plan, layers?: Layers, options: ReapplyOptions = {}): Promise<Plan> {
+  if (!layers) return plan;
+  return applyLayers(plan, options.tlsIntercept === false ? { ...layers, tlsHosts: null } : layers, options.mapPaths);
+}
+
+/** For each further process of a run whose plan has layers. */
+export function layerCommand(spec: RecorderSpec, command: AgentCommand): AgentCommand {
+  return changed(command, changeOf(spec, command));
+}

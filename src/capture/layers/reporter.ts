@@ -1,0 +1,33 @@
+// The other end of the inbox, inside the agent's own processes. It never throws, and never keeps one alive.
+import { connect } from 'node:net';
+import type { Report } from './inbox.ts';
+
+const LAST_WORDS_MS = 1000;
+
+export interface Reporter {
+  send(report: Report): void;
+  /** Resolves once all is sent, or the recorder has had its chance. */
+  end(): Promise<void>;
+}
+
+/** Bare TCP, which no proxy setting or HTTP instrumentation touches, and whose writes outlive a sudden exit. */
+export function openReporter(baseUrl: string): Reporter {
+  const { hostname, port, host, pathname } = new URL(baseUrl);
+  const socket = connect(Number(port), hostname.replace(/[[\]]/g, '')).setNoDelay().unref();
+  socket.on('error', () => socket.destroy());
+  socket.write(`POST ${pathname}/_herdlens/events HTTP/1.1\r\nHost: ${host}\r\nTransfer-Encoding: chunked\r\n\r\n`);
+  return {
+    send(report) {
+      const line = `${JSON.stringify(report)}\n`;
+      socket.write(`${Buffer.byteLength(line).toString(16)}\r\n${line}\r\n`);
+    },
+    end: () =>
+      new Promise((resolve) => {
+        const timer = setTimeout(resolve, LAST_WORDS_MS);
+        socket.write('0\r\n\r\n', () => {
+          clearTimeout(timer);
+          resolve();
+        });
+      }),
+  };
+}

@@ -1,0 +1,53 @@
+// A layer that captured nothing when it should have says so.
+import { plural } from '../../../server/model/format.ts';
+import type { ExtensionContext } from '../../../server/recording/extension.ts';
+import { openStore } from '../../../server/store/store.ts';
+import { selectToolCalls } from '../../../server/store/tool-calls.ts';
+import type { RecorderSpec } from '../../runs/recorder/spec.ts';
+import { isStdio } from '../mcp/config.ts';
+import type { Capture } from './layers.ts';
+
+const STORE_WAIT_MS = 500;
+const FRAMEWORKS = [
+  { name: 'agents-sdk', sign: 'agent.start', text: 'The OpenAI Agents SDK reported no agent. Is its tracing turned off?' },
+  { name: 'langgraph', sign: 'graph.node.start', text: 'LangGraph was loaded, and reported no node.' },
+];
+
+function shellCallsOf({ home, run }: RecorderSpec): number {
+  const store = openStore(home, STORE_WAIT_MS);
+  try {
+    return selectToolCalls(store, "WHERE run_id = ? AND kind = 'shell' AND result_seq IS NOT NULL", run.id).length;
+  } finally {
+    store.close();
+  }
+}
+
+/** `heard` has the kinds of the layers' events, `mcp:SERVER`, `framework:NAME` and `tls`. */
+export async function reportSilences(
+  { spec, notify, flush }: ExtensionContext<RecorderSpec>,
+  { layers, mcp, tls }: Capture,
+  heard: ReadonlySet<string>,
+): Promise<void> {
+  for (const { name, sign, text } of FRAMEWORKS) {
+    if (heard.has(`framework:${name}`) && !heard.has(sign)) notify('structure-silent', text);
+  }
+  for (const [name, server] of Object.entries(mcp?.servers ?? {})) {
+    if (!isStdio(server)) notify('mcp-skipped', `The MCP server ${name} was not recorded: only stdio servers are.`);
+    else if (!heard.has(`mcp:${name}`))
+      notify('mcp-silent', `The MCP server ${name} was never called through herdlens. Does the agent read that config?`);
+  }
+  if (tls && !heard.has('tls')) {
+    notify(
+      'tls-silent',
+      'No TLS connection was read. If the agent made one, it ignores HTTPS_PROXY, or its host is missing from --tls-hosts.',
+    );
+  }
+  if (!layers.shell || heard.has('shell.exec')) return;
+  await flush();
+  const calls = shellCallsOf(spec);
+  if (calls === 0) return;
+  notify(
+    'shell-silent',
+    `The model asked for ${plural(calls, 'command')}, and the shell layer saw none. It sees only shells that are found through PATH or SHELL.`,
+  );
+}

@@ -1,0 +1,56 @@
+// Stand-ins for the shells, first on PATH and in SHELL. Each starts the shim, or steps aside where that could show.
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, delimiter, isAbsolute, join } from 'node:path';
+import { shellQuote } from '../../../server/model/format.ts';
+import type { Invocation } from '../../agents/adapter.ts';
+import type { Change } from '../layers/apply.ts';
+import { captureFile } from '../preload.ts';
+
+const SHELLS = ['sh', 'bash', 'zsh'];
+const STUBS = 'shell-stubs';
+
+/** Not the stub of a recording that this one runs inside. */
+function findShell(name: string, path = ''): string | undefined {
+  const folders = path.split(delimiter).filter((folder) => isAbsolute(folder) && basename(folder) !== STUBS);
+  return folders.map((folder) => join(folder, name)).find(existsSync);
+}
+
+/** bash, since dash drops exported functions from the environment. With -p it reads no start-up file. */
+function stubScript(bash: string, shell: string, argv0: string, { baseUrl, scratchDir }: Invocation): string {
+  const shim = shellQuote(process.execPath, captureFile('shell-shim.cjs'), baseUrl, scratchDir, shell, argv0);
+  return `#!${bash} -p
+# A terminal session, a script's own interpreter, a channel to a Node parent, or a command under nohup.
+if [[ $# = 0 && -t 0 || -f $1 && -x $1 || $NODE_CHANNEL_FD || $(trap -p HUP) ]]; then
+  exec -a ${shellQuote(argv0, shell)} "$@"
+fi
+herdlens_fds=
+for herdlens_fd in 3 4 5 6 7 8 9; do [[ -e /dev/fd/$herdlens_fd ]] && herdlens_fds+=$herdlens_fd; done
+[[ \${NODE_OPTIONS+set} ]] && export HERDLENS_NODE_OPTIONS=$NODE_OPTIONS
+unset NODE_OPTIONS
+exec ${shim} "$herdlens_fds" "$@"
+`;
+}
+
+export function shimShells(invocation: Invocation): Change {
+  const { env, scratchDir } = invocation;
+  const bash = findShell('bash', env.PATH);
+  if (!bash) return {};
+
+  const writeStub = (folder: string, shell: string, argv0: string): string => {
+    const path = join(folder, basename(shell));
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // An earlier process of this run may be in the middle of reading it.
+    writeFileSync(`${path}.new`, stubScript(bash, shell, argv0, invocation), { mode: 0o700 });
+    renameSync(`${path}.new`, path);
+    return path;
+  };
+
+  const folder = join(scratchDir, STUBS);
+  for (const name of SHELLS) {
+    const shell = findShell(name, env.PATH);
+    if (shell) writeStub(folder, shell, name);
+  }
+  const { SHELL: login = '' } = env;
+  const loginStub = SHELLS.includes(basename(login)) && { SHELL: writeStub(join(folder, 'login'), login, login) };
+  return { env: { PATH: folder + delimiter + env.PATH, ...loginStub } };
+}
