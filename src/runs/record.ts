@@ -5,7 +5,8 @@ import { chooseLayers, type LayerOptions } from '../capture/layers/layers.ts';
 import { type Launched, type LaunchOptions, launch } from './launch/launch.ts';
 
 export interface RecordOptions
-  extends LayerOptions, Pick<LaunchOptions, 'args' | 'cwd' | 'env' | 'home' | 'snapshots' | 'stdio' | 'standsIn' | 'signal'> {
+  extends LayerOptions,
+    Pick<LaunchOptions, 'args' | 'cwd' | 'env' | 'home' | 'snapshots' | 'stdio' | 'standsIn' | 'signal'> {
   agent: string;
 }
 

@@ -39,7 +39,8 @@ function stepsOf({ run, program, capture, network }: RecorderSpec): Step[] {
   const steps: (Step | false | null)[] = [
     (invocation) => {
       // A variable that the adapter has pointed at the recorder already is left so.
-      const isOurs = (rule: string): boolean => !!invocation.env[rule.replace(/=.*/, '')]?.startsWith(invocation.baseUrl);
+      const isOurs = (rule: string): boolean =>
+        !!invocation.env[rule.replace(/=.*/, '')]?.startsWith(invocation.baseUrl);
       return namedVariables(
         invocation,
         layers.baseUrlVars.filter((rule) => !isOurs(rule)),

@@ -9,7 +9,11 @@ import type { Capture } from './layers.ts';
 
 const STORE_WAIT_MS = 500;
 const FRAMEWORKS = [
-  { name: 'agents-sdk', sign: 'agent.start', text: 'The OpenAI Agents SDK reported no agent. Is its tracing turned off?' },
+  {
+    name: 'agents-sdk',
+    sign: 'agent.start',
+    text: 'The OpenAI Agents SDK reported no agent. Is its tracing turned off?',
+  },
   { name: 'langgraph', sign: 'graph.node.start', text: 'LangGraph was loaded, and reported no node.' },
 ];
 
@@ -34,7 +38,10 @@ export async function reportSilences(
   for (const [name, server] of Object.entries(mcp?.servers ?? {})) {
     if (!isStdio(server)) notify('mcp-skipped', `The MCP server ${name} was not recorded: only stdio servers are.`);
     else if (!heard.has(`mcp:${name}`))
-      notify('mcp-silent', `The MCP server ${name} was never called through herdlens. Does the agent read that config?`);
+      notify(
+        'mcp-silent',
+        `The MCP server ${name} was never called through herdlens. Does the agent read that config?`,
+      );
   }
   if (tls && !heard.has('tls')) {
     notify(

@@ -30,10 +30,12 @@ async function runShell(): Promise<void> {
 
   const startedAt = performance.now();
   reporter.send({ at: Date.now(), event: { kind: 'shell.exec', id, argv: [argv0, ...args], cwd: env.PWD ?? '' } });
-  const exit = await runAgent(
-    { program, argv0, args, env: { ...env, NODE_OPTIONS }, cwd: '.' },
-    { stdio: [0, stdout.fd, stderr.fd, ...others], standsIn: true, onSpawn: dieTogether },
-  );
+  const command = { program, argv0, args, env: { ...env, NODE_OPTIONS }, cwd: '.' };
+  const exit = await runAgent(command, {
+    stdio: [0, stdout.fd, stderr.fd, ...others],
+    standsIn: true,
+    onSpawn: dieTogether,
+  });
   const [at, durationMs] = [Date.now(), Math.round(performance.now() - startedAt)];
 
   const [out, err] = await Promise.all([stdout.finish(), stderr.finish()]);

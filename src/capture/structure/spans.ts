@@ -22,7 +22,8 @@ function attributesOf(span: JsonObject): Map<string, unknown> {
 
 function eventsOf(span: JsonObject): TimedEvent[] {
   const attributes = attributesOf(span);
-  const text = (...keys: string[]): string | undefined => keys.map((key) => asString(attributes.get(key))).find(Boolean);
+  const text = (...keys: string[]): string | undefined =>
+    keys.map((key) => asString(attributes.get(key))).find(Boolean);
   const toMs = (nanos: unknown): number => Math.floor(Number(nanos) / 1e6) || Date.now();
   const [start, end] = [toMs(span.startTimeUnixNano), toMs(span.endTimeUnixNano)];
   const name = asString(span.name) ?? '';
@@ -41,7 +42,8 @@ function eventsOf(span: JsonObject): TimedEvent[] {
   if (!graphNode && (role === 'invoke_agent' || role === 'agent'))
     return [{ at: start, event: { kind: 'agent.start', name: text('gen_ai.agent.name', 'agent.name') ?? name } }];
 
-  const isOwnStep = (span.kind ?? INTERNAL) === INTERNAL && ![...attributes.keys()].some((key) => ON_THE_WIRE.test(key));
+  const isOwnStep =
+    (span.kind ?? INTERNAL) === INTERNAL && ![...attributes.keys()].some((key) => ON_THE_WIRE.test(key));
   // Whatever runs inside a graph's node has the node's metadata too.
   if (graphNode ? ![graphNode, `${graphNode}.task`].includes(name) : !isOwnStep) return [];
   const step = { id: asString(span.spanId) ?? '', node: graphNode ?? name };

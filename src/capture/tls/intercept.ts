@@ -16,7 +16,9 @@ const ESTABLISHED = 'HTTP/1.1 200 Connection Established\r\n\r\n';
 
 function refuse(socket: Duplex, status: number): void {
   const challenge = status === 407 ? 'Proxy-Authenticate: Basic realm="herdlens"\r\n' : '';
-  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${challenge}Content-Length: 0\r\nConnection: close\r\n\r\n`);
+  socket.end(
+    `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${challenge}Content-Length: 0\r\nConnection: close\r\n\r\n`,
+  );
 }
 
 function passwordOf({ headers }: IncomingMessage): string {

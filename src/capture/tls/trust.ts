@@ -15,12 +15,18 @@ const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/cert
 
 /** What the agent would have trusted, which the recorder must now trust in its place. */
 export function usersCaFiles({ env, cwd }: { env: Env; cwd: string }): string[] {
-  return [...new Set([...CA_VARIABLES.flatMap((name) => (env[name] ? resolve(cwd, env[name]) : [])), ...SYSTEM_BUNDLES])];
+  return [
+    ...new Set([...CA_VARIABLES.flatMap((name) => (env[name] ? resolve(cwd, env[name]) : [])), ...SYSTEM_BUNDLES]),
+  ];
 }
 
 /** Most of those variables replace a client's roots, and tunnelled hosts still need them. */
 export function bundleOf({ certificate }: Authority, caFiles: readonly string[]): string {
-  const pems = [certificate, ...caFiles.filter(existsSync).map((file) => readFileSync(file, 'utf8')), ...tls.rootCertificates];
+  const pems = [
+    certificate,
+    ...caFiles.filter(existsSync).map((file) => readFileSync(file, 'utf8')),
+    ...tls.rootCertificates,
+  ];
   const certificates = pems.join('\n').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
   return `${[...new Map(certificates.map((pem) => [pem.replace(/\s/g, ''), pem])).values()].join('\n')}\n`;
 }

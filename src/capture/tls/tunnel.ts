@@ -8,7 +8,7 @@ import type { Network } from '../../../server/proxy/upstream.ts';
 import { isListed, type Target } from './hosts.ts';
 
 function isExempt(noProxy: string, target: Target): boolean {
-  const names = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];
+  const names: string[] = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];
   const patterns = names.map((name) => name.replace(/^\*?\./, '')).flatMap((name) => [name, `*.${name}`]);
   return names.includes('*') || isListed(patterns, target);
 }
