@@ -39,3 +39,7 @@ export function patchBetween(
 export async function foldersOf(shadow: GitPlace, tree: string): Promise<string[]> {
   return ['.', ...(await gitFields(shadow, ['ls-tree', '-r', '-d', '-z', '--name-only', tree]))];
 }
+
+export function readTreeFile(shadow: GitPlace, tree: string, path: string): Promise<Buffer> {
+  return gitBytes(shadow, ['cat-file', 'blob', `${tree}:${path}`]);
+}

@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { execa } from 'execa';
+import type { Home } from '../../../server/config/home.ts';
 import { HerdlensError } from '../../../server/model/error.ts';
 import type { Run } from '../../../server/model/run.ts';
 import type { Store } from '../../../server/store/store.ts';
@@ -9,7 +10,8 @@ import { type Copy, confineLinks } from './confine-links.ts';
 import { git } from './git.ts';
 import { realPath } from './paths.ts';
 import { type Shadow, shadowOf } from './shadow.ts';
-import { withIndexOf } from './take/folder-tree.ts';
+import { holdsUserHome, originOf, rootAround } from './take/folder.ts';
+import { treeOfFolder, withIndexOf } from './take/folder-tree.ts';
 import { foldersOf } from './trees.ts';
 
 export interface Workspace {
@@ -20,6 +22,16 @@ export interface Workspace {
   cwd: string;
   /** Links that differ from the tree's, because they led out of it. */
   relinked: string[];
+}
+
+interface Recipe extends Pick<RunFiles, 'head'> {
+  tree: string;
+  lastTree: string;
+  recordedRoot: string;
+  cwd: string;
+  /** Where history and dependencies come from. */
+  source: string | undefined;
+  userTrees: string[];
 }
 
 const DEPENDENCIES = [
@@ -76,27 +88,48 @@ async function copyDependencies(shadow: Shadow, tree: string, last: string, whol
   return copies;
 }
 
-/** Restores one of a run's trees into a folder that is missing or empty. Nothing in it leads to the user's files. */
-export async function createWorkspace(store: Store, run: Run, tree: string, into: string): Promise<Workspace> {
-  const { root: recordedRoot, head, last } = requireFiles(store, run);
-  const shadow = shadowOf(store.home, run);
+async function build(shadow: Shadow, recipe: Recipe, into: string): Promise<Workspace> {
+  const { tree, lastTree, recordedRoot, head, source, userTrees } = recipe;
   mkdirSync(into, { recursive: true });
   const root = realPath(into);
   if (readdirSync(root).length > 0) {
     throw new HerdlensError('folder-not-empty', `${into} is not empty, so nothing was restored. Name another folder.`);
   }
-  // A fork's own folder may be gone, and a trace may name any folder on this machine.
-  const userTrees = [recordedRoot, run.project].map(realPath);
-  const source = run.kind === 'trace' ? undefined : userTrees.find((folder) => existsSync(folder));
-
   await git({ workTree: root }, ['init', '--quiet', '--template=', `--initial-branch=${head?.branch ?? 'main'}`]);
   await restore(shadow, tree, root);
   await addHistory(root, source, head);
-  const copies = source ? await copyDependencies(shadow, tree, last.tree, { folder: root, source }) : [];
+  const copies = source ? await copyDependencies(shadow, tree, lastTree, { folder: root, source }) : [];
   const relinked = confineLinks(root, copies, userTrees);
-  const cwd = join(root, relative(recordedRoot, run.cwd));
+  const cwd = join(root, relative(recordedRoot, recipe.cwd));
   mkdirSync(cwd, { recursive: true });
   return { root, recordedRoot, cwd, relinked };
+}
+
+/** Restores one of a run's trees into a folder that is missing or empty. Nothing in it leads to the user's files. */
+export async function createWorkspace(store: Store, run: Run, tree: string, into: string): Promise<Workspace> {
+  const { root: recordedRoot, head, last } = requireFiles(store, run);
+  // A fork's own folder may be gone, and a trace may name any folder on this machine.
+  const userTrees = [recordedRoot, run.project].map(realPath);
+  const source = run.kind === 'trace' ? undefined : userTrees.find((folder) => existsSync(folder));
+  const recipe = { tree, lastTree: last.tree, recordedRoot, cwd: run.cwd, head, source, userTrees };
+  return build(shadowOf(store.home, run), recipe, into);
+}
+
+/** For a run without snapshots: the same, from the checkout around a folder as it is now. */
+export async function copyWorkspace(home: Home, folder: string, into: string): Promise<Workspace> {
+  const cwd = realPath(folder);
+  if (!existsSync(cwd)) throw new HerdlensError('no-such-folder', `${folder} does not exist, so it cannot be copied.`);
+  if (holdsUserHome(cwd)) {
+    throw new HerdlensError(
+      'too-large',
+      `${folder} holds all your files, so it is not copied. Use a project's folder.`,
+    );
+  }
+  const project = rootAround(cwd);
+  const tree = await treeOfFolder(home, { project }, project);
+  const { head } = await originOf(project, cwd);
+  const recipe = { tree, lastTree: tree, recordedRoot: project, cwd, head, source: project, userTrees: [project] };
+  return build(shadowOf(home, { project }), recipe, into);
 }
 
 /** Makes a workspace's files those of a tree. Ignored files, dependencies and its `.git` stay as they are. */

@@ -4,7 +4,8 @@ import { existsSync } from 'node:fs';
 import { join, normalize, relative } from 'node:path';
 import { type Home, userHome } from '../../../../server/config/home.ts';
 import { projectOf } from '../../../../server/config/project.ts';
-import { type GitPlace, gitFields } from '../git.ts';
+import type { SnapshotOrigin } from '../../../../server/model/events/files.ts';
+import { type GitPlace, git, gitFields } from '../git.ts';
 import { isWithin, realPath } from '../paths.ts';
 
 export interface Folder {
@@ -34,6 +35,15 @@ export function rootAround(cwd: string): string {
   if (checkout === cwd || holdsUserHome(checkout)) return cwd;
   const check = ['-c', 'core.fsmonitor=false', 'check-ignore', '--quiet', '--no-index', cwd];
   return spawnSync('git', check, { cwd: checkout, stdio: 'ignore' }).status === 0 ? cwd : checkout;
+}
+
+export async function originOf(root: string, cwd: string): Promise<SnapshotOrigin> {
+  const depth = relative(root, realPath(cwd)).split('/').filter(Boolean).length;
+  const answer = await git({ workTree: root }, ['rev-parse', '--show-cdup', 'HEAD', '--abbrev-ref', 'HEAD']).catch(
+    () => '',
+  );
+  const [upToCheckout, commit, branch = 'HEAD'] = answer.split('\n');
+  return { depth, head: commit && upToCheckout === '' ? { commit, branch: branch === 'HEAD' ? null : branch } : null };
 }
 
 export function folderAt(home: Home, root: string, alsoCapture: readonly string[] = []): Folder {

@@ -1,13 +1,11 @@
 // Turns shots into a run's events.
-import { relative } from 'node:path';
 import type { SnapshotOrigin } from '../../../../server/model/events/files.ts';
 import type { ObservedTurn, ObserverContext } from '../../../../server/recording/observer.ts';
 import { readEvents } from '../../../../server/store/events.ts';
-import { git } from '../git.ts';
-import { realPath } from '../paths.ts';
 import { keptTrees, type Shadow } from '../shadow.ts';
 import { diffTrees } from '../trees.ts';
 import type { Shot } from './camera.ts';
+import { originOf } from './folder.ts';
 import { sharingSince } from './neighbours.ts';
 import { latestTime, newest } from './times.ts';
 
@@ -28,15 +26,6 @@ export async function isFromBefore(shot: Shot, moment: number): Promise<boolean>
   if (shot.readAt < moment) return true;
   if (latestTime(newest(shot.ctimes.values())) >= moment) return false;
   return latestTime(await shot.foldersChangedAt(shot.tree)) < moment;
-}
-
-async function originOf(root: string, cwd: string): Promise<SnapshotOrigin> {
-  const depth = relative(root, realPath(cwd)).split('/').filter(Boolean).length;
-  const answer = await git({ workTree: root }, ['rev-parse', '--show-cdup', 'HEAD', '--abbrev-ref', 'HEAD']).catch(
-    () => '',
-  );
-  const [upToCheckout, commit, branch = 'HEAD'] = answer.split('\n');
-  return { depth, head: commit && upToCheckout === '' ? { commit, branch: branch === 'HEAD' ? null : branch } : null };
 }
 
 export function createJournal(

@@ -1,10 +1,8 @@
 import { Command } from 'commander';
-import { findHome } from '../../../../server/config/home.ts';
 import { formatTime, oneLine, plural } from '../../../../server/model/format.ts';
-import { resolveRun } from '../../../../server/store/resolve-run.ts';
-import { withStore } from '../../../../server/store/settle.ts';
 import { type CheckpointList, listCheckpoints } from '../../../capture/snapshots/checkpoints.ts';
 import { examples, runArgument } from '../../arguments.ts';
+import { onRun } from '../../on-run.ts';
 import { type CommonFlags, report, type Terminal } from '../../output.ts';
 import { type Column, renderTable } from '../../table.ts';
 
@@ -28,8 +26,6 @@ export const command = new Command('checkpoints')
   .addArgument(runArgument())
   .addHelpText('after', examples('checkpoints', 'checkpoints run_3fa9 --json'))
   .action(async (reference: string, flags: CommonFlags) => {
-    const result = await withStore(findHome(), (store) =>
-      listCheckpoints(store, resolveRun(store, reference, process.cwd())),
-    );
+    const result = await onRun(reference, listCheckpoints);
     report(flags, result, render);
   });

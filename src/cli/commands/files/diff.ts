@@ -1,11 +1,9 @@
 import { Command } from 'commander';
-import { findHome } from '../../../../server/config/home.ts';
 import { formatChangedPath, formatLineCounts } from '../../../../server/model/events/files.ts';
 import { plural } from '../../../../server/model/format.ts';
-import { resolveRun } from '../../../../server/store/resolve-run.ts';
-import { withStore } from '../../../../server/store/settle.ts';
 import { type DiffRange, diffRun, patchOfRun, type RunDiff } from '../../../capture/snapshots/diff.ts';
 import { examples, runArgument, wholeNumber } from '../../arguments.ts';
+import { onRun } from '../../on-run.ts';
 import { type CommonFlags, report, type Terminal } from '../../output.ts';
 import { type Column, renderTable } from '../../table.ts';
 
@@ -46,8 +44,7 @@ export const command = new Command('diff')
   .option('--patch', 'print only the patch, byte for byte, for `git apply`')
   .addHelpText('after', examples('diff', 'diff last --from 12 --to 31 --stat', 'diff run_3fa9 --patch | git apply'))
   .action((reference: string, flags: Flags) =>
-    withStore(findHome(), async (store) => {
-      const run = resolveRun(store, reference, process.cwd());
+    onRun(reference, async (store, run) => {
       if (flags.stat) return report(flags, await diffRun(store, run, flags), renderFiles);
       const bytes = await patchOfRun(store, run, flags);
       if (flags.patch && !flags.json && !process.stdout.isTTY) return void process.stdout.write(bytes);

@@ -1,0 +1,127 @@
+import { type AgedRun, runsByAge } from '../../server/retention/ages.ts';
+import { asKeeper } from '../../server/retention/batches.ts';
+import { dropBodies } from '../../server/retention/bodies.ts';
+import { shrink } from '../../server/retention/compact.ts';
+import { retentionSettings } from '../../server/retention/settings.ts';
+import { sweep } from '../../server/retention/sweep.ts';
+import type { Store } from '../../server/store/store.ts';
+import { prune } from '../capture/snapshots/prune.ts';
+import { allShadows } from '../capture/snapshots/shadow.ts';
+import { deleteSnapshots, deleteWorkspaces, runsWithSnapshots, snapshotBytes, workspacesOf } from './files.ts';
+import { finishRemovals, totalBytes } from './remove.ts';
+
+/** Given either limit, the config's are not used. With no limit at all, only what no run uses is freed. */
+export interface GcOptions {
+  olderThanMs?: number;
+  maxBytes?: number;
+  dryRun?: boolean;
+  now?: number;
+}
+
+export interface Collected {
+  dryRun: boolean;
+  /** Those that lose their bodies and snapshots. `bytes` is an estimate. */
+  runs: Pick<AgedRun, 'id' | 'agent' | 'project' | 'lastActiveAt' | 'bytes'>[];
+  /** Old enough, but live or needed by a fork. */
+  spared: string[];
+  workspaces: string[];
+  /** Of the database and the snapshots. In a dry run `bytesAfter` is an estimate. */
+  bytesBefore: number;
+  bytesAfter: number;
+  /** Only the ledger and live runs are left, and they do not fit. */
+  overCap: boolean;
+}
+
+interface Limits {
+  cutoff: number;
+  maxBytes: number;
+}
+
+function limitsOf(store: Store, { olderThanMs, maxBytes, now = Date.now() }: GcOptions): Limits {
+  const isGiven = olderThanMs !== undefined || maxBytes !== undefined;
+  const { older_than, max_size } = isGiven
+    ? { older_than: olderThanMs, max_size: maxBytes }
+    : retentionSettings(store.home);
+  return { cutoff: now - (older_than ?? Number.POSITIVE_INFINITY), maxBytes: max_size ?? Number.POSITIVE_INFINITY };
+}
+
+/** The runs that still have something to lose. Snapshots share most of their bytes, so each is given an equal part. */
+async function weighRuns(store: Store): Promise<AgedRun[]> {
+  const withSnapshots = runsWithSnapshots(store.home);
+  const part = Math.round((await snapshotBytes(store.home)) / withSnapshots.size);
+  return runsByAge(store)
+    .filter(({ id, hasBodies }) => hasBodies || withSnapshots.has(id))
+    .map((run) => (withSnapshots.has(run.id) ? { ...run, bytes: run.bytes + part } : run));
+}
+
+function choose(runs: readonly AgedRun[], { cutoff, maxBytes }: Limits, bytes: number): AgedRun[] {
+  const chosen: AgedRun[] = [];
+  let left = bytes;
+  for (const run of runs) {
+    if (run.neededAt === Number.POSITIVE_INFINITY || (run.neededAt >= cutoff && left <= maxBytes)) break;
+    chosen.push(run);
+    left -= run.bytes;
+  }
+  return chosen;
+}
+
+function idsOfRuns(runs: readonly AgedRun[]): string[] {
+  return runs.map(({ id }) => id);
+}
+
+function summarize(
+  all: AgedRun[],
+  dropped: AgedRun[],
+  limits: Limits,
+  bytesAfter: number,
+): Pick<Collected, 'runs' | 'spared' | 'bytesAfter' | 'overCap'> {
+  const gone = new Set(idsOfRuns(dropped));
+  return {
+    runs: dropped.map(({ id, agent, project, lastActiveAt, bytes }) => ({ id, agent, project, lastActiveAt, bytes })),
+    spared: idsOfRuns(all.filter(({ id, lastActiveAt }) => lastActiveAt < limits.cutoff && !gone.has(id))),
+    bytesAfter,
+    overCap: bytesAfter > limits.maxBytes,
+  };
+}
+
+async function preview(store: Store, limits: Limits): Promise<Collected> {
+  const [bytesBefore, all] = [await totalBytes(store), await weighRuns(store)];
+  const chosen = choose(all, limits, bytesBefore);
+  const bytesAfter = Math.max(0, bytesBefore - chosen.reduce((sum, { bytes }) => sum + bytes, 0));
+  const workspaces = workspacesOf(store, idsOfRuns(chosen));
+  return { dryRun: true, bytesBefore, workspaces, ...summarize(all, chosen, limits, bytesAfter) };
+}
+
+async function collect(store: Store, limits: Limits): Promise<Collected> {
+  const bytesBefore = await totalBytes(store);
+  await finishRemovals(store);
+  for (const shadow of allShadows(store.home)) await prune(shadow);
+  const dropped: AgedRun[] = [];
+  const workspaces = new Set<string>();
+  // Sizes are estimates, so it measures again until nothing more must go.
+  for (;;) {
+    await sweep(store);
+    await shrink(store);
+    const [bytes, all] = [await totalBytes(store), await weighRuns(store)];
+    const done = new Set(idsOfRuns(dropped));
+    const chosen = choose(
+      all.filter(({ id }) => !done.has(id)),
+      limits,
+      bytes,
+    );
+    if (chosen.length === 0) {
+      return { dryRun: false, bytesBefore, workspaces: [...workspaces], ...summarize(all, dropped, limits, bytes) };
+    }
+    for (const run of chosen) dropped.push(run);
+    for (const folder of workspacesOf(store, idsOfRuns(dropped))) workspaces.add(folder);
+    await deleteWorkspaces([...workspaces]);
+    await deleteSnapshots(store.home, idsOfRuns(chosen));
+    await dropBodies(store, idsOfRuns(chosen));
+  }
+}
+
+/** Drops the bodies and snapshots of old runs, and keeps their timelines and every total. */
+export async function collectGarbage(store: Store, options: GcOptions = {}): Promise<Collected> {
+  const limits = limitsOf(store, options);
+  return options.dryRun ? preview(store, limits) : asKeeper(store, () => collect(store, limits));
+}
