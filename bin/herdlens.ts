@@ -11,5 +11,6 @@ if (isLauncher(name)) {
 } else {
   const { COMMAND_GROUPS } = await import('../src/cli/commands/groups.ts');
   const { runProgram } = await import('../src/cli/program.ts');
-  await runProgram(COMMAND_GROUPS, args);
+  const { HERDR_SETUP_COMMANDS } = await import('../plugins/herdr/setup/commands/table.ts');
+  await runProgram({ ...COMMAND_GROUPS, 'Set up': { ...HERDR_SETUP_COMMANDS, ...COMMAND_GROUPS['Set up'] } }, args);
 }

@@ -1,3 +1,3 @@
 import { serveLauncher } from '../src/runs/recorder/process.ts';
 
-serveLauncher();
+serveLauncher().finally(() => process.exit());

@@ -16,7 +16,6 @@ const SECTIONS = [
   'profiles',
   'adapters',
   'dashboard',
-  'gateway',
   'remote',
   'otlp',
 ] as const;

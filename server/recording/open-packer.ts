@@ -1,4 +1,5 @@
 import { createRedactor, literalFinder } from '../redact/redactor.ts';
+import { createEraser } from '../retention/erasure.ts';
 import type { Store } from '../store/store.ts';
 import { loadKeys } from '../store/vault.ts';
 import { createPacker, type Packer } from './packer.ts';
@@ -11,6 +12,6 @@ export function openPacker(store: Store, secrets: ReadonlySet<string> = new Set(
     keys,
     redactor: createRedactor(keys.digest, [literalFinder(secrets)]),
     keepsOriginals: recordingSettings(store.home).vault,
-    erase: (text) => text,
+    erase: createEraser(store.home, keys),
   });
 }

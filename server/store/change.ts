@@ -75,8 +75,8 @@ export type RunFields = Partial<Pick<Run, 'endedAt' | 'exitCode' | 'pid' | 'logi
 
 /** A turn's `key` is the writer's own name for it, unique in the run. */
 export type Change =
-  /** For a run that exists, this means that its recorder was started again. */
-  | { op: 'run'; run: RunStart }
+  /** For a run that exists, this means that its recorder was started again. `args` is their JSON, for replay. */
+  | { op: 'run'; run: RunStart; args?: Piece }
   | { op: 'run-fields'; fields: RunFields }
   | { op: 'turn-start'; key: string; turn: TurnStart; request?: PackedRequest; input: InputDigest }
   | { op: 'turn-progress'; key: string; progress: TurnProgress }

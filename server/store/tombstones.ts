@@ -1,7 +1,6 @@
 import type { Store } from './store.ts';
 
-/** A `text` tombstone holds keyed digests of scrubbed text, never the text. */
-export type TombstoneKind = 'run' | 'session' | 'text';
+export type TombstoneKind = 'run' | 'session';
 
 export function bury(store: Store, kind: TombstoneKind, value: string): void {
   store.run('INSERT OR IGNORE INTO tombstones VALUES (?, ?)', kind, value);

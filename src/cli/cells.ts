@@ -1,19 +1,20 @@
 import stringWidth from 'string-width';
 
-const PLAIN_ASCII = /^[ -~]*$/;
+/** ASCII and our own marks, which take one cell each. */
+const ONE_CELL_EACH = /^[ -~·×—…]*$/;
 
 let graphemes: Intl.Segmenter | undefined;
 
 /** Terminal cells. string-width is slow on anything but ASCII, so measure short strings, not whole lines. */
 export function widthOf(text: string): number {
-  return PLAIN_ASCII.test(text) ? text.length : stringWidth(text);
+  return ONE_CELL_EACH.test(text) ? text.length : stringWidth(text);
 }
 
 /** Cuts uncoloured text to a width, ending in `…` if anything was lost. */
 export function clip(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
   if (width < 1) return '';
-  if (PLAIN_ASCII.test(text)) return `${text.slice(0, width - 1)}…`;
+  if (ONE_CELL_EACH.test(text)) return `${text.slice(0, width - 1)}…`;
   graphemes ??= new Intl.Segmenter();
   let kept = '';
   let room = width - 1;

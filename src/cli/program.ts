@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../server/config/install.ts';
 import { HerdlensError, messageOf } from '../../server/model/error.ts';
+import { isLauncher } from '../agents/launchers.ts';
 import { examples } from './arguments.ts';
 import type { CommandGroups } from './command-table.ts';
 import { notice } from './output.ts';
@@ -26,8 +27,10 @@ export async function buildProgram(groups: CommandGroups, only?: string): Promis
     .addHelpText('after', examples('claude', 'top', 'usage --by project', 'replay last', 'help replay'));
   for (const [heading, table] of Object.entries(groups)) {
     for (const [name, load] of Object.entries(table)) {
-      if (only === undefined || only === name)
-        program.addCommand(addCommonFlags((await load()).command).helpGroup(`${heading}:`));
+      if (only !== undefined && only !== name) continue;
+      const { command } = await load();
+      // A launcher has no flags of ours.
+      program.addCommand((isLauncher(name) ? command : addCommonFlags(command)).helpGroup(`${heading}:`));
     }
   }
   return program;

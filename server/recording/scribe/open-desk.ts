@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { messageOf } from '../../model/error.ts';
 import { loadPrices, type Prices } from '../../pricing/prices.ts';
 import { createRedactor, literalFinder } from '../../redact/redactor.ts';
+import { createEraser } from '../../retention/erasure.ts';
 import { type Keys, loadKeys, newKeys } from '../../store/vault.ts';
 import type { ObserverContext } from '../observer.ts';
 import { createPacker } from '../packer.ts';
@@ -46,7 +47,7 @@ export function openDesk(spec: RecordingSpec, { sink, secrets, notify, observer 
     keys,
     redactor: createRedactor(keys.digest, [literalFinder(secrets)]),
     keepsOriginals: orElse(() => recordingSettings(spec.home).vault, false),
-    erase: (text) => text,
+    erase: createEraser(spec.home, keys),
   });
   // Call ids start again with each recorder.
   const boot = randomBytes(3).toString('base64url');

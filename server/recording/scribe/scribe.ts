@@ -37,8 +37,13 @@ class Scribe<Spec extends RecordingSpec> {
         turnEnded: (turn) => this.#tell((observer) => observer.turnEnded?.(turn)),
       },
     });
-    const { args, env } = spec.run;
-    this.#sink.begin({ ...spec.run, ...this.#desk.packer.clean({ args, env }) });
+    const { packer } = this.#desk;
+    const args = packer.pack(JSON.stringify(spec.run.args), 'json');
+    this.#sink.begin({
+      op: 'run',
+      run: { ...spec.run, args: JSON.parse(args.text), env: packer.clean(spec.run.env) },
+      args: args.piece,
+    });
     const context = { spec, notify, record: this.#desk.record, store: () => this.#sink.store };
     for (const factory of factories) this.#isolated(() => this.#observers.push(...[factory(context) ?? []].flat()));
   }

@@ -1,7 +1,6 @@
 import type { Home } from '../../config/home.ts';
 import { messageOf } from '../../model/error.ts';
-import type { RunStart } from '../../model/run.ts';
-import type { Change } from '../../store/change.ts';
+import type { Change, ChangeOf } from '../../store/change.ts';
 import { discardLock, type Lock, tryLock } from '../../store/lock.ts';
 import { createSpool, listSpools, retireSpool } from '../../store/spool.ts';
 import { sqliteFault } from '../../store/sqlite.ts';
@@ -34,7 +33,7 @@ export class Sink {
   readonly #events: SinkEvents;
   readonly #pending: Change[] = [];
   readonly #gaps = new Set<string>();
-  #run: RunStart | undefined;
+  #start: ChangeOf<'run'> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #store: Store | undefined;
   #lock: Lock | undefined;
@@ -49,9 +48,9 @@ export class Sink {
   }
 
   /** Commits the run at once, ahead of anything written so far. */
-  begin(run: RunStart): void {
-    this.#run = run;
-    this.#pending.unshift({ op: 'run', run });
+  begin(start: ChangeOf<'run'>): void {
+    this.#start = start;
+    this.#pending.unshift(start);
     this.flush();
   }
 
@@ -110,8 +109,8 @@ export class Sink {
         `The store was damaged. It is kept as ${store.setAside}, and a new one was begun.`,
       );
     }
-    if (this.#run && this.#hasCommitted && !runExists(store, this.#runId)) {
-      applyChanges(store, this.#runId, [{ op: 'run', run: this.#run }]);
+    if (this.#start && this.#hasCommitted && !runExists(store, this.#runId)) {
+      applyChanges(store, this.#runId, [this.#start]);
       this.#lose('The start of this run is in a store that was damaged.');
     }
     return store;

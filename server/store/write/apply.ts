@@ -25,7 +25,7 @@ function countRedactions(store: Store, runId: string, rules: readonly string[]):
 }
 
 const WRITERS: { [Op in Change['op']]: (store: Store, runId: string, change: ChangeOf<Op>) => void } = {
-  run: (store, _runId, { run }) => startRun(store, run),
+  run: (store, _runId, change) => startRun(store, change),
   'run-fields': (store, runId, { fields }) => setRunFields(store, runId, fields),
   'turn-start': startTurn,
   'turn-progress': noteProgress,

@@ -1,5 +1,5 @@
-import type { RunStart } from '../../model/run.ts';
-import type { RunFields } from '../change.ts';
+import type { ChangeOf, RunFields } from '../change.ts';
+import { putOptionalPiece } from '../pieces.ts';
 import type { Store } from '../store.ts';
 import { isBuried } from '../tombstones.ts';
 import { appendEvent } from './append-event.ts';
@@ -16,7 +16,7 @@ export function runExists(store: Store, runId: string): boolean {
   return store.value('SELECT 1 FROM runs WHERE id = ?', runId) !== undefined;
 }
 
-export function startRun(store: Store, run: RunStart): void {
+export function startRun(store: Store, { run, args }: ChangeOf<'run'>): void {
   const { id, agent, cwd, startedAt, parent } = run;
   if (runExists(store, id)) {
     interruptOpenTurns(store, id);
@@ -29,7 +29,12 @@ export function startRun(store: Store, run: RunStart): void {
       ...[parent?.runId ?? null, parent?.seq ?? null, parent?.model ?? null],
       ...[run.pane && JSON.stringify(run.pane), JSON.stringify(run.args), JSON.stringify(run.env)],
     );
-    appendEvent(store, id, { at: startedAt, kind: 'run.start', data: { agent, cwd } });
+    appendEvent(store, id, {
+      at: startedAt,
+      kind: 'run.start',
+      data: { agent, cwd },
+      payload: putOptionalPiece(store, args),
+    });
   }
 }
 

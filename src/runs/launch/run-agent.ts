@@ -11,6 +11,8 @@ export interface AgentCommand {
   args: string[];
   env: Env;
   cwd: string;
+  /** The name that it sees as its own, where that is not `program`. */
+  argv0?: string;
   setUp?: SetUp;
 }
 
@@ -66,9 +68,12 @@ function standIn(agent: ChildProcess, pid: number): () => void {
 }
 
 /** Runs the agent in our own process group, where Herdr looks for it. Not with execa, which would slow every start. */
-export async function runAgent({ program, args, env, cwd, setUp }: AgentCommand, options: AgentOptions): Promise<Exit> {
+export async function runAgent(
+  { program, args, env, cwd, argv0, setUp }: AgentCommand,
+  options: AgentOptions,
+): Promise<Exit> {
   const tearDown = setUp?.();
-  const agent = spawn(program, args, { env, cwd, stdio: options.stdio ?? 'inherit' });
+  const agent = spawn(program, args, { env, cwd, argv0, stdio: options.stdio ?? 'inherit' });
   const stepAside = options.standsIn && agent.pid ? standIn(agent, agent.pid) : undefined;
   const stop = (): boolean => agent.kill();
   options.signal?.addEventListener('abort', stop);

@@ -1,6 +1,7 @@
 import { interceptExtension } from '../../../server/intercept/extension.ts';
 import type { ExtensionFactory } from '../../../server/recording/extension.ts';
+import { captureExtension } from '../../capture/extension.ts';
 import type { RecorderSpec } from './spec.ts';
 
 /** What every recorder has on its main thread. */
-export const EXTENSIONS: ExtensionFactory<RecorderSpec>[] = [interceptExtension];
+export const EXTENSIONS: ExtensionFactory<RecorderSpec>[] = [captureExtension, interceptExtension];

@@ -66,5 +66,6 @@ export async function serveLauncher(): Promise<void> {
   const summary = await recorder.close(exitCode);
   rmSync(scratchDirOf(briefing.spec), { recursive: true, force: true });
   await tellLauncher(summary);
-  process.exit();
+  const { collectIfDue } = await import('../../retention/schedule.ts');
+  collectIfDue(briefing.spec.home);
 }
