@@ -52,7 +52,8 @@ export function createRelayServer(
 export function createProxyServer({ token, routes, relay, endpoints }: ProxyOptions): Server {
   /** What follows the token; undefined for a caller that lacks it. */
   function pathOf({ url = '' }: IncomingMessage): string | undefined {
-    const [, given = '', path] = /^\/([^/?]*)(.*)$/.exec(url) ?? [];
+    // A client that also has us as its proxy may send the whole URL.
+    const [, given = '', path] = /^(?:http:\/\/[^/]*)?\/([^/?]*)(.*)$/.exec(url) ?? [];
     return isToken(given, token) ? path : undefined;
   }
 

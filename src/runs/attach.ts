@@ -1,46 +1,62 @@
-import type { AddressInfo } from 'node:net';
 import type { Env, Home } from '../../server/config/home.ts';
-import { HerdlensError, messageOf } from '../../server/model/error.ts';
 import type { Summary } from '../../server/recording/spec.ts';
 import { findAdapter } from '../agents/adapters.ts';
+import { type AddressOptions, openAddress } from '../capture/attach/address.ts';
+import { type Instructions, instructionsFor } from '../capture/attach/instructions.ts';
+import type { Served, Serving } from '../capture/attach/serving.ts';
+import { applyLayers } from '../capture/layers/apply.ts';
+import { chooseLayers, type LayerOptions, type Layers } from '../capture/layers/layers.ts';
 import { planLaunch } from './launch/plan.ts';
-import { reservePort } from './recorder/detached.ts';
 import { inThisProcess } from './recorder/in-process.ts';
 
-export interface AttachOptions {
-  agent: string;
-  port?: number;
+export interface AttachOptions extends AddressOptions, Pick<LayerOptions, 'tlsIntercept' | 'tlsHosts'> {
+  /** The recording's when replaying, and otherwise `exec`, unless given. */
+  agent?: string;
+  /** A run to answer from, in place of any provider. */
+  replay?: string;
   cwd: string;
   env: Env;
   home: Home;
 }
 
-export interface Attached {
+export interface Attached extends Instructions {
   runId: string;
   baseUrl: string;
-  /** What to set, and what to put on the agent's command line, so that it calls this recorder. */
-  env: Env;
-  args: string[];
-  close(): Promise<Summary>;
+  /** Null when the user names the program. */
+  program: string | null;
+  close(): Promise<Summary & { replay?: Served }>;
+}
+
+/** What the user asks for now, and else what the recording had. Nothing that needs our files beside the agent. */
+function layersFor(options: AttachOptions, recorded?: Layers): Layers {
+  const asked = chooseLayers({ ...options, shell: false, agentSpans: false }, options);
+  return {
+    ...asked,
+    tlsHosts: asked.tlsHosts ?? (options.tlsIntercept === false ? null : (recorded?.tlsHosts ?? null)),
+    baseUrlVars: asked.baseUrlVars.length > 0 ? asked.baseUrlVars : (recorded?.baseUrlVars ?? []),
+  };
 }
 
 /** A recorder for an agent that somebody else starts. */
-export async function attach({ agent, port, ...place }: AttachOptions): Promise<Attached> {
-  const adapter = findAdapter(place.home, agent);
-  const reservation = await reservePort(port).catch((error) => {
-    throw new HerdlensError(
-      'port-unavailable',
-      `Port ${port} cannot be used (${messageOf(error)}). Choose another, or leave out --port.`,
-    );
-  });
+export async function attach(options: AttachOptions): Promise<Attached> {
+  const { cwd, env, home, replay } = options;
+  const serving: Serving | undefined =
+    replay === undefined ? undefined : (await import('../capture/attach/serving.ts')).openServing(home, replay, cwd);
+  const adapter = findAdapter(home, options.agent ?? serving?.agent ?? 'exec');
+  const layers = layersFor(options, serving?.layers);
+  const { reservation, origin, isRemote } = await openAddress(options);
   try {
-    const origin = `http://127.0.0.1:${(reservation.address() as AddressInfo).port}`;
-    const { spec, baseUrl, addedEnv, command } = await planLaunch(
-      { ...place, adapter, args: [], kind: 'attach', snapshots: false },
-      origin,
+    const request = { cwd, env, home, adapter, args: [], snapshots: false, parent: serving?.parent };
+    const plan = await applyLayers(
+      await planLaunch({ ...request, kind: serving ? 'replay' : 'attach' }, origin),
+      layers,
     );
-    const recorder = await inThisProcess()(spec, reservation);
-    return { runId: spec.run.id, baseUrl, env: addedEnv, args: command.args, close: () => recorder.agentExited(null) };
+    const recorder = await inThisProcess(...(serving ? [serving.extension] : []))(plan.spec, reservation);
+    return {
+      ...{ runId: plan.spec.run.id, baseUrl: plan.baseUrl, program: adapter.program },
+      ...instructionsFor(plan, isRemote),
+      close: async () => ({ ...(await recorder.agentExited(null)), replay: serving?.served() }),
+    };
   } finally {
     reservation.close();
   }

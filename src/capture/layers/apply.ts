@@ -13,7 +13,7 @@ import { wireMcp } from '../mcp/wiring.ts';
 import { shimShells } from '../shell/stubs.ts';
 import { structureHooks } from '../structure/hooks.ts';
 import { trustAuthority, usersCaFiles } from '../tls/trust.ts';
-import type { Capture, Layers } from './layers.ts';
+import type { Interception, Layers } from './layers.ts';
 
 export { layersOf } from './layers.ts';
 
@@ -53,7 +53,7 @@ function stepsOf({ run, program, capture, network }: RecorderSpec): Step[] {
     layers.structure && program === null && structureHooks,
     layers.shell && shimShells,
     mcp && ((invocation) => wireMcp(run.agent, mcp, invocation)),
-    tls && ((invocation) => trustAuthority(tls.authority, network.caFiles, invocation)),
+    tls && ((invocation) => trustAuthority(tls, network.caFiles, invocation)),
   ];
   return steps.flatMap((step) => step || []);
 }
@@ -73,7 +73,7 @@ function changed(command: AgentCommand, { args, env }: Required<Change>): AgentC
   return { ...command, args, env: { ...command.env, ...env } };
 }
 
-async function prepareTls(hosts: string[], env: Env): Promise<Capture['tls']> {
+async function prepareTls(hosts: string[], env: Env): Promise<Interception> {
   const vendorRoutes = Object.values(VENDOR_ORIGINS).map((origin) => [origin, routeTo('', origin, env)]);
   const { createAuthority } = await import('../tls/authority.ts');
   return { hosts, authority: await createAuthority(), vendorRoutes: Object.fromEntries(vendorRoutes) };

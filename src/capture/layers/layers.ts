@@ -27,12 +27,18 @@ const storedLayers = z.object({
 /** What a run has switched on, besides what its adapter does. */
 export type Layers = z.infer<typeof storedLayers>;
 
+export interface Interception {
+  hosts: string[];
+  authority: Authority;
+  /** By a vendor's origin: where its calls go. */
+  vendorRoutes: Record<string, Route>;
+}
+
 /** The layers, with all that was read or made for them. It holds secrets, so it is never stored. */
 export interface Capture {
   layers: Layers;
   mcp: McpConfig | null;
-  /** `vendorRoutes` say where the calls to a vendor's host go. */
-  tls: { hosts: string[]; authority: Authority; vendorRoutes: Record<string, Route> } | null;
+  tls: Interception | null;
 }
 
 export interface LayerOptions {

@@ -51,6 +51,7 @@ export function shimShells(invocation: Invocation): Change {
     if (shell) writeStub(folder, shell, name);
   }
   const { SHELL: login = '' } = env;
-  const loginStub = SHELLS.includes(basename(login)) && { SHELL: writeStub(join(folder, 'login'), login, login) };
+  const isKnown = SHELLS.includes(basename(login)) && !login.includes(STUBS);
+  const loginStub = isKnown && { SHELL: writeStub(join(folder, 'login'), login, login) };
   return { env: { PATH: folder + delimiter + env.PATH, ...loginStub } };
 }

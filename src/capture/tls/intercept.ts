@@ -6,7 +6,7 @@ import { createSecureContext, type SecureContext, TLSSocket } from 'node:tls';
 import { findDestination } from '../../../server/proxy/routes.ts';
 import { createRelayServer, isToken } from '../../../server/proxy/server.ts';
 import type { Extension, ExtensionContext } from '../../../server/recording/extension.ts';
-import type { Capture } from '../layers/layers.ts';
+import type { Interception } from '../layers/layers.ts';
 import { issue } from './authority.ts';
 import { isListed, type Target } from './hosts.ts';
 import { bundleOf } from './trust.ts';
@@ -34,7 +34,7 @@ function targetOf({ url = '' }: IncomingMessage): Target | undefined {
 /** `heard` gains `tls` once a call has been read. */
 export function intercept(
   { spec, relay, record, notify }: ExtensionContext,
-  { hosts, authority, vendorRoutes }: NonNullable<Capture['tls']>,
+  { hosts, authority, vendorRoutes }: Interception,
   heard: Set<string>,
 ): Extension {
   const contexts = new Map<string, Promise<SecureContext>>();

@@ -5,12 +5,14 @@ import tls from 'node:tls';
 import type { Env } from '../../../server/config/home.ts';
 import type { Invocation } from '../../agents/adapter.ts';
 import type { Change } from '../layers/apply.ts';
+import type { Interception } from '../layers/layers.ts';
 import type { Authority } from './authority.ts';
 
 export const CA_VARIABLES = [
   ...['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO'],
   ...['AWS_CA_BUNDLE', 'DENO_CERT', 'CODEX_CA_CERTIFICATE', 'GROK_EXTRA_CA_BUNDLE'],
 ];
+const LOOPBACK = ['127.0.0.1', 'localhost'];
 const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt', '/etc/ssl/cert.pem'];
 
 /** What the agent would have trusted, which the recorder must now trust in its place. */
@@ -31,12 +33,21 @@ export function bundleOf({ certificate }: Authority, caFiles: readonly string[])
   return `${[...new Map(certificates.map((pem) => [pem.replace(/\s/g, ''), pem])).values()].join('\n')}\n`;
 }
 
-export function trustAuthority(authority: Authority, caFiles: string[], { baseUrl, scratchDir }: Invocation): Change {
+/** Some clients send plain HTTP to `HTTPS_PROXY` too, which would cut them off from servers on this machine. */
+function loopbackExemption(hosts: readonly string[], env: Env): Env {
+  if (hosts.some((host) => LOOPBACK.includes(host.replace(/:.*/, '')))) return {};
+  const usual = env.no_proxy || env.NO_PROXY;
+  const exempt = [usual !== '*' && usual, ...LOOPBACK].filter(Boolean).join(',');
+  return { NO_PROXY: exempt, no_proxy: exempt };
+}
+
+export function trustAuthority({ authority, hosts }: Interception, caFiles: string[], invocation: Invocation): Change {
+  const { baseUrl, scratchDir, env } = invocation;
   const bundle = join(scratchDir, 'ca.pem');
   mkdirSync(scratchDir, { recursive: true, mode: 0o700 });
   writeFileSync(bundle, bundleOf(authority, caFiles));
   const { host, pathname } = new URL(baseUrl);
   const proxy = `http://herdlens:${pathname.slice(1)}@${host}`;
   const trust = Object.fromEntries(CA_VARIABLES.map((name) => [name, bundle]));
-  return { env: { HTTPS_PROXY: proxy, https_proxy: proxy, ...trust } };
+  return { env: { HTTPS_PROXY: proxy, https_proxy: proxy, ...loopbackExemption(hosts, env), ...trust } };
 }

@@ -1,42 +1,49 @@
 import { Command } from 'commander';
 import { findHome } from '../../../../server/config/home.ts';
 import { plural, shellQuote } from '../../../../server/model/format.ts';
-import { type Attached, attach } from '../../../runs/attach.ts';
-import { examples, wholeNumber } from '../../arguments.ts';
+import { type Attached, type AttachOptions, attach } from '../../../runs/attach.ts';
+import { commaList, examples, wholeNumber } from '../../arguments.ts';
 import { type CommonFlags, notice, report } from '../../output.ts';
 
-interface Flags extends CommonFlags {
-  for: string;
-  port?: number;
+interface Flags extends CommonFlags, Omit<AttachOptions, 'cwd' | 'env' | 'home'> {
+  for?: string;
 }
 
-function renderInstructions(agent: string, { runId, env, args }: Omit<Attached, 'close'>): string[] {
+function renderInstructions({ runId, program, env, args, ca }: Omit<Attached, 'close'>, replay?: string): string[] {
   return [
-    `# Recording ${runId} until Ctrl-C. Where the agent will run, paste:`,
+    `# ${replay === undefined ? 'Recording' : 'Replaying as'} ${runId} until Ctrl-C. Where the agent will run, paste:`,
+    ...(ca ? [shellQuote('curl', '-fsSg', ca.url, '-o', ca.path)] : []),
     ...Object.entries(env).map(([name, value = '']) => `export ${name}=${shellQuote(value)}`),
-    ...(args.length > 0 ? [shellQuote(agent, ...args)] : []),
+    ...(program && args.length > 0 ? [shellQuote(program, ...args)] : []),
   ];
 }
 
 export const command = new Command('attach')
   .description('keep a recorder open for an agent that you start yourself')
-  .option('--for <agent>', 'the agent that will call it', 'exec')
+  .option('--for <agent>', "the agent that will call it (default: exec, or the recording's)")
   .option('--port <port>', 'the port to listen on (default: any free one)', wholeNumber(0, 65_535))
-  .addHelpText('after', examples('attach --for claude', 'attach --for codex --port 8801 --json'))
+  .option('--bind <address>', 'the address to listen on (default: 127.0.0.1)')
+  .option('--advertise <host[:port]>', 'the address by which the agent reaches this machine')
+  .option('--replay <run>', 'answer from this run, and call no provider')
+  .option('--tls-intercept', "read the agent's HTTPS calls to the models' hosts")
+  .option('--no-tls-intercept', 'do not, even if the replayed run did')
+  .option('--tls-hosts <hosts>', 'the hosts to read: a,b replaces the list, +c adds to it', commaList)
+  .addHelpText(
+    'after',
+    examples('attach --for claude', 'attach --bind 0.0.0.0 --advertise host.docker.internal', 'attach --replay last'),
+  )
   .action(async (flags: Flags) => {
     const stopped = new Promise((resolve) => {
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
     });
-    const { close, ...attached } = await attach({
-      agent: flags.for,
-      port: flags.port,
-      cwd: process.cwd(),
-      env: process.env,
-      home: findHome(),
-    });
-    report(flags, attached, (result) => renderInstructions(flags.for, result));
+    const place = { cwd: process.cwd(), env: process.env, home: findHome() };
+    const { close, ...attached } = await attach({ ...flags, ...place, agent: flags.for });
+    report(flags, attached, (result) => renderInstructions(result, flags.replay));
     await stopped;
-    const { turns, notices } = await close();
+    const { turns, notices, replay } = await close();
     for (const text of notices) notice(`herdlens: ${text}`);
-    notice(`herdlens: recorded ${plural(turns, 'turn')} as ${attached.runId}.`);
+    if (!replay) return notice(`herdlens: recorded ${plural(turns, 'turn')} as ${attached.runId}.`);
+    const { served, unmatched, unused } = replay;
+    notice(`herdlens: served ${plural(served, 'request')}; ${unmatched} unmatched, ${plural(unused, 'turn')} unused.`);
+    if (unmatched > 0) process.exitCode = 1;
   });

@@ -3,4 +3,5 @@ import type { CommandTable } from '../../command-table.ts';
 export const CAPTURE_COMMANDS: CommandTable = {
   record: () => import('./record.ts'),
   attach: () => import('./attach.ts'),
+  prompt: () => import('./prompt.ts'),
 };
