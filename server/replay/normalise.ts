@@ -6,6 +6,8 @@ const CLOCK = '\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d+)?)?';
 const VOLATILE: [name: string, pattern: RegExp][] = [
   ['tmp', /(?:\/private)?(?:\/var\/folders\/[\w+-]+\/[\w+-]+\/T|\/tmp)\/[\w.-]+/g],
   ['id', /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/gi],
+  // Claude Code files a task's output under the project's path, written with dashes.
+  ['tmp', /(?<=\/)-[\w-]+(?=\/‹id›\/)/g],
   ['date', new RegExp(`\\b\\d{4}-\\d\\d-\\d\\d(?:[T ]${CLOCK}(?:Z| ?[+-]\\d\\d:?\\d\\d)?)?`, 'g')],
   ['date', new RegExp(`\\b(?:${WEEKDAY})?(?:${MONTH} +\\d\\d?\\b|\\d\\d? ${MONTH}\\b)(?:,? \\d{4}\\b)?`, 'g')],
   ['date', /\b1[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b/g],

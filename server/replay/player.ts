@@ -155,6 +155,7 @@ export function createPlayer(options: PlayerOptions): Player {
   }
 
   async function rule(call: Call, signal: AbortSignal): Promise<Ruling> {
+    if (log.tally.stoppedBy) return log.stop(log.tally.stoppedBy);
     const dialect = (call.method === 'POST' || call.transport === 'websocket') && dialectOf(call.path);
     if (!dialect) return playPlain(call);
     const heard = listener.hear(call, dialect);

@@ -1,11 +1,12 @@
 import type { Reply } from '../model/conversation.ts';
 import { HerdlensError } from '../model/error.ts';
+import type { Staging } from '../model/events/replay.ts';
 import type { Header } from '../model/http.ts';
-import { asObject, asString, parseJson } from '../model/json.ts';
+import { asArray, asObject, asString, parseJson } from '../model/json.ts';
 import type { Run } from '../model/run.ts';
 import type { Turn } from '../model/turn.ts';
 import { type RequestHead, readResponseOf } from '../store/content.ts';
-import { readEvents } from '../store/events.ts';
+import { readEvents, readPayload } from '../store/events.ts';
 import { linksFrom, NO_LINK } from '../store/links.ts';
 import { originalPieces, type PieceReader } from '../store/pieces.ts';
 import type { Store } from '../store/store.ts';
@@ -15,7 +16,7 @@ import { DIALECTS } from '../wire/dialects.ts';
 import { responseReader } from '../wire/response.ts';
 import { type Ask, askOf, entriesIn } from './ask.ts';
 import { EMPTY_HISTORY, entriesOf, extend, type History } from './history.ts';
-import { type Move, type PathMap, toKnown } from './paths.ts';
+import { type PathMap, toKnown } from './paths.ts';
 import { type PlainCall, readPlainCalls } from './plain-calls.ts';
 
 /** One recorded turn, with its paths as the model knows them. */
@@ -35,8 +36,10 @@ export interface Recording {
   /** In the order of asking. */
   takes: Take[];
   plainCalls: PlainCall[];
-  /** Where the run's folders were, if it is itself a replay or a fork. */
-  moves: Move[];
+  /** The agent's arguments, with their paths as the model knows them. */
+  args: string[];
+  /** If the run is itself a replay or a fork. */
+  staging: Partial<Staging> | undefined;
   /** Some secrets are gone for good, and placeholders stand in for them. */
   inexact: boolean;
 }
@@ -117,6 +120,13 @@ function withoutRetried(takes: Take[]): Take[] {
   return takes.filter((take) => isAnswered(take) || !succeeded.has(requestOf(take)));
 }
 
+/** The run's own copy of them is redacted. */
+function originalArgs(store: Store, run: Run, read: PieceReader): string[] {
+  const [start] = readEvents(store, run.id, { kinds: ['run.start'], limit: 1 });
+  const payload = start && readPayload(store, run.id, start.seq, read);
+  return payload ? asArray(parseJson(payload.toString())).map(String) : run.args;
+}
+
 function nothingToReplay(run: Run, turns: Turn[]): HerdlensError {
   const cause =
     run.kind === 'transcript'
@@ -136,13 +146,15 @@ export function loadRecording(store: Store, run: Run): Recording {
   const read = originalPieces(store, () => {
     inexact = true;
   });
-  const moves = readEvents(store, run.id, { kinds: ['replay', 'fork'], limit: 1 })[0]?.moves ?? [];
-  const readTake = takeReader(store, read, toKnown(moves));
+  const [staging] = readEvents(store, run.id, { kinds: ['replay', 'fork'], limit: 1 });
+  const paths = toKnown(staging?.moves ?? []);
+  const readTake = takeReader(store, read, paths);
+  const args = originalArgs(store, run, read).map(paths.text);
   const turns = selectTurns(store, 'WHERE run_id = ? ORDER BY seq', run.id);
   const takes = turns
     .flatMap((turn) => (turn.dialect && readTake(turn, DIALECTS[turn.dialect])) || [])
     .filter(({ ask }) => ask.lane.kind !== 'probe');
   const plainCalls = readPlainCalls(store, run.id, read);
   if (takes.length === 0 && plainCalls.length === 0) throw nothingToReplay(run, turns);
-  return { run, takes: withoutRetried(takes), plainCalls, moves, inexact };
+  return { run, takes: withoutRetried(takes), plainCalls, args, staging, inexact };
 }

@@ -1,0 +1,107 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { formatSpend } from '../../../../server/model/cost.ts';
+import {
+  formatDuration,
+  formatPercent,
+  formatTokens,
+  oneLine,
+  plural,
+  shellQuote,
+} from '../../../../server/model/format.ts';
+import type { Attempt } from '../../../runs/compare/attempt.ts';
+import { type Comparison, compare, USUAL_JOBS } from '../../../runs/compare/compare.ts';
+import { commaList, examples, runArgument, wholeNumber } from '../../arguments.ts';
+import { notice, report, type Terminal } from '../../output.ts';
+import { type Column, renderTable } from '../../table.ts';
+import { OPTIONS, type PerformFlags, performOptions } from './shared.ts';
+
+interface Flags extends PerformFlags {
+  models?: string[];
+  verify?: string;
+  repeat?: number;
+  maxCost?: number;
+  jobs?: number;
+}
+
+function dollars(text: string): number {
+  const amount = Number(/^\$?(\d*\.?\d+)$/.exec(text.trim())?.[1]);
+  if (amount > 0) return amount;
+  throw new InvalidArgumentError('Give an amount in dollars, such as 2.50.');
+}
+
+function columnsOf({ chalk }: Terminal): Column<Attempt>[] {
+  const colours = { pass: chalk.green, fail: chalk.red, error: chalk.yellow };
+  const ifRun = (cell: (row: Attempt) => string) => (row: Attempt) => (row.runId === null ? '—' : cell(row));
+  return [
+    { title: 'MODEL', cell: (row) => row.model, shrinks: true },
+    { title: 'VERDICT', cell: (row) => row.verdict, paint: (row) => colours[row.verdict] },
+    { title: 'IN', cell: ifRun((row) => formatTokens(row.inputTokens)), align: 'right', dropOrder: 1 },
+    { title: 'OUT', cell: ifRun((row) => formatTokens(row.outputTokens)), align: 'right', dropOrder: 2 },
+    { title: 'COST', cell: formatSpend, align: 'right' },
+    { title: 'TIME', cell: ifRun((row) => formatDuration(row.wallMs)), align: 'right', dropOrder: 3 },
+    { title: 'LINES', cell: ifRun((row) => `+${row.insertions} −${row.deletions}`), align: 'right', dropOrder: 4 },
+    { title: 'RUN', cell: (row) => row.runId ?? '—' },
+  ];
+}
+
+function remarksOn({ model, error, workspace }: Attempt): string[] {
+  return [error, workspace && `kept in ${shellQuote(workspace)}`].flatMap((text) =>
+    text ? oneLine(`${model}: ${text}`, 400) : [],
+  );
+}
+
+function renderComparison({ results, models }: Comparison, terminal: Terminal): string[] {
+  const rates: Column<Comparison['models'][number]>[] = [
+    { title: 'MODEL', cell: (row) => row.model, shrinks: true },
+    { title: 'PASSED', cell: (row) => `${row.passed}/${row.passed + row.failed}`, align: 'right' },
+    { title: 'RATE', cell: (row) => formatPercent(row.passRate), align: 'right' },
+    { title: 'ERRORS', cell: (row) => String(row.errors), align: 'right' },
+  ];
+  const winner = results.find(({ verdict }) => verdict === 'pass');
+  const remarks = [
+    ...new Set(results.flatMap(remarksOn)),
+    ...(winner ? [`Bring one home: herdlens diff ${winner.runId} --patch | git apply`] : []),
+  ];
+  return [
+    ...renderTable(results, columnsOf(terminal), terminal),
+    ...(results.length > models.length ? ['', ...renderTable(models, rates, terminal)] : []),
+    ...(remarks.length > 0 ? ['', ...remarks.map((line) => terminal.chalk.dim(line))] : []),
+  ];
+}
+
+export const command = new Command('compare')
+  .description('fork a checkpoint onto several models, side by side, and check their work')
+  .addArgument(runArgument())
+  .addOption(OPTIONS.from())
+  .option('--models <list>', 'the models, with commas between (default: those from `herdlens setup`)', commaList)
+  .option(
+    '--verify <command>',
+    "a shell command that exits with 0 where the job is done (default: the agent's exit code)",
+  )
+  .addOption(OPTIONS.prompt())
+  .option('--repeat <count>', 'forks for each model, to get pass rates', wholeNumber(1))
+  .option('--max-cost <usd>', 'stop all the forks once they have spent this much together', dollars)
+  .option('--jobs <count>', `forks to run at once (default: ${USUAL_JOBS})`, wholeNumber(1))
+  .addOption(OPTIONS.keep())
+  .addOption(OPTIONS.tls())
+  .addHelpText(
+    'after',
+    examples(
+      'compare last --from 12 --models claude-sonnet-5-6,gpt-5.5 --verify "npm test"',
+      'compare last --repeat 5 --max-cost 3 --verify "make check"',
+    ),
+  )
+  .action(async (run: string, flags: Flags) => {
+    const { from, models, verify, prompt, repeat, maxCost, jobs } = flags;
+    const interrupt = new AbortController();
+    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort());
+    let done = 0;
+    const comparison = await compare({
+      ...performOptions(run, flags),
+      ...{ from, models, verify, prompt, repeat, maxCost, jobs, signal: interrupt.signal },
+      onAttempt: ({ model, verdict }) =>
+        process.stderr.isTTY && notice(`${plural(++done, 'fork')} done · ${oneLine(model)}: ${verdict}`),
+    });
+    report(flags, comparison, renderComparison);
+    if (!comparison.results.some(({ verdict }) => verdict === 'pass')) process.exitCode = 1;
+  });

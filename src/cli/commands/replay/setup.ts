@@ -1,0 +1,72 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { Command, Option } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { HerdlensError } from '../../../../server/model/error.ts';
+import { oneLine } from '../../../../server/model/format.ts';
+import { DIALECT_IDS, type Gateway, removeGateway } from '../../../runs/gateway/gateway.ts';
+import { type SetUp, setUpGateway } from '../../../runs/gateway/set-up.ts';
+import { commaList, examples } from '../../arguments.ts';
+import { type CommonFlags, notice, report } from '../../output.ts';
+
+interface Flags extends CommonFlags, Partial<Omit<Gateway, 'url'>> {
+  gateway?: string;
+  check: boolean;
+  remove?: boolean;
+}
+
+/** Undefined for an empty answer. */
+async function ask(question: string, isSecret = false): Promise<string | undefined> {
+  const output = isSecret ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
+  const prompt = createInterface({ input: process.stdin, output, terminal: true });
+  if (isSecret) process.stderr.write(question);
+  const closed = new Promise<null>((resolve) => prompt.once('close', () => resolve(null)));
+  const answer = await Promise.race([prompt.question(question).catch(() => null), closed]);
+  prompt.close();
+  if (isSecret) notice('');
+  if (answer === null) throw new HerdlensError('declined', 'Nothing was stored.');
+  return answer.trim() || undefined;
+}
+
+async function interview(): Promise<Partial<Gateway>> {
+  const url = await ask("The gateway's URL: ");
+  const key = await ask('Its key (not shown): ', true);
+  const models = await ask('Models to compare, with commas between: ');
+  return { url, key, models: models === undefined ? undefined : commaList(models) };
+}
+
+function renderSetUp({ path, url, key, models, checked }: SetUp): string[] {
+  return [
+    `Gateway  ${url}`,
+    `Key      ${key}`,
+    `Models   ${oneLine(models.join(', '), 400) || 'none'}`,
+    `Saved in ${path}${checked ? '' : '. The key and the models are unchecked: the gateway was not asked, or lists no models.'}`,
+  ];
+}
+
+export const command = new Command('setup')
+  .description("store a gateway for other providers' models, and the models that compare uses")
+  .option('--gateway <url>', "the gateway's URL, without /v1")
+  .addOption(new Option('--key <key>', 'its key, or - to read that from stdin').conflicts('keyEnv'))
+  .option('--key-env <name>', 'the variable that holds its key, so that none is stored')
+  .option('--models <list>', 'the models to compare by default, with commas between', commaList)
+  .addOption(new Option('--dialect <api>', 'the API that it speaks (default: chat)').choices(DIALECT_IDS))
+  .option('--no-check', 'store it without asking the gateway')
+  .addOption(new Option('--remove', 'forget the gateway and its key').conflicts(['gateway', 'key', 'keyEnv', 'models']))
+  .addHelpText(
+    'after',
+    examples('setup', 'setup --gateway https://gateway.example.com --key-env GATEWAY_KEY --models gpt-5.5,grok-4.6'),
+  )
+  .action(async (flags: Flags) => {
+    const { gateway: url, keyEnv, models, dialect, check } = flags;
+    const home = findHome();
+    if (flags.remove) {
+      removeGateway(home);
+      return report(flags, { removed: true }, () => ['No gateway is set up now.']);
+    }
+    const given = { url, key: flags.key === '-' ? await text(process.stdin) : flags.key, keyEnv, models, dialect };
+    const isBare = Object.values(given).every((value) => value === undefined);
+    const answers = isBare && process.stdin.isTTY && !flags.yes ? await interview() : given;
+    report(flags, await setUpGateway({ ...answers, home, env: process.env, check }), renderSetUp);
+  });

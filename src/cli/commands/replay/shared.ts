@@ -1,0 +1,71 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { findHome } from '../../../../server/config/home.ts';
+import { fork } from '../../../runs/fork/fork.ts';
+import type { PerformOptions } from '../../../runs/replay/perform.ts';
+import type { ReplayResult } from '../../../runs/replay/result.ts';
+import { wholeNumber } from '../../arguments.ts';
+import { type CommonFlags, confirm, notice, report } from '../../output.ts';
+import { renderFork } from './render.ts';
+
+export interface PerformFlags extends CommonFlags {
+  from?: number;
+  model?: string;
+  prompt?: string;
+  keep?: boolean;
+  quiet?: boolean;
+  ui?: boolean;
+  tlsIntercept?: boolean;
+}
+
+function someText(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It is empty.');
+  return text;
+}
+
+export const OPTIONS = {
+  from: () =>
+    new Option('--from <seq>', 'the checkpoint to fork from (default: where the last prompt was given)').argParser(
+      wholeNumber(),
+    ),
+  model: () =>
+    new Option('--model <model>', 'the model to go on with; PROVIDER:MODEL says whose it is').argParser(someText),
+  prompt: () => new Option('--prompt <text>', 'a new prompt to give at the checkpoint').argParser(someText),
+  keep: () => new Option('--keep', 'keep the folder that the agent ran in'),
+  tls: () => new Option('--no-tls-intercept', 'leave TLS alone, even if the recording read it'),
+  quiet: () => new Option('--quiet', "leave out the agent's own output"),
+  ui: () => new Option('--ui', 'open the new run in the dashboard afterwards'),
+};
+
+export function performOptions(run: string, flags: PerformFlags): PerformOptions {
+  return {
+    run,
+    home: findHome(),
+    cwd: process.cwd(),
+    env: process.env,
+    keep: flags.keep,
+    tlsIntercept: flags.tlsIntercept,
+    // A script that asks for a replay of the user's own run means it.
+    confirm: (question, required) => (required || process.stdin.isTTY ? confirm(flags, question) : true),
+  };
+}
+
+export function withAgentOutput(run: string, flags: PerformFlags): PerformOptions {
+  const output = flags.quiet ? undefined : flags.json ? 'stderr' : 'stdout';
+  return { ...performOptions(run, flags), output, standsIn: true };
+}
+
+export async function finish({ runId, parent, exitCode }: ReplayResult, flags: PerformFlags): Promise<void> {
+  process.exitCode = exitCode;
+  if (!flags.ui) return;
+  const { openDashboard } = await import('../../../../server/hub/open.ts');
+  const { url, opened } = await openDashboard({ home: findHome(), run: runId ?? parent, browser: true });
+  if (!opened) notice(`Open this in a browser: ${url}`);
+}
+
+export async function forkAction(run: string, flags: PerformFlags): Promise<void> {
+  const { from, model, prompt } = flags;
+  const terminal = Boolean(process.stdin.isTTY && process.stdout.isTTY && !flags.json && !flags.quiet);
+  const result = await fork({ ...withAgentOutput(run, flags), from, model, prompt, terminal });
+  report(flags, result, renderFork);
+  await finish(result, flags);
+}

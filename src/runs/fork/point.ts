@@ -1,0 +1,55 @@
+import { HerdlensError } from '../../../server/model/error.ts';
+import { asObject, parseJson } from '../../../server/model/json.ts';
+import { entriesIn } from '../../../server/replay/ask.ts';
+import { entriesOf } from '../../../server/replay/history.ts';
+import { toKnown } from '../../../server/replay/paths.ts';
+import { mainTakes, type Recording, type Take } from '../../../server/replay/recording.ts';
+import { readWholeBody } from '../../../server/store/content.ts';
+import { originalPieces } from '../../../server/store/pieces.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { type Checkpoint, checkpointAt, checkpointsOf } from '../../capture/snapshots/checkpoints.ts';
+import { harnessOf } from '../replay/harnesses/harnesses.ts';
+
+export interface Point {
+  checkpoint: Checkpoint;
+  /** The recorded turn that the fork asks afresh. Undefined at the end of the run. */
+  next: Take | undefined;
+  /** The conversation so far, in the dialect's own form. */
+  prefix: unknown[];
+}
+
+/** With a new prompt, the end of the run. Without, the start of the last prompt, so that the model has work to do. */
+function usualCheckpoint(store: Store, recording: Recording, hasPrompt: boolean): Checkpoint {
+  const latest = checkpointAt(store, recording.run, Number.MAX_SAFE_INTEGER);
+  if (hasPrompt && harnessOf(recording)) return latest;
+  const prompted = new Set(mainTakes(recording).flatMap(({ ask, turn }) => (ask.typed === null ? [] : turn.id)));
+  const checkpoints = checkpointsOf(store, recording.run);
+  return checkpoints.findLast(({ turnId }) => turnId !== null && prompted.has(turnId)) ?? checkpoints[0] ?? latest;
+}
+
+/** The request as it was sent, cache marks and all. */
+function historySentIn(store: Store, { staging }: Recording, { turn, ask }: Take): unknown[] {
+  const body = JSON.stringify(
+    readWholeBody(
+      store,
+      turn,
+      originalPieces(store, () => {}),
+    ) ?? {},
+  );
+  return entriesIn(asObject(parseJson(toKnown(staging?.moves ?? []).json(body))), ask.dialect);
+}
+
+export function findPoint(store: Store, recording: Recording, from: number | undefined, hasPrompt: boolean): Point {
+  const { run } = recording;
+  const checkpoint = from === undefined ? usualCheckpoint(store, recording, hasPrompt) : checkpointAt(store, run, from);
+  const takes = mainTakes(recording);
+  const next = takes.find(({ turn }) => turn.seq >= checkpoint.seq);
+  if (next) return { checkpoint, next, prefix: historySentIn(store, recording, next) };
+  const last = takes.at(-1);
+  if (last && hasPrompt && harnessOf(recording)) return { checkpoint, next, prefix: entriesOf(last.after) };
+  throw new HerdlensError(
+    'nothing-to-fork',
+    `Checkpoint ${checkpoint.seq} is the end of ${run.id}, so a fork from there would never call the model. ` +
+      `${harnessOf(recording) ? 'Add --prompt, or choose' : 'Choose'} an earlier one from \`herdlens checkpoints ${run.id}\`.`,
+  );
+}

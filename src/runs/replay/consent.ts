@@ -1,0 +1,48 @@
+import type { ToolCallBlock } from '../../../server/model/conversation.ts';
+import { HerdlensError } from '../../../server/model/error.ts';
+import { oneLine, shellQuote } from '../../../server/model/format.ts';
+import { asObject, asString } from '../../../server/model/json.ts';
+import type { Recording } from '../../../server/replay/recording.ts';
+import { describeCall } from '../../../server/wire/tools.ts';
+import { findAdapter } from '../../agents/adapters.ts';
+import type { PerformOptions } from './perform.ts';
+
+const LONGEST_COMMAND = 2000;
+
+/** A command is shown whole, since its end may be what matters. Reading and subagents change nothing themselves. */
+function lineOf(call: ToolCallBlock): string[] {
+  const { kind, name, summary, others } = describeCall(call);
+  if (kind === 'read' || kind === 'subagent' || kind === 'skill') return [];
+  const { command, cmd } = asObject(call.input);
+  const whole =
+    asString(command ?? cmd) ?? (others.length > 0 || summary.endsWith('…') ? asString(call.input) : undefined);
+  return [`  ${kind === 'shell' ? '$' : oneLine(name)} ${oneLine(whole ?? summary, LONGEST_COMMAND)}`];
+}
+
+/** Asks before tools run again, and always before a trace's command does. `warning` is asked about in any case. */
+export async function requireConsent(
+  { run, args }: Recording,
+  calls: readonly ToolCallBlock[],
+  options: PerformOptions & { inPlace?: boolean },
+  warning?: string,
+): Promise<void> {
+  const commands = [...new Set(calls.flatMap(lineOf))];
+  const isForeign = run.kind === 'trace';
+  const { program } = findAdapter(options.home, run.agent);
+  if (!isForeign && commands.length === 0 && program !== null && !warning) return;
+  const where = options.inPlace ? 'in your own files' : 'in a scratch copy of the project';
+  const question = [
+    ...(isForeign ? [`${run.id} came from a trace, and its command is whatever its author wrote.`] : []),
+    `This runs the agent ${where}:`,
+    `  ${oneLine(shellQuote(...(program === null ? args : [program, ...args])), LONGEST_COMMAND)}`,
+    ...(commands.length > 0 ? ['These really run again, with your rights and your network:', ...commands] : []),
+    ...(warning ? [warning] : []),
+    'Go on?',
+  ].join('\n');
+  const isAgreed = options.confirm ? await options.confirm(question, isForeign) : !isForeign;
+  if (isAgreed) return;
+  throw new HerdlensError(
+    'declined',
+    isForeign && !options.confirm ? `${question} Nobody agreed, so nothing was run.` : 'Nothing was run.',
+  );
+}

@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { userHome } from '../../../../server/config/home.ts';
+import type { Move } from '../../../../server/replay/paths.ts';
+import { hasFlag } from '../../../agents/flags.ts';
+import { afterDashes, type Harness, withoutOptions, withoutSwitches } from './harness.ts';
+
+const SESSION_OPTIONS =
+  '-r --resume --resume-session-at --session-id --from-pr --teleport -w --worktree --input-format';
+const SESSION_SWITCHES =
+  '-p --print -c --continue --fork-session --no-session-persistence --replay-user-messages --bg --background --tmux';
+
+/** Where Claude Code keeps a project's transcripts and memory. */
+function projectFolder(configDir: string, project: string): string {
+  return join(configDir, 'projects', project.replace(/[^a-zA-Z0-9]/g, '-'));
+}
+
+export const claude: Harness = {
+  provider: 'anthropic',
+  keyVariable: 'ANTHROPIC_API_KEY',
+  folder: {
+    variable: 'CLAUDE_CONFIG_DIR',
+    name: '.claude',
+    state:
+      /^(projects|sessions|session-env|shell-snapshots|file-history|history\.jsonl|todos|tasks|teams|jobs|plans|debug|backups|paste-cache|daemon.*|rm-guard)$/,
+    furnish([real, standIn], [project, workspace], env) {
+      const own: Move = [projectFolder(real, project), projectFolder(standIn, workspace)];
+      const profile = join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json');
+      const files: Move[] = [
+        [profile, join(standIn, '.claude.json')],
+        [join(own[0], 'memory'), join(own[1], 'memory')],
+      ];
+      // The login stays where it is. On macOS the keychain entry is named after this folder, empty for the usual one.
+      const login = env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? env.CLAUDE_CONFIG_DIR ?? '';
+      return {
+        env: { CLAUDE_SECURESTORAGE_CONFIG_DIR: login },
+        moves: [own],
+        files: files.filter(([from]) => existsSync(from)),
+      };
+    },
+  },
+  isInteractive: (args) => !hasFlag(args, '-p', '--print'),
+  settingsIn: (args) => withoutSwitches(withoutOptions(args, SESSION_OPTIONS), SESSION_SWITCHES),
+  unattended: (settings, tools) => [
+    ...withoutOptions(withoutSwitches(settings, '--ide'), '--permission-mode --remote-control'),
+    ...(hasFlag(settings, '--dangerously-skip-permissions') ? [] : ['--permission-mode', 'acceptEdits']),
+    ...(tools.length > 0 ? [`--allowedTools=${tools.join(',')}`] : []),
+  ],
+  headless: (settings, prompt, continues) => ({
+    args: [...settings, '--print', ...(continues ? ['--continue'] : [])],
+    input: prompt,
+  }),
+  interactive: (settings, prompt) => ({ args: [...settings, ...afterDashes(prompt)] }),
+};

@@ -1,0 +1,26 @@
+import { hasFlag } from '../../../agents/flags.ts';
+import { afterDashes, type Harness, withoutOptions, withoutSwitches } from './harness.ts';
+
+const PROMPT_OPTIONS = '-p --single --prompt-file --prompt-json';
+const SESSION_OPTIONS = `${PROMPT_OPTIONS} -r --resume -s --session-id -w --worktree --worktree-ref --cwd`;
+
+export const grok: Harness = {
+  provider: 'xai',
+  keyVariable: 'XAI_API_KEY',
+  folder: {
+    variable: 'GROK_HOME',
+    name: '.grok',
+    state: /sessions|\.lock$|\.sock$|\.sqlite|\.db$|history|^(logs|memory|worktrees)$/,
+  },
+  isInteractive: (args) => !hasFlag(args, ...PROMPT_OPTIONS.split(' ')),
+  settingsIn: (args) =>
+    withoutSwitches(withoutOptions(args, SESSION_OPTIONS), '-c --continue --fork-session --restore-code'),
+  unattended: (settings) => [
+    ...withoutOptions(withoutSwitches(settings, '--always-approve --yolo'), '--permission-mode'),
+    '--always-approve',
+  ],
+  headless: (settings, prompt, continues) => ({
+    args: [...settings, ...(continues ? ['--continue'] : []), `--single=${prompt}`],
+  }),
+  interactive: (settings, prompt) => ({ args: [...settings, ...afterDashes(prompt)] }),
+};

@@ -1,0 +1,139 @@
+import type { ChildProcess, StdioOptions } from 'node:child_process';
+import { join } from 'node:path';
+import type { Env, Home } from '../../../server/config/home.ts';
+import { HerdlensError } from '../../../server/model/error.ts';
+import type { Parent } from '../../../server/model/run.ts';
+import { toKnown } from '../../../server/replay/paths.ts';
+import type { Player } from '../../../server/replay/player.ts';
+import type { Recording } from '../../../server/replay/recording.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { findAdapter } from '../../agents/adapters.ts';
+import { layerCommand, layersOf, reapplyLayers } from '../../capture/layers/apply.ts';
+import { openRun } from '../launch/launch.ts';
+import { type LaunchRequest, type Plan, routeCommand } from '../launch/plan.ts';
+import type { Exit } from '../launch/run-agent.ts';
+import { inThisProcess } from '../recorder/in-process.ts';
+import { scratchDirOf } from '../recorder/spec.ts';
+import type { Cue } from './harnesses/harness.ts';
+import type { Stage } from './stage.ts';
+
+/** What replay, fork and compare all take. */
+export interface PerformOptions {
+  home: Home;
+  cwd: string;
+  env: Env;
+  /** Anything that names a run. */
+  run: string;
+  /** Asked before any tool runs. `required` is set for a command that came from somebody else's trace. */
+  confirm?(question: string, required: boolean): boolean | Promise<boolean>;
+  /** Where the agent's output goes: nowhere, unless given. */
+  output?: 'stdout' | 'stderr';
+  /** For a command line: signals are passed on to the agent. */
+  standsIn?: boolean;
+  /** Ends the agent. */
+  signal?: AbortSignal;
+  /** Keeps the folder that the agent ran in. */
+  keep?: boolean;
+  /** False leaves TLS alone, whatever the recording did. */
+  tlsIntercept?: boolean;
+}
+
+export interface Performance {
+  recording: Recording;
+  stage: Stage;
+  player: Player;
+  parent: Parent;
+  /** The first start of the agent. */
+  cue: Cue;
+  /** A person at the terminal has the agent. */
+  interactive: boolean;
+  /** False leaves no run behind. */
+  trace: boolean;
+}
+
+export interface Performer {
+  runId: string;
+  /** Runs the agent to its end. */
+  play(cue: Cue): Promise<Exit>;
+  /** The end of what the agent printed, where its output went nowhere else. */
+  lastWords(): string;
+  /** Gives the recorder's notices. */
+  close(exitCode: number | null): Promise<string[]>;
+}
+
+const LAST_WORDS_LENGTH = 2000;
+
+function stdioOf({ output }: PerformOptions, interactive: boolean): StdioOptions {
+  if (interactive) return 'inherit';
+  return output ? ['pipe', output === 'stdout' ? 1 : 2, 2] : 'pipe';
+}
+
+function asChildOf({ recording: { run }, interactive }: Performance, options: PerformOptions, plan: Plan): Plan {
+  if (plan.spec.routes.length === 0) {
+    throw new HerdlensError(
+      'not-routable',
+      `The agent would call its provider itself, so nothing was run. ${plan.spec.ifEmpty}`,
+    );
+  }
+  // The parent's project holds its snapshots, and its environment names the agent's real config folder.
+  const pane = interactive || options.standsIn ? plan.spec.run.pane : null;
+  return { ...plan, spec: { ...plan.spec, run: { ...plan.spec.run, project: run.project, env: run.env, pane } } };
+}
+
+/** Opens a run whose calls go to a player, and in which the agent can be started any number of times. */
+export async function openPerformer(
+  store: Store,
+  performance: Performance,
+  options: PerformOptions,
+): Promise<Performer> {
+  const { recording, stage, player, parent, interactive, trace } = performance;
+  const request: LaunchRequest = {
+    adapter: findAdapter(options.home, recording.run.agent),
+    args: performance.cue.args,
+    cwd: stage.workspace.cwd,
+    env: stage.env,
+    home: trace ? options.home : { ...options.home, dataDir: join(stage.scratch.dir, '.store') },
+    kind: parent.seq === null ? 'replay' : 'fork',
+    parent,
+    snapshots: trace,
+  };
+  const layers = layersOf(store, recording.run.id);
+  const mapPaths = (json: string): string => stage.toActual.json(toKnown(recording.staging?.moves ?? []).json(json));
+  let input: string | undefined;
+  let printed = '';
+
+  function onSpawn({ stdin, stdout, stderr }: ChildProcess): void {
+    stdin?.on('error', () => {}).end(input);
+    for (const stream of [stdout, stderr]) {
+      stream?.setEncoding('utf8').on('data', (text: string) => {
+        printed = (printed + text).slice(-LAST_WORDS_LENGTH);
+      });
+    }
+  }
+
+  const open = await openRun({
+    ...request,
+    host: inThisProcess(player.extension),
+    adjust: (plan) =>
+      reapplyLayers(asChildOf(performance, options, plan), layers, { tlsIntercept: options.tlsIntercept, mapPaths }),
+    stdio: stdioOf(options, interactive),
+    standsIn: options.standsIn,
+    signal: AbortSignal.any([player.log.stopped, ...(options.signal ? [options.signal] : [])]),
+    onSpawn,
+  });
+
+  async function play(cue: Cue): Promise<Exit> {
+    input = cue.input;
+    if (cue === performance.cue) return open.run(open.plan.command);
+    const place = { baseUrl: open.plan.baseUrl, scratchDir: scratchDirOf(open.plan.spec) };
+    const { command } = await routeCommand({ ...request, args: cue.args }, place);
+    return open.run(layerCommand(open.plan.spec, command));
+  }
+
+  return {
+    runId: open.plan.spec.run.id,
+    play,
+    lastWords: () => printed.trim(),
+    close: async (exitCode) => (await open.close(exitCode)).notices.filter((text) => text !== open.plan.spec.ifEmpty),
+  };
+}

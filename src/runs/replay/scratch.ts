@@ -1,0 +1,61 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { type Env, type Home, userHome } from '../../../server/config/home.ts';
+import { discardLock, isLocked, tryLock } from '../../../server/store/lock.ts';
+
+/** A folder for one replay or fork. */
+export interface Scratch {
+  dir: string;
+  /** Removes all that is in it, except `kept`. */
+  close(kept?: string): Promise<void>;
+}
+
+/** Its presence says that nobody asked to keep the folder. */
+const MARK = '.temporary';
+const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
+
+/** Its path takes another's place inside recorded commands, so it must need no quoting. */
+export function workspacesDir(home: Home, env: Env): string {
+  const places = [join(home.dataDir, 'workspaces'), join(userHome(env), '.cache/herdlens/workspaces')];
+  return places.find((place) => /^[\w/.+-]+$/.test(place)) ?? join(tmpdir(), `herdlens-${process.getuid?.()}`);
+}
+
+function lockOf(dir: string): string {
+  return `workspace-${basename(dir)}`;
+}
+
+async function remove(home: Home, dir: string): Promise<void> {
+  // A tool that outlived its agent may still be writing there. The next replay tries again.
+  await rm(dir, REMOVAL).catch(() => {});
+  discardLock(home, lockOf(dir));
+}
+
+/** Clears up after replays that were killed. */
+async function sweep(home: Home, base: string): Promise<void> {
+  for (const dir of readdirSync(base).map((name) => join(base, name))) {
+    if (existsSync(join(dir, MARK)) && !isLocked(home, lockOf(dir))) await remove(home, dir);
+  }
+}
+
+export async function openScratch(home: Home, env: Env, keeps: boolean): Promise<Scratch> {
+  const base = workspacesDir(home, env);
+  mkdirSync(base, { recursive: true, mode: 0o700 });
+  await sweep(home, base);
+  const dir = join(realpathSync(base), randomBytes(3).toString('hex'));
+  const lock = tryLock(home, lockOf(dir));
+  mkdirSync(dir);
+  if (!keeps) writeFileSync(join(dir, MARK), '');
+
+  async function close(kept?: string): Promise<void> {
+    const rest = readdirSync(dir).map((name) => join(dir, name));
+    if (kept && rest.includes(kept)) await Promise.all(rest.map((path) => path !== kept && rm(path, REMOVAL)));
+    else await remove(home, dir);
+    lock?.release();
+    discardLock(home, lockOf(dir));
+  }
+
+  return { dir, close };
+}

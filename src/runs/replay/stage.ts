@@ -1,0 +1,90 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { type Env, type Home, userHome } from '../../../server/config/home.ts';
+import { projectOf } from '../../../server/config/project.ts';
+import { HerdlensError } from '../../../server/model/error.ts';
+import { type Move, type PathMap, toActual, toKnown } from '../../../server/replay/paths.ts';
+import type { Recording } from '../../../server/replay/recording.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { filesOf } from '../../capture/snapshots/checkpoints.ts';
+import { copyWorkspace, createWorkspace, type Workspace } from '../../capture/snapshots/workspace.ts';
+import { standInFolder } from './agent-folder.ts';
+import { harnessOf } from './harnesses/harnesses.ts';
+import { openScratch, type Scratch } from './scratch.ts';
+
+export interface StageOptions {
+  home: Home;
+  /** Where the user is. */
+  cwd: string;
+  env: Env;
+  /** The snapshot to start from: the run's first, unless given. */
+  tree?: string;
+  inPlace?: boolean;
+  keep?: boolean;
+}
+
+/** Where an agent runs again: its files, its config folder and its environment. */
+export interface Stage {
+  workspace: Workspace;
+  scratch: Scratch;
+  moves: Move[];
+  /** The recording's home folder, for paths that start with `~`. */
+  userHome: string;
+  /** For recorded text, such as arguments. */
+  toActual: PathMap;
+  env: Env;
+  close(): Promise<void>;
+}
+
+/** These name places that are no part of the project, even where they lie inside it. */
+const NOT_MOVED = /^(PATH|HOME|TMPDIR|XDG_.*|HERDLENS_.*|HERDR_.*)$/;
+/** These would lead git, or `cd -`, back to the user's tree. */
+const NOT_KEPT = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)|OLDPWD)$/;
+
+function usersOwn(folder: string): Workspace {
+  if (existsSync(folder))
+    return { root: projectOf(folder), recordedRoot: projectOf(folder), cwd: folder, relinked: [] };
+  throw new HerdlensError('no-such-folder', `${folder}, where the run was recorded, is gone. Leave out --in-place.`);
+}
+
+async function workspaceFor(store: Store, { run }: Recording, options: StageOptions, into: string): Promise<Workspace> {
+  const files = filesOf(store, run);
+  if (files && !options.inPlace) return createWorkspace(store, run, options.tree ?? files.first.tree, into);
+  // A trace could name any folder on this machine, so there the user's own stands for it.
+  const isForeign = run.kind === 'trace';
+  const folder = isForeign || !(options.inPlace || existsSync(run.cwd)) ? options.cwd : run.cwd;
+  const workspace = options.inPlace ? usersOwn(folder) : await copyWorkspace(options.home, folder, into);
+  if (folder === run.cwd) return workspace;
+  const below = workspace.cwd.slice(workspace.root.length);
+  return {
+    ...workspace,
+    recordedRoot: run.cwd.endsWith(below) ? run.cwd.slice(0, run.cwd.length - below.length) : run.cwd,
+  };
+}
+
+function movedEnv(env: Env, paths: PathMap): Env {
+  const kept = Object.entries(env).filter(([name]) => !NOT_KEPT.test(name));
+  return Object.fromEntries(
+    kept.map(([name, value]) => [name, value && !NOT_MOVED.test(name) ? paths.text(value) : value]),
+  );
+}
+
+export async function setStage(store: Store, recording: Recording, options: StageOptions): Promise<Stage> {
+  const { run, staging } = recording;
+  const scratch = await openScratch(options.home, options.env, options.keep === true);
+  try {
+    const name = basename(run.project).replace(/^agent$|^\.|[^\w.+-]/g, '_') || 'project';
+    const workspace = await workspaceFor(store, recording, options, join(scratch.dir, name));
+    const project: Move = [toKnown(staging?.moves ?? []).text(workspace.recordedRoot), workspace.root];
+    const harness = harnessOf(recording);
+    const standIn = harness && standInFolder(harness.folder, run, project, scratch.dir, options.env);
+    const moves = [project, ...(standIn?.moves ?? [])];
+    const home = run.env.HOME ?? userHome(options.env);
+    const env = { ...movedEnv(options.env, toActual([project], home)), ...standIn?.env, PWD: workspace.cwd };
+    const close = (): Promise<void> => scratch.close(options.keep ? workspace.root : undefined);
+    return { workspace, scratch, moves, userHome: home, toActual: toActual(moves, home), env, close };
+  } catch (error) {
+    await scratch.close();
+    throw error;
+  }
+}

@@ -1,0 +1,86 @@
+import { oneLine, plural } from '../../../server/model/format.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { filesOf } from '../../capture/snapshots/checkpoints.ts';
+import type { Exit } from '../launch/run-agent.ts';
+import { differencesFrom } from './files.ts';
+import { wasInteractive } from './harnesses/harnesses.ts';
+import type { Performance } from './perform.ts';
+import type { ReplayResult } from './result.ts';
+
+export interface Ending extends Exit {
+  lastWords: string;
+}
+
+const MOST_PATHS_NAMED = 5;
+const MOST_PATCH_BYTES = 20_000;
+
+export function describeEnding({ exitCode, signal, lastWords }: Ending): string {
+  const said = lastWords && ` Its last words: ${oneLine(lastWords.slice(-400), 400)}`;
+  return `The agent ${signal ? `was ended by ${signal}` : `exited with ${exitCode}`}.${said}`;
+}
+
+async function checkFiles(
+  store: Store,
+  { recording, stage, player: { log } }: Performance,
+): Promise<ReplayResult['files']> {
+  const last = filesOf(store, recording.run)?.last;
+  if (last?.turnId !== null) {
+    log.note(
+      last
+        ? 'The run has no final snapshot to compare the files with.'
+        : 'The run has no snapshots, so the files as they are now stood in for its own.',
+    );
+    return 'unchecked';
+  }
+  const { changes, patch } = await differencesFrom(store, recording, stage, last.tree);
+  if (changes.length === 0) return 'same';
+  const names = changes.slice(0, MOST_PATHS_NAMED).map(({ path }) => path);
+  const more = changes.length > names.length ? `, and ${changes.length - names.length} more` : '';
+  const diff = patch.toString('utf8', 0, MOST_PATCH_BYTES).trimEnd();
+  log.diverged({ level: 'major', detail: `The final files differ: ${names.join(', ')}${more}`, diff }, last.seq);
+  return 'different';
+}
+
+/** Adds what only the end of a replay can show to its findings, and weighs them all. */
+export async function judge(
+  store: Store,
+  performance: Performance,
+  ending: Ending,
+  strict: boolean,
+): Promise<Pick<ReplayResult, 'verdict' | 'failure' | 'unused' | 'files' | 'exitCode'>> {
+  const { recording, player } = performance;
+  const { tally } = player.log;
+  const left = player.unused();
+  const [unused = 0, unusedBelow = 0] = ['main', 'subagent'].map(
+    (kind) => left.filter(({ ask }) => ask.lane.kind === kind).length,
+  );
+  const fellShort =
+    unused > 0 && tally.liveCalls === 0
+      ? `${plural(unused, 'recorded turn')} went unused. ${describeEnding(ending)}`
+      : null;
+  const broke = tally.stoppedBy ?? fellShort;
+  const files = broke ? 'unchecked' : await checkFiles(store, performance);
+
+  const recordedExit = wasInteractive(recording) ? 0 : (recording.run.exitCode ?? ending.exitCode);
+  if (!broke && ending.exitCode !== recordedExit) {
+    player.log.diverged({
+      level: 'major',
+      detail: `The agent exited with ${ending.exitCode}, not ${recordedExit}`,
+      diff: null,
+    });
+  }
+  if (!broke && unusedBelow > 0) {
+    player.log.diverged({
+      level: 'major',
+      detail: `${plural(unusedBelow, 'turn')} of subagents went unused`,
+      diff: null,
+    });
+  }
+  const count = tally.findings.length;
+  const failure =
+    broke ?? (strict && count > 0 ? `--strict allows no divergence, and this replay has ${count}.` : null);
+  if (failure) player.log.event({ kind: 'error', message: failure });
+  const verdict = failure ? 'failed' : count > 0 ? 'diverged' : 'reproduced';
+  const exitCode = tally.stoppedBy ? 1 : ending.exitCode || Number(failure !== null);
+  return { verdict, failure, unused, files, exitCode };
+}

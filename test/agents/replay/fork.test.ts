@@ -1,0 +1,104 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { FAKE_KEYS } from '../../support/agent-env.ts';
+import { startProvider } from '../../support/provider.ts';
+import { AGENTS, agentUser, filesIn, REPRODUCED } from './session.ts';
+
+const OTHER_MODEL = { claude: 'claude-sonnet-5-6', codex: 'gpt-6.2-sol', grok: 'grok-4.5' };
+
+const mainCalls = (requests) => requests.filter(({ kind }) => kind === 'main');
+const steps = (user, second) => [
+  { thinking: `In ${user.cwd}.`, shell: `echo one >> ${user.cwd}/log.txt; echo ran >> ${user.root}/outside.txt` },
+  { shell: `echo ${second} >> ${user.cwd}/log.txt` },
+  { text: 'Done.' },
+];
+
+async function seqAfter(user, runId, turns) {
+  const { checkpoints } = await user.json(['checkpoints', runId]);
+  return String(checkpoints.find(({ turn }) => turn === turns).seq);
+}
+
+/** On a WebSocket, a request holds only what follows the last answer. */
+function historyOf([first, second]) {
+  if (second.body.messages) return second.body.messages;
+  return second.transport === 'http'
+    ? second.body.input
+    : [...first.body.input, ...first.response.output, ...second.body.input];
+}
+
+test.each(AGENTS)(
+  'a fork of %s asks the new model with exactly the recorded prefix, and runs no earlier tool',
+  async (agent) => {
+    const user = agentUser(agent);
+    const { runId, requests } = await user.record(steps(user, 'two'));
+    const before = [filesIn(user.cwd), user.transcripts()];
+    const provider = await user.provide(steps(user, 'forked'));
+
+    const from = await seqAfter(user, runId, 1);
+    const result = await user.json(['replay', runId, '--from', from, '--model', OTHER_MODEL[agent], '--keep']);
+
+    expect(result).toMatchObject({ mode: 'fork', verdict: 'finished', exitCode: 0, unmatched: 0 });
+    const [{ body }, ...later] = mainCalls(provider.requests);
+    expect(body.model).toBe(OTHER_MODEL[agent]);
+    expect(body.messages ?? body.input).toEqual(historyOf(mainCalls(requests)));
+    expect(body).not.toHaveProperty('previous_response_id');
+    expect(later).toHaveLength(1);
+    expect(readFileSync(join(result.workspace, 'log.txt'), 'utf8')).toBe('one\nforked\n');
+    expect(readFileSync(join(user.root, 'outside.txt'), 'utf8')).toBe('ran\n');
+    expect([filesIn(user.cwd), user.transcripts()]).toEqual(before);
+  },
+);
+
+test('a fork of Claude Code finishes on a Chat Completions gateway, and can be forked and replayed', async () => {
+  const user = agentUser('claude');
+  const { runId } = await user.record(steps(user, 'two'));
+  const gateway = await startProvider({ script: steps(user, 'forked') });
+  onTestFinished(gateway.close);
+  await user.json(['setup', '--gateway', gateway.url, '--key', 'gateway-key', '--no-check']);
+
+  const first = await user.json(['fork', runId, '--from', await seqAfter(user, runId, 1), '--model', 'qwen3-coder']);
+  expect(first).toMatchObject({
+    verdict: 'finished',
+    exitCode: 0,
+    liveCalls: 2,
+    changes: [{ path: 'log.txt', insertions: 1 }],
+  });
+  expect(first.dropped).toContain('thinking');
+
+  const second = await user.json(['fork', first.runId, '--prompt', 'And again', '--keep']);
+  expect(readFileSync(join(second.workspace, 'log.txt'), 'utf8')).toBe('one\nforked\none\nforked\n');
+  expect(JSON.stringify(gateway.requests[2].body.messages)).toMatch(
+    /Make hello\.txt.*echo one.*echo forked.*Done\..*And again/,
+  );
+  for (const { path, headers, body } of gateway.requests) {
+    expect([path, headers.authorization, body.model]).toEqual([
+      '/v1/chat/completions',
+      'Bearer gateway-key',
+      'qwen3-coder',
+    ]);
+    expect(JSON.stringify([headers, body])).not.toContain(FAKE_KEYS.claude);
+    expect(JSON.stringify(body)).not.toContain('workspaces');
+  }
+
+  await gateway.close();
+  expect(await user.json(['replay', first.runId])).toMatchObject(REPRODUCED);
+  expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('one\ntwo\n');
+});
+
+test('a fork of Claude Code can edit a file that was read before the checkpoint', async () => {
+  const user = agentUser('claude');
+  const file_path = join(user.cwd, 'README.md');
+  const script = (text) => [
+    { tool: { name: 'Read', input: { file_path } } },
+    { tool: { name: 'Edit', input: { file_path, old_string: 'A project.', new_string: text } } },
+    { text: 'Done.' },
+  ];
+  const { runId } = await user.record(script('The original.'));
+  await user.provide(script('The fork.'));
+
+  const { workspace } = await user.json(['fork', runId, '--from', await seqAfter(user, runId, 1), '--keep']);
+
+  expect(readFileSync(join(workspace, 'README.md'), 'utf8')).toBe('The fork.\n');
+  expect(readFileSync(file_path, 'utf8')).toBe('The original.\n');
+});

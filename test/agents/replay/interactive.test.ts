@@ -1,0 +1,62 @@
+import { appendFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { AGENTS, agentUser, REPRODUCED } from './session.ts';
+
+function byPrompt({ kind, index, history }) {
+  const word = [...JSON.stringify(history).matchAll(/Add (apples|pears|plums|figs)/g)].at(-1)?.[1];
+  if (kind === 'main') return [{ shell: `echo ${word} >> list.txt` }, { text: `Listed ${word}.` }][index];
+}
+
+test.each(AGENTS)('three prompts typed into %s replay in order, and fork into an interactive agent', async (agent) => {
+  const user = agentUser(agent, { interactive: true });
+  const provider = await user.provide(byPrompt);
+  const original = await user.inTerminal(user.argv);
+  await original.type('Add apples', 'Listed apples.');
+  await original.type('Add pears', 'Listed pears.');
+  appendFileSync(join(user.cwd, 'list.txt'), 'by hand\n');
+  await original.type('Add plums', 'Listed plums.');
+
+  const { checkpoints } = await user.json(['checkpoints', 'last']);
+  const fork = await user.inTerminal([
+    'fork',
+    'last',
+    '--from',
+    String(checkpoints.find(({ turn }) => turn === 3).seq),
+  ]);
+  await fork.see('Listed pears.');
+  await fork.type('Add figs', 'Listed figs.');
+  await fork.quit();
+  const [, folder] = /Folder: +(\S+)/.exec(await fork.screen());
+  expect(readFileSync(join(folder, 'list.txt'), 'utf8')).toBe('apples\npears\nfigs\n');
+
+  await original.quit();
+  await provider.close();
+  const result = await user.json(['replay', 'last', '--keep']);
+  expect(result).toMatchObject(REPRODUCED);
+  expect(readFileSync(join(result.workspace, 'list.txt'), 'utf8')).toBe('apples\npears\nby hand\nplums\n');
+  expect(readFileSync(join(user.cwd, 'list.txt'), 'utf8')).toBe('apples\npears\nby hand\nplums\n');
+});
+
+test('a command that the user turned down does not run in the replay', async () => {
+  const user = agentUser('claude', {
+    interactive: true,
+    args: ['--settings', '{"permissions":{"ask":["Bash(touch *)"]}}'],
+  });
+  const provider = await user.provide(({ kind, history }) => {
+    if (kind === 'main')
+      return JSON.stringify(history).includes('Leave it') ? { text: 'Left alone.' } : { shell: 'touch unwanted.txt' };
+  });
+  const terminal = await user.inTerminal(user.argv);
+  await terminal.type('Make a file', 'Do you want to proceed?');
+  await terminal.press('Escape');
+  await terminal.see('Interrupted');
+  await terminal.type('Leave it', 'Left alone.');
+  await terminal.quit();
+  await provider.close();
+
+  const result = await user.json(['replay', 'last']);
+
+  expect(result).toMatchObject(REPRODUCED);
+  expect(result.notes).toContain('Not run, since you had not allowed it: 1 tool call.');
+});
