@@ -4,8 +4,11 @@ import type { Home } from '../../server/config/home.ts';
 import { dashboardSettings } from '../../server/hub/settings.ts';
 import { loadPrices } from '../../server/pricing/prices.ts';
 import { recordingSettings } from '../../server/recording/settings.ts';
+import { retentionSettings } from '../../server/retention/settings.ts';
 import { readBudget, readThresholds } from '../../server/signals/settings.ts';
+import { transcriptSettings } from '../../server/transcripts/files.ts';
 import { listAdapters } from '../agents/adapters.ts';
+import { snapshotSettings } from '../capture/snapshots/settings.ts';
 import { readProfiles } from '../setup/profiles.ts';
 import { type Finding, ok } from './check.ts';
 
@@ -14,7 +17,10 @@ export type SectionReader = (home: Home) => unknown;
 
 const READERS: SectionReader[] = [
   recordingSettings,
+  snapshotSettings,
   loadPrices,
+  transcriptSettings,
+  retentionSettings,
   readThresholds,
   readBudget,
   readProfiles,

@@ -1,4 +1,6 @@
 // The programs that herdlens runs, and whether an agent that it launched would really go through the recorder.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Env } from '../../server/config/home.ts';
@@ -35,32 +37,41 @@ export async function checkGit(env: Env): Promise<Finding> {
 }
 
 async function checkAgent({ path, isDeclared, howToInstall }: FoundAgent, env: Env): Promise<Finding> {
-  if (!path) return isDeclared ? warn('It is in your config, but not installed.', howToInstall) : ok('not installed');
+  if (!path) return warn('It is in your config, but not installed.', howToInstall);
   // A program of the user's own may take `--version` for a task.
   return ok(isDeclared ? path : `${await versionOf(path, env)} at ${path}`);
 }
 
-async function checkRouting({ adapter }: FoundAgent, { env, cwd, home }: Patient): Promise<Finding> {
-  const scratchDir = join(home.dataDir, 'doctor');
-  const { bypass } = await adapter.route({ baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir });
-  if (bypass) return fail(...causeAndRemedy(bypass, 'Change that setting.'));
-  return ok('no setting bypasses the recorder');
+async function checkRouting({ adapter }: FoundAgent, { env, cwd }: Patient): Promise<Finding> {
+  const scratchDir = mkdtempSync(join(tmpdir(), 'herdlens-'));
+  try {
+    const { bypass } = await adapter.route({ baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir });
+    return bypass ? fail(...causeAndRemedy(bypass, 'Change that setting.')) : ok('no setting bypasses the recorder');
+  } finally {
+    rmSync(scratchDir, { recursive: true });
+  }
+}
+
+function checkAny(agents: FoundAgent[]): Finding {
+  const titles = (some: FoundAgent[]): string => some.map(({ adapter }) => adapter.title).join(', ');
+  const [installed, missing] = [agents.filter(({ path }) => path), agents.filter(({ path }) => !path)];
+  if (installed.length === 0)
+    return warn('No coding agent is on the PATH.', missing[0]?.howToInstall ?? 'Install one.');
+  return ok(missing.length === 0 ? titles(installed) : `${titles(installed)} (not installed: ${titles(missing)})`);
+}
+
+function checksOf(agent: FoundAgent, patient: Patient): Promise<Check>[] {
+  const { adapter, path, isDeclared } = agent;
+  if (!path && !isDeclared) return [];
+  const program = check(adapter.name, () => checkAgent(agent, patient.env));
+  return path ? [program, check(`${adapter.name} routing`, () => checkRouting(agent, patient))] : [program];
 }
 
 export async function agentChecks(patient: Patient): Promise<Check[]> {
-  const { home, env } = patient;
   let agents: FoundAgent[] = [];
   const any = await check('agents', () => {
-    agents = findAgents(home, env);
-    const installed = agents.filter(({ path }) => path).map(({ adapter }) => adapter.title);
-    if (installed.length > 0) return ok(installed.join(', '));
-    return warn('No coding agent is on the PATH.', agents[0]?.howToInstall ?? 'Install one.');
+    agents = findAgents(patient.home, patient.env);
+    return checkAny(agents);
   });
-  const each = agents.flatMap((agent) => [
-    check(agent.adapter.name, () => checkAgent(agent, env)),
-    ...(agent.path && !agent.isDeclared
-      ? [check(`${agent.adapter.name} routing`, () => checkRouting(agent, patient))]
-      : []),
-  ]);
-  return [any, ...(await Promise.all(each))];
+  return [any, ...(await Promise.all(agents.flatMap((agent) => checksOf(agent, patient))))];
 }

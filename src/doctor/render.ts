@@ -19,9 +19,11 @@ function renderCheck({ name, status, detail, fix }: Check, nameWidth: number, { 
 }
 
 export function summarize(checks: Check[]): string {
-  const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
-  const [failures, warnings] = [count('fail'), count('warn')];
-  return failures + warnings === 0 ? 'All is well.' : `${plural(failures, 'failure')}, ${plural(warnings, 'warning')}.`;
+  const counts = Object.entries({ fail: 'failure', warn: 'warning' }).flatMap(([status, noun]) => {
+    const { length } = checks.filter((check) => check.status === status);
+    return length > 0 ? [plural(length, noun)] : [];
+  });
+  return `${counts.join(', ') || 'All is well'}.`;
 }
 
 export function renderChecks(checks: Check[], terminal: Terminal): string[] {

@@ -45,6 +45,8 @@ export function findAgents(home: Home, env: Env): FoundAgent[] {
     const howToInstall = isLauncher(name)
       ? `Run \`npm install -g ${PACKAGES[name]}\`.`
       : `Put ${program} on your PATH.`;
-    return path || isDeclared || isLauncher(name) ? [{ adapter, path, isDeclared, howToInstall }] : [];
+    // Another program may share the name of a main agent's, which says nothing of its being installed.
+    const isListed = isLauncher(name) || isDeclared || (path && !isLauncher(program));
+    return isListed ? [{ adapter, path, isDeclared, howToInstall }] : [];
   });
 }

@@ -77,7 +77,7 @@ export function planShellInit(shell: Shell, home: Home, env: Env): Plan {
   const path = rcFile(shell, env);
   const before = readUserFile(path);
   const after = rewrite(before, (text) => addLine(text, sourceLine(shell, home)));
-  const summary = `Record a typed ${TYPED_AGENTS.join(', ')} in ${shell}`;
+  const summary = `Record the agents that you type in ${shell}`;
   return {
     steps: [...shimSteps(home), ...editSteps(summary, { path, before, after })],
     notes: [

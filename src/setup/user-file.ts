@@ -35,7 +35,7 @@ async function replace(target: string, text: string, { mode, vet }: FileEdit): P
   const old = fs.statSync(target, { throwIfNoEntry: false });
   // A rename would get past a read-only mode, which the user set for a reason.
   if (old) fs.accessSync(target, fs.constants.W_OK);
-  fs.mkdirSync(dirname(target), { recursive: true });
+  fs.mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
   const draft = join(dirname(target), `.${basename(target)}.herdlens-${process.pid}`);
   try {
     fs.writeFileSync(draft, text, { mode: old ? 0o600 : mode, flush: true });

@@ -73,7 +73,8 @@ function validText(path: string, text: string): string {
   } catch (error) {
     if (!(error instanceof ParseError)) throw error;
     const problem = `this is not valid TOML (${error.message}). Mend that line.`;
-    throw new HerdlensError('bad-config', `${path}, line ${error.lineNumber}: ${problem}`);
+    // For a line that ends too soon, the parser names the next one.
+    throw new HerdlensError('bad-config', `${path}, near line ${error.lineNumber}: ${problem}`);
   }
 }
 

@@ -67,7 +67,7 @@ function colourOf(line: string): 'red' | 'green' | undefined {
   return line.startsWith('✓') ? 'green' : undefined;
 }
 
-export async function quickStartPane(plugin: Plugin): Promise<void> {
+export async function quickStart(plugin: Plugin): Promise<void> {
   let sequel: Sequel = [`Agents start in ${plugin.origin.cwd}. Each change is shown first, and can be undone.`];
   let last: { item: Item; index: number } | undefined;
   while (sequel !== 'leave') {

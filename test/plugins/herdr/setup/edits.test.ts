@@ -125,7 +125,7 @@ test('an inline table that spans lines is extended and restored', () => {
 });
 
 test.each([
-  ['[ui]\n[ui]\n', /config.toml, line 2: this is not valid TOML/],
+  ['[ui]\n[ui]\n', /config.toml, near line 2: this is not valid TOML/],
   ['[ui.sidebar.agents]\nrows = "agent"\n', /another kind of value where a table or a list belongs/],
   [`ui.sidebar.agents.rows = [${'["agent"],'.repeat(15)}]`, /allows 16 rows in ui.sidebar.agents.rows/],
 ])('a config that cannot take the rows is refused with the cause: %#', (file, cause) => {

@@ -1,0 +1,121 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { shimPath } from '../../../src/setup/shim.ts';
+import { agentEnv } from '../../support/agent-env.ts';
+import { HERDLENS, scratchUser } from '../../support/cli.ts';
+import { startProvider } from '../../support/provider.ts';
+import { openTerminal, sees } from './terminal.ts';
+
+const RC = { bash: '.bashrc', zsh: '.zshrc', fish: '.config/fish/config.fish' };
+
+function shellUser(shell, rc = '') {
+  const user = scratchUser();
+  user.env.HERDLENS_HOME = join(user.root, "o'brien $lens");
+  const rcFile = join(user.userHome, RC[shell]);
+  mkdirSync(dirname(rcFile), { recursive: true });
+  // Without this folder, fish starts reading every manual page in the background.
+  mkdirSync(join(user.userHome, '.local/share/fish/generated_completions'), { recursive: true });
+  writeFileSync(rcFile, rc);
+  const typed = (line) =>
+    execa(shell, ['-i', '-c', line], {
+      cwd: user.cwd,
+      env: user.env,
+      extendEnv: false,
+      stdin: 'ignore',
+      detached: true,
+      reject: false,
+    });
+  const turns = async () => (await user.json(['list'])).runs.map((run) => run.turns);
+  return { ...user, rcFile, typed, turns };
+}
+
+async function withClaude(user, script) {
+  const provider = await startProvider({ script });
+  onTestFinished(provider.close);
+  Object.assign(user.env, agentEnv({ agent: 'claude', home: user.userHome, prompt: 'Hi', baseUrl: provider.url }).env);
+}
+
+describe.each(Object.keys(RC))('%s', (shell) => {
+  test('a typed claude is recorded, unless it calls no model or herdlens is off', async () => {
+    const user = shellUser(shell, '# mine\n');
+    await withClaude(user, [{ text: 'Hello there.' }]);
+    await user.json(['shell-init', shell, '--yes']);
+
+    const { stdout } = await user.typed(
+      `claude -p "it's me"; claude --version; HERDLENS_OFF=1 claude -p Hi; herdlens --version`,
+    );
+
+    expect(stdout).toMatch(/Hello there.\n.*Claude Code.*\nHello there.\n\d+\.\d+/);
+    expect(await user.turns()).toEqual([1]);
+    await user.json(['shell-init', '--remove', '--yes']);
+    expect(readFileSync(user.rcFile, 'utf8')).toBe('# mine\n');
+  });
+
+  test("the user's alias and function are kept, and agents still start once herdlens is gone", async () => {
+    const own = shell === 'fish' ? 'function grok; echo my grok; end' : 'grok() { echo my grok; }';
+    const user = shellUser(shell, `alias codex='codex --mine'\n${own}\n`);
+    writeFileSync(join(user.root, 'claude'), '#!/bin/sh\necho "bare claude $1"\n', { mode: 0o755 });
+    writeFileSync(join(user.root, 'codex'), '#!/bin/sh\necho "bare codex $1"\n', { mode: 0o755 });
+    user.env.PATH = `${user.root}:${user.env.PATH}`;
+    const { notes } = await user.json(['shell-init', shell, '--yes']);
+    const shim = shimPath({ dataDir: user.env.HERDLENS_HOME }, 'herdlens');
+    writeFileSync(shim, readFileSync(shim, 'utf8').replaceAll(HERDLENS, '/gone'));
+
+    const { stdout, stderr } = await user.typed('claude "a b"; codex; grok');
+
+    expect(stdout).toBe('bare claude a b\nbare codex --mine\nmy grok');
+    expect(stderr).toContain('herdlens has moved or is gone');
+    expect(notes.join()).toMatch(/Your own `codex`.*Your own `grok`/);
+  });
+
+  test('Tab completes commands, subcommands, flags, their values and files', async () => {
+    const user = shellUser(shell);
+    const script = join(user.root, 'completion');
+    writeFileSync(script, (await user.run(['completion', shell])).stdout);
+    writeFileSync(join(user.cwd, 'unique-file.txt'), '');
+    writeFileSync(join(user.root, 'herdlens'), '#!/bin/sh\necho "ran: $*"\n', { mode: 0o755 });
+    const prelude = { bash: '', zsh: 'autoload -U compinit; compinit -u -D', fish: '' }[shell];
+    writeFileSync(user.rcFile, `${prelude}\nsource ${script}\necho ready\n`);
+    const terminal = openTerminal([shell, '-i'], {
+      cwd: user.cwd,
+      env: { ...user.env, PATH: `${user.root}:${user.env.PATH}` },
+    });
+    await sees(terminal, /ready/);
+
+    const LINES = {
+      'remove-si\t': 'remove-sidebar',
+      'hub sto\t': 'hub stop',
+      'usage --json --timez\t': 'usage --json --timezone',
+      'usage --by pro\t': 'usage --by project',
+      'shell-init fi\t': 'shell-init fish',
+      'record exec -- uniq\t': 'record exec -- unique-file.txt',
+    };
+    for (const [keys, line] of Object.entries(LINES)) {
+      terminal.type(`herdlens ${keys}\r`);
+      await sees(terminal, `ran: ${line}\n`);
+    }
+  });
+});
+
+test('a claude that a recorded agent starts through the same functions is not wrapped again', async () => {
+  const user = shellUser('bash');
+  const isNested = (turn) => JSON.stringify(turn.body.messages[0]).includes('inner task');
+  const outer = [
+    { shell: 'bash -i -c \'type -t claude; claude -p "inner"" task"\' </dev/null' },
+    { text: 'Outer done.' },
+  ];
+  await withClaude(user, (turn) => (isNested(turn) ? { text: 'Inner done.' } : outer[turn.index]));
+  await user.json(['shell-init', 'bash', '--yes']);
+
+  expect((await user.typed('claude -p Hi')).stdout).toBe('Outer done.');
+  expect(await user.turns()).toEqual([3]);
+});
+
+test('in a pipe, shell-init prints the functions and changes no file', async () => {
+  const user = shellUser('bash');
+  const { stdout } = await user.typed(`eval "$('${process.execPath}' '${HERDLENS}' shell-init bash)"; type -t codex`);
+  expect(stdout).toBe('function');
+  expect(readFileSync(user.rcFile, 'utf8')).toBe('');
+});

@@ -1,0 +1,177 @@
+import { once } from 'node:events';
+import { chmodSync, closeSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { Chalk } from 'chalk';
+import fc from 'fast-check';
+import stringWidth from 'string-width';
+import { expect, onTestFinished, test } from 'vitest';
+import { ensureHub, stopHub } from '../../../server/hub/client.ts';
+import { openStore, storePath } from '../../../server/store/store.ts';
+import { doctor } from '../../../src/doctor/doctor.ts';
+import { checkNode } from '../../../src/doctor/programs.ts';
+import { renderChecks } from '../../../src/doctor/render.ts';
+import { shimPath, writeShim } from '../../../src/setup/shim.ts';
+import { scratchDir, scratchHome, scratchStore } from '../../support/scratch.ts';
+import { seedRun } from '../../support/seed.ts';
+
+function healthy() {
+  const [cwd, home] = [scratchDir(), scratchHome()];
+  const env = { HOME: cwd, PATH: join(cwd, 'bin') };
+  function write(path, text, mode?) {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(path, text, { mode });
+  }
+  const program = (name, script) => write(join(env.PATH, name), `#!/bin/sh\n${script}\n`, 0o755);
+  const configure = (text, port = 0) =>
+    write(join(home.configDir, 'config.toml'), `${text}\n[dashboard]\nport = ${port}\n`);
+  program('git', 'echo git version 2.39.5');
+  program('claude', 'echo "2.1.358 (Claude Code)"');
+  configure('');
+  const examine = async () =>
+    Object.fromEntries((await doctor({ home, env, cwd })).checks.map((check) => [check.name, check]));
+  return { cwd, home, env, write, program, configure, examine };
+}
+
+function scribble(home) {
+  const store = openStore(home);
+  const [page, size] = [
+    store.value("SELECT rootpage FROM sqlite_schema WHERE name = 'pieces'"),
+    store.value('PRAGMA page_size'),
+  ];
+  store.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  store.close();
+  const file = openSync(storePath(home), 'r+');
+  writeSync(file, Buffer.alloc(size, 0xff), 0, size, (page - 1) * size);
+  closeSync(file);
+}
+
+test('a healthy set-up passes, with versions and the last day of usage', async () => {
+  const { home, examine } = healthy();
+  seedRun(scratchStore(home), { startedAt: Date.now() - 60_000 }).turn({ usage: { input: 250, cacheRead: 750 } });
+  writeShim(home);
+
+  const checks = await examine();
+
+  expect(checks.claude.detail).toMatch(/^2.1.358/);
+  expect(checks.agents.detail).toBe('Claude Code (not installed: Codex, Grok)');
+  expect(checks.usage.detail).toMatch(/^1 turn in 24 hours, \$0.01, 75% from cache, most on claude-haiku-4-5/);
+  // The seeded run has no recorder, which is a gap.
+  expect(Object.values(checks).filter(({ status }) => status !== 'ok')).toMatchObject([
+    { name: 'usage', fix: expect.stringContaining('herdlens show run_') },
+  ]);
+});
+
+const FAULTS = [
+  ['git', 'warn', /no git/, /Install git/, ({ env }) => rmSync(join(env.PATH, 'git'))],
+  ['agents', 'warn', /No coding agent/, /npm install -g/, ({ env }) => rmSync(join(env.PATH, 'claude'))],
+  [
+    'codex',
+    'fail',
+    /missing binary/,
+    /Install it again/,
+    ({ program }) => program('codex', 'echo missing binary >&2; exit 1'),
+  ],
+  ['helper', 'warn', /not installed/, /Put helper on your PATH/, ({ configure }) => configure('[adapters.helper]')],
+  [
+    'claude routing',
+    'fail',
+    /CLAUDE_CODE_USE_BEDROCK/,
+    /herdlens import/,
+    ({ cwd, write }) => write(join(cwd, '.claude/settings.json'), '{"env":{"CLAUDE_CODE_USE_BEDROCK":"1"}}'),
+  ],
+  [
+    'config',
+    'fail',
+    /config.toml, line 1: this is not valid TOML/,
+    /Mend that line/,
+    ({ configure }) => configure('[budget'),
+  ],
+  ['config', 'fail', /line 2: budget.day_usd/, /Mend it/, ({ configure }) => configure('[budget]\nday_usd = "5"')],
+  [
+    'config',
+    'fail',
+    /line 3: profiles.a.worktre /,
+    /Mend its name/,
+    ({ configure }) => configure('[profiles.a]\nagent = "claude"\nworktre = true'),
+  ],
+  ['store', 'fail', /store.db.*(damaged|malformed)/, /Move it elsewhere/, ({ home }) => scribble(home)],
+  [
+    'store',
+    'fail',
+    /schema 999/,
+    /Update herdlens/,
+    ({ home }) => scratchStore(home).exec('PRAGMA user_version = 999'),
+  ],
+  ['store', 'warn', /Other users/, /chmod 700/, ({ home }) => chmodSync(home.dataDir, 0o755)],
+  [
+    'damaged stores',
+    'warn',
+    /store.damaged-\d+.db/,
+    /herdlens import/,
+    ({ home, write }) => write(storePath(home), 'not a database'.repeat(99)),
+  ],
+  [
+    'prices',
+    'warn',
+    /mystery-1/,
+    /\[prices\]/,
+    ({ home }) => seedRun(scratchStore(home)).turn({ model: 'mystery-1', cost: { confidence: 'unknown' } }),
+  ],
+  [
+    'shim',
+    'fail',
+    /is gone/,
+    /shell-init/,
+    ({ home, write }) => write(shimPath(home, 'herdlens'), '#!/bin/sh\nexit 127\n', 0o700),
+  ],
+];
+
+test.each(FAULTS)('%s: a %s for %s, with its fix', async (name, status, detail, fix, breakIt) => {
+  const patient = healthy();
+  breakIt(patient);
+  const checks = await patient.examine();
+
+  expect(checks[name]).toEqual({
+    name,
+    status,
+    detail: expect.stringMatching(detail),
+    fix: expect.stringMatching(fix),
+  });
+  expect(Object.values(checks).filter((check) => check.status === 'fail' && check.name !== name)).toEqual([]);
+});
+
+test('the hub is found when it runs, and so is another program on its port', async () => {
+  const { home, configure, examine } = healthy();
+  const squatter = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void squatter.close());
+  await once(squatter, 'listening');
+  configure('', squatter.address().port);
+  expect((await examine()).hub).toMatchObject({ status: 'warn', fix: expect.stringContaining('[dashboard]') });
+
+  configure('');
+  const { pid } = await ensureHub(home);
+  onTestFinished(() => stopHub(home));
+  expect((await examine()).hub).toMatchObject({ status: 'ok', detail: expect.stringContaining(`process ${pid}`) });
+});
+
+test('Node is compared by number', () => {
+  expect(['18.20.4', '20.9.0', '20.19.0', '100.0.0'].map((version) => checkNode(version).status)).toEqual([
+    'fail',
+    'fail',
+    'ok',
+    'ok',
+  ]);
+});
+
+test('the report fits its width, and recorded text stays inert', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', ' ', '界', '\x1b[2J', '\n', '/long/path'), maxLength: 60 });
+  const property = fc.property(text, fc.integer({ min: 40, max: 200 }), (detail, width) => {
+    const lines = renderChecks([{ name: 'pane w1:p1', status: 'warn', detail, fix: detail }], {
+      width,
+      chalk: new Chalk({ level: 0 }),
+    });
+    expect(lines.filter((line) => stringWidth(line) > width || /\p{Cc}/u.test(line))).toEqual([]);
+  });
+  fc.assert(property, { seed: 4 });
+});
