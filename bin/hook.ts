@@ -1,3 +1,3 @@
 import { wakeWatcher } from '../plugins/herdr/wake.ts';
 
-await wakeWatcher(process.env);
+void wakeWatcher(process.env);

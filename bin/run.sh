@@ -1,5 +1,5 @@
 #!/bin/sh
-# run.sh PROGRAM [ARGS]: runs dist/PROGRAM.js. Herdr's own PATH may have no node, so one is found, and remembered.
+# run.sh PROGRAM [ARGS]: runs dist/PROGRAM. Herdr's own PATH may have no node, so one is found, and remembered.
 root=${0%/*}/..
 memo=$HERDR_PLUGIN_STATE_DIR/node
 node=
@@ -33,7 +33,7 @@ find_node() {
   done
 }
 
-program=$root/dist/$1.js
+program=$root/dist/$1
 shift
 [ -f "$program" ] || fail "This copy is not built. Run: sh '$root/bin/build.sh'"
 

@@ -1,8 +1,8 @@
-import stringWidth from 'string-width';
 import { formatSpend, type Spend } from '../../server/model/cost.ts';
 import { formatAge, formatPercent, oneLine, plural } from '../../server/model/format.ts';
 import { bandOf, sparkline } from '../../server/model/sparkline.ts';
 import type { AgentStatus } from '../../server/model/status.ts';
+import { widthOf } from '../../src/cli/cells.ts';
 
 const GREEN = '#4f9f5f';
 const YELLOW = '#c8921e';
@@ -42,7 +42,7 @@ const STALE_AFTER_MS = 10 * 60_000;
 
 /** Herdr would cut a long row at its end, and `$41.20` cut to `$4` is a wrong number. So whole wordings are dropped. */
 function firstThatFits(wordings: string[], cells: number): string {
-  return wordings.find((text) => stringWidth(text) <= cells) ?? '…';
+  return wordings.find((text) => widthOf(text) <= cells) ?? '…';
 }
 
 /** The agent was seen at work long after the last turn that we know of, so the figures are behind. */

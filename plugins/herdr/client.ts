@@ -14,6 +14,8 @@ export interface Herdr {
   subscribe(events: string[], onEvent: () => void, signal: AbortSignal): Promise<void>;
 }
 
+const GONE = ['pane_not_found', 'pane_layout_unavailable', 'plugin_pane_not_found', 'workspace_not_found'];
+
 const envelope = z.union([
   z.object({ error: z.object({ code: z.string(), message: z.string() }) }),
   z.object({ result: z.looseObject({}) }),
@@ -84,7 +86,7 @@ export async function unlessGone<Result>(call: Promise<Result>): Promise<Result 
   try {
     return await call;
   } catch (error) {
-    if (/^(pane|plugin_pane|workspace)_not_found$/.test(codeOf(error) ?? '')) return undefined;
+    if (GONE.includes(codeOf(error) ?? '')) return undefined;
     throw error;
   }
 }

@@ -30,8 +30,6 @@ const snapshot = z.object({
   workspaces: z.array(z.object({ workspace_id: z.string(), label: z.string(), tokens })),
   tabs: z.array(z.object({ tab_id: z.string(), label: z.string() })),
   panes: z.array(pane),
-  layouts: z.array(z.object({ tab_id: z.string(), area: z.object({ x: z.number() }) })),
-  focused_tab_id: z.string().optional(),
 });
 
 const processInfo = z.object({
@@ -57,6 +55,7 @@ export const RESULTS = {
   ping: z.object({ version: z.string(), protocol: z.number() }),
   'session.snapshot': z.object({ snapshot }),
   'pane.get': z.object({ pane }),
+  'pane.layout': z.object({ layout: z.object({ area: z.object({ x: z.number() }) }) }),
   'pane.focus': ok,
   'pane.process_info': z.object({ process_info: processInfo }),
   'pane.send_input': ok,
@@ -81,6 +80,8 @@ export interface Params {
   ping: NoParams;
   'session.snapshot': NoParams;
   'pane.get': { pane_id: string };
+  /** Of the focused pane. */
+  'pane.layout': NoParams;
   'pane.focus': { pane_id: string };
   'pane.process_info': { pane_id: string };
   'pane.send_input': { pane_id: string; text?: string; keys?: string[] };

@@ -15,7 +15,7 @@ const PATIENCE_MS = 10_000;
 
 /** What says where the store, the transcripts and the user's programs are. No key is among them: they go to disk. */
 const PLACES =
-  /^(HERDLENS_HOME|XDG_(DATA|CONFIG)_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME|GROK_HOME|PATH|BROWSER|NO_COLOR|TZ)$/;
+  /^(HERDLENS_HOME|XDG_(DATA|CONFIG)_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME|GROK_HOME|ZDOTDIR|PATH|BROWSER|NO_COLOR|TZ)$/;
 
 const variables = z.record(z.string(), z.string());
 

@@ -1,6 +1,9 @@
 // Every hook loads this file, so it imports as little as it can.
 import { connect } from 'node:net';
 
+/** Left to itself, V8 lets the garbage of a long-lived process take more memory than all the rest of it. */
+const SMALL_HEAP = ['--max-semi-space-size=1', '--optimize-for-size'];
+
 /** Beside Herdr's socket, and shorter than the name of its client socket, so it fits wherever Herdr's own do. */
 export function watcherSocket(herdrSocket: string): string {
   return herdrSocket.replace(/(\.sock)?$/, '-lens.sock');
@@ -24,5 +27,10 @@ export async function wakeWatcher(env: NodeJS.ProcessEnv): Promise<void> {
   if (!socket || !root || (await nudgeWatcher(socket))) return;
   const { spawn } = await import('node:child_process');
   // With none of our pipes: a process that kept one would hold one of Herdr's 32 command slots for good.
-  spawn(process.execPath, [`${root}/dist/watcher.js`], { env, cwd: '/', detached: true, stdio: 'ignore' }).unref();
+  spawn(process.execPath, [...SMALL_HEAP, `${root}/dist/watcher.js`], {
+    env,
+    cwd: '/',
+    detached: true,
+    stdio: 'ignore',
+  }).unref();
 }

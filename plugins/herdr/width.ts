@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readToml } from '../../server/config/toml.ts';
+import { type Herdr, unlessGone } from './client.ts';
 import { type HerdrPaths, socketHash } from './paths.ts';
-import type { Snapshot } from './protocol.ts';
 
 /** The panes start at column 4 beside a collapsed sidebar, and at 0 beside a hidden one. */
 const COLLAPSED = 4;
@@ -29,9 +29,9 @@ function readSettings<T>(read: () => unknown, schema: z.ZodType<T>): T {
   }
 }
 
-/** The sidebar's width in cells. No event announces a resize, so ask again with each snapshot. */
-export function sidebarWidth({ layouts, focused_tab_id }: Snapshot, paths: HerdrPaths): number {
-  const drawn = layouts.find((layout) => layout.tab_id === focused_tab_id)?.area.x ?? 0;
+/** The sidebar's width in cells. */
+export async function sidebarWidth(herdr: Herdr, paths: HerdrPaths): Promise<number> {
+  const drawn = (await unlessGone(herdr.call('pane.layout', {})))?.layout.area.x ?? 0;
   if (drawn > COLLAPSED) return drawn;
 
   // From 0.9 each client draws its own sidebar, and saves a dragged width under the hash of its socket.

@@ -5,10 +5,12 @@ import type { Run } from '../../../server/model/run.ts';
 import type { ProcessInfo } from '../protocol.ts';
 import { hasSessions } from '../sessions.ts';
 
+export type LiveRun = Pick<Run, 'id' | 'kind' | 'pid' | 'sessionId'>;
+
 export interface Evidence {
   agent: string;
   /** The run whose agent is the pane's own. */
-  run: Run | undefined;
+  run: LiveRun | undefined;
   /** The session that Herdr reports, unless that was left behind by an earlier agent. */
   reported: string | undefined;
   /** The session that the pane was known to hold before it last began to work. */
@@ -33,7 +35,7 @@ function leadsItsGroup(
  * The live run whose agent holds a pane. A process id is the proof: the pane id that a launcher sees goes stale on a
  * move, and is inherited by all that the agent starts. `runs` are oldest first, so a nested launch never comes first.
  */
-export function runInForeground(runs: Run[], info: ProcessInfo, agent: string): Run | undefined {
+export function runInForeground(runs: LiveRun[], info: ProcessInfo, agent: string): LiveRun | undefined {
   // An agent that leads the group was started by no launcher, so any run in the group is nested within it.
   const leader = leadsItsGroup(info, agent);
   const pids = leader === undefined ? info.foreground_processes.map(({ pid }) => pid) : [leader];

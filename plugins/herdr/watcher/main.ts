@@ -10,9 +10,10 @@ import { onWatcherStart } from '../setup/welcome.ts';
 import { learnPlaces } from '../shell-env.ts';
 import { wakeWatcher, watcherSocket } from '../wake.ts';
 import { type Bell, hangBell } from './bell.ts';
+import type { Ending } from './install.ts';
 import { type Log, openLog } from './log.ts';
 import { followInBackground } from './transcripts.ts';
-import { type Ending, watch } from './watch.ts';
+import { watch } from './watch.ts';
 
 /** Waiting for the write lock blocks every badge, so it is better to give up and try in the next pass. */
 const BUSY_WAIT_MS = 100;

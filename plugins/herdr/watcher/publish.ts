@@ -3,8 +3,8 @@ import { type Herdr, unlessGone } from '../client.ts';
 import { PLUGIN_ID, type Snapshot, SOURCE, type Tokens } from '../protocol.ts';
 
 /** Short enough that a dead watcher's figures do not linger. */
-const TTL_MS = 90_000;
-const RENEW_MS = 30_000;
+const TTL_MS = 120_000;
+const RENEW_MS = 60_000;
 
 type Values = Record<string, string>;
 

@@ -11,27 +11,32 @@ import type { Snapshot } from '../protocol.ts';
 import { relaunch, takeRelaunches } from '../relaunch.ts';
 import { DEFAULT_SETTINGS, readSettings, type Settings } from '../settings.ts';
 import { isIn, type PaneStatus } from '../status.ts';
-import { sidebarWidth } from '../width.ts';
 import type { Log } from './log.ts';
 import { createNotifier } from './notify.ts';
+import { isBusy } from './occupant.ts';
 import { createPublisher } from './publish.ts';
 import { createSessionReporter } from './restore.ts';
 import { faultTokens, setAttentionOrder, sidebarTokens } from './sidebar.ts';
 import { createSurvey } from './survey.ts';
 
-/** Some signals, such as a stall, arise from nothing but time. */
-const RECONSIDER_MS = 10_000;
+/** Some signals arise from nothing but time: a stall while an agent works, a cold cache while it rests. */
+const RECONSIDER_MS = { busy: 9000, resting: 29_000 };
 
 export interface Refresher {
-  refresh(snapshot: Snapshot, now: number): Promise<void>;
+  refresh(snapshot: Snapshot, width: number, now: number): Promise<void>;
   /** For when the server may be a new one, which has lost the agent view. */
   forgetView(): void;
   /** Takes all that we put in Herdr out again. */
   withdraw(snapshot: Snapshot): Promise<void>;
 }
 
+/** All of a snapshot that a survey reads. Our own tokens are no news. */
+function outlineOf({ panes, workspaces, tabs }: Snapshot): string {
+  return JSON.stringify([tabs, ...[...workspaces, ...panes].map((record) => ({ ...record, tokens: null }))]);
+}
+
 export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresher {
-  const { herdr, home, paths } = plugin;
+  const { herdr, home } = plugin;
   const survey = createSurvey(herdr, store);
   const publish = createPublisher(herdr);
   const notify = createNotifier(herdr, store);
@@ -43,9 +48,10 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
 
   /** Reads the store only when something has changed, so that an idle watcher costs next to nothing. */
   async function consider(snapshot: Snapshot, now: number): Promise<void> {
-    const surveyed = JSON.stringify(snapshot, (key, value) => (key === 'tokens' ? undefined : value));
+    const surveyed = outlineOf(snapshot);
     const version = dataVersion(store);
-    if (surveyed === last.surveyed && version === last.version && now - last.at < RECONSIDER_MS) return;
+    const patience = RECONSIDER_MS[last.panes.some(({ state }) => isBusy(state)) ? 'busy' : 'resting'];
+    if (surveyed === last.surveyed && version === last.version && now - last.at < patience) return;
     const elsewhere = livePanes(store).filter(({ socket }) => socket !== herdr.socket);
     const panes = await survey(snapshot, elsewhere, now);
     const agents = fleet(store, { now, panes: [...panes, ...elsewhere] }).filter(isIn(herdr.socket));
@@ -63,8 +69,7 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
   }
 
   async function savePanes(): Promise<void> {
-    if (isDeepStrictEqual(last.panes, storedPanes)) return;
-    writePanes(store, herdr.socket, last.panes);
+    if (!isDeepStrictEqual(last.panes, storedPanes)) writePanes(store, herdr.socket, last.panes);
     storedPanes = last.panes;
   }
 
@@ -85,10 +90,10 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
     }
   }
 
-  async function refresh(snapshot: Snapshot, now: number): Promise<void> {
+  async function refresh(snapshot: Snapshot, width: number, now: number): Promise<void> {
     await consider(snapshot, now);
     const { isRanked, mode } = currentSettings();
-    await publish(snapshot, sidebarTokens(last.agents, sidebarWidth(snapshot, paths), isRanked, now), now);
+    await publish(snapshot, sidebarTokens(last.agents, width, isRanked, now), now);
 
     // After the badges, and each by itself: most of these write to the store, which may be busy. The next pass tries again.
     await savePanes().catch(log);
@@ -99,8 +104,8 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
   }
 
   return {
-    refresh: (snapshot, now) =>
-      refresh(snapshot, now).catch(async (error) => {
+    refresh: (snapshot, width, now) =>
+      refresh(snapshot, width, now).catch(async (error) => {
         log(error);
         if (!isHerdrAbsent(error)) await publish(snapshot, faultTokens(snapshot), now);
       }),

@@ -1,18 +1,16 @@
 // Turns Herdr's snapshot into `Pane` records, each linked to the run or session that is its own.
 import { oneLine } from '../../../server/model/format.ts';
 import type { Pane } from '../../../server/model/pane.ts';
-import type { Run } from '../../../server/model/run.ts';
 import { livePanes } from '../../../server/store/panes.ts';
-import { unendedRuns } from '../../../server/store/runs.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { type Herdr, unlessGone } from '../client.ts';
 import type { HerdrPane, ProcessInfo, Snapshot } from '../protocol.ts';
-import { linkOf, runInForeground } from './link.ts';
+import { type LiveRun, linkOf, runInForeground } from './link.ts';
 import { isBusy, type Occupant, occupantAfter, type Sighting } from './occupant.ts';
 
 /** Herdr reads a state from the screen, a moment after the agent's own clock. */
 const LAG_MS = 3000;
-/** An agent can be replaced by its like with no change that a snapshot shows. */
+/** An agent that we did not launch can be replaced by its like with no change that a snapshot shows. */
 const RECHECK_MS = 30_000;
 
 /** `elsewhere` are the panes of the machine's other servers. */
@@ -24,7 +22,7 @@ type AgentPane = Sighting['pane'];
 interface Seen {
   pane: AgentPane;
   occupant: Occupant;
-  run: Run | undefined;
+  run: LiveRun | undefined;
 }
 
 function hasAgent(pane: HerdrPane): pane is AgentPane {
@@ -37,6 +35,12 @@ function folderOf(pane: HerdrPane): string | null {
 
 function trustedSession({ reported, leftBehind }: Occupant): string | undefined {
   return reported === leftBehind ? undefined : reported;
+}
+
+/** Oldest first, and without the totals that make `unendedRuns` slow. */
+function liveRuns(store: Store): LiveRun[] {
+  return store.all(`SELECT id, kind, pid, session_id AS sessionId FROM runs
+    WHERE ended_at IS NULL AND kind NOT IN ('transcript', 'trace') ORDER BY started_at`);
 }
 
 function sessionsAtWork(store: Store, { pane, occupant }: Seen, now: number): string[] {
@@ -90,7 +94,7 @@ export function createSurvey(herdr: Herdr, store: Store): Survey {
   const asked = new Map<string, { signs: string; at: number; processes: ProcessInfo }>();
 
   /** Asks Herdr only when something suggests that the answer has changed. */
-  async function processesOf(pane: AgentPane, runs: Run[], now: number): Promise<ProcessInfo | undefined> {
+  async function processesOf(pane: AgentPane, runs: LiveRun[], now: number): Promise<ProcessInfo | undefined> {
     const last = asked.get(pane.terminal_id);
     const own = last && runInForeground(runs, last.processes, pane.agent);
     const signs = [
@@ -99,13 +103,13 @@ export function createSurvey(herdr: Herdr, store: Store): Survey {
       pane.agent_session?.value,
       own?.pid ?? runs.map(({ pid }) => pid),
     ].join();
-    if (last?.signs === signs && now - last.at < RECHECK_MS) return last.processes;
+    if (last?.signs === signs && (own || now - last.at < RECHECK_MS)) return last.processes;
     const answer = await unlessGone(herdr.call('pane.process_info', { pane_id: pane.pane_id }));
     if (answer) asked.set(pane.terminal_id, { signs, at: now, processes: answer.process_info });
     return answer?.process_info;
   }
 
-  async function see(pane: AgentPane, runs: Run[], now: number): Promise<Seen[]> {
+  async function see(pane: AgentPane, runs: LiveRun[], now: number): Promise<Seen[]> {
     const id = pane.terminal_id;
     const processes = await processesOf(pane, runs, now);
     if (!processes) return [];
@@ -125,7 +129,7 @@ export function createSurvey(herdr: Herdr, store: Store): Survey {
 
   return async (snapshot, elsewhere, now) => {
     forgetTheAbsent(snapshot);
-    const runs = unendedRuns(store);
+    const runs = liveRuns(store);
     const seen = (await Promise.all(snapshot.panes.filter(hasAgent).map((pane) => see(pane, runs, now)))).flat();
     const all = neighbours(seen, elsewhere);
 

@@ -1,23 +1,26 @@
 // The watcher's loop: when to look at Herdr, when to read the store, and when to stop.
-import { statSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
-import type { Env } from '../../../server/config/home.ts';
-import { distFile } from '../../../server/config/install.ts';
 import { codeOf } from '../../../server/model/error.ts';
 import { settle } from '../../../server/store/settle.ts';
 import { dataVersion, type Store } from '../../../server/store/store.ts';
 import type { Plugin } from '../plugin.ts';
-import { PLUGIN_ID, type Snapshot } from '../protocol.ts';
-import { knownPlaces } from '../shell-env.ts';
+import type { Snapshot } from '../protocol.ts';
+import { sidebarWidth } from '../width.ts';
 import type { Bell } from './bell.ts';
+import { type Ending, watchInstall } from './install.ts';
 import type { Log } from './log.ts';
 import { createRefresher } from './refresh.ts';
 
-const STORE_POLL_MS = 125;
-/** No event tells of a resize, a new session id, or a pane that has been seen. */
-const LOOK_MS = 2000;
-/** Nor of the plugin being disabled, removed or updated. */
-const CHORES_MS = 10_000;
+/** How often to poll the store, and to take a snapshot: no event tells of a new session id, or of a pane being seen. */
+const PACE = {
+  lively: { pollMs: 100, lookMs: 1000 },
+  quiet: { pollMs: 250, lookMs: 10_000 },
+};
+/** How long the pace stays lively after any news. */
+const LIVELY_MS = 8000;
+/** Nor does an event tell of a resize, or of the plugin being disabled, removed or updated. */
+const MEASURE_MS = 2000;
+const CHECK_INSTALL_MS = 5000;
+const SETTLE_MS = 60_000;
 
 /** A change of an agent's state is not among them: that has no subscription for all panes, and comes as a hook. */
 const EVENTS = [
@@ -30,71 +33,66 @@ const EVENTS = [
   'workspace.closed',
 ];
 
-/** Why a watcher ends. A successor is started from `root`, if Herdr turns out to be there. */
-export type Ending = { root: string | undefined };
-
-function builtAt(): number | undefined {
-  return statSync(distFile('watcher.js'), { throwIfNoEntry: false })?.mtimeMs;
-}
-
-/** Whether the user's rc files, as last read, name other folders than those we started with. */
-function hasMoved({ env }: Plugin, places: Env): boolean {
-  // A version manager gives every shell a PATH of its own.
-  return !isDeepStrictEqual({ ...places, PATH: '' }, { ...knownPlaces(env), PATH: '' });
+/** Gives a function that is true at first, and then at most once in `ms`. */
+function every(ms: number): () => boolean {
+  let last = -Infinity;
+  return () => {
+    const isDue = performance.now() - last >= ms;
+    if (isDue) last = performance.now();
+    return isDue;
+  };
 }
 
 export async function watch(plugin: Plugin, store: Store, bell: Bell, log: Log, signal: AbortSignal): Promise<Ending> {
   const { herdr, env } = plugin;
   const refresher = createRefresher(plugin, store, log);
-  const build = builtAt();
-  const places = knownPlaces(env) ?? {};
+  const install = watchInstall(plugin);
+  const isDue = { measure: every(MEASURE_MS), check: every(CHECK_INSTALL_MS), settle: every(SETTLE_MS) };
+  const last = { lookAt: -Infinity, newsAt: 0, version: 0, width: 0 };
+  const pace = (): (typeof PACE)['quiet'] => PACE[performance.now() - last.newsAt < LIVELY_MS ? 'lively' : 'quiet'];
   let isSubscribed = false;
   let snapshot: Snapshot | undefined;
-  const last = { lookAt: 0, choresAt: 0, version: 0 };
 
-  function subscribe(): void {
-    isSubscribed = true;
-    refresher.forgetView();
-    void herdr.subscribe(EVENTS, bell.ring, signal).then(() => {
-      isSubscribed = false;
-      // The server may be a new one, in which the same pane ids mean other panes.
-      snapshot = undefined;
-    });
-  }
-
-  async function chores(seen: Snapshot): Promise<Ending | undefined> {
-    const [installed] = (await herdr.call('plugin.list', { plugin_id: PLUGIN_ID })).plugins;
-    if (!installed?.enabled) {
-      await refresher.withdraw(seen);
-      return { root: undefined };
+  async function look(): Promise<Snapshot> {
+    last.lookAt = performance.now();
+    if (!isSubscribed) {
+      isSubscribed = true;
+      refresher.forgetView();
+      void herdr.subscribe(EVENTS, bell.ring, signal).then(() => {
+        isSubscribed = false;
+        // The server may be a new one, in which the same pane ids mean other panes.
+        snapshot = undefined;
+      });
     }
-    const isUpdated = installed.plugin_root !== env.HERDR_PLUGIN_ROOT || (builtAt() ?? build) !== build;
-    if (isUpdated) return { root: installed.plugin_root };
-    settle(store);
-    return undefined;
+    ({ snapshot } = await herdr.call('session.snapshot', {}));
+    return snapshot;
   }
 
-  async function pass(isRung: boolean, now: number): Promise<Ending | undefined> {
-    if (isRung && hasMoved(plugin, places)) return { root: env.HERDR_PLUGIN_ROOT };
+  async function pass(isRung: boolean): Promise<Ending | undefined> {
+    if (isRung && install.hasMoved()) return { root: env.HERDR_PLUGIN_ROOT };
     const version = dataVersion(store);
-    const shouldLook = isRung || now - last.lookAt >= LOOK_MS;
-    if (!shouldLook && (version === last.version || !snapshot)) return undefined;
+    const isNews = isRung || version !== last.version;
+    const isStale = isRung || performance.now() - last.lookAt >= pace().lookMs;
     last.version = version;
-    if (shouldLook || !snapshot) {
-      last.lookAt = now;
-      if (!isSubscribed) subscribe();
-      ({ snapshot } = await herdr.call('session.snapshot', {}));
-    }
-    const seen = snapshot;
-    await refresher.refresh(seen, now);
-    if (now - last.choresAt < CHORES_MS) return undefined;
-    last.choresAt = now;
-    return chores(seen);
+    if (isNews) last.newsAt = performance.now();
+
+    const [seen, width] = await Promise.all([
+      isStale || !snapshot ? look() : snapshot,
+      isDue.measure() || !last.width ? sidebarWidth(herdr, plugin.paths) : last.width,
+    ]);
+    const isResized = width !== last.width;
+    last.width = width;
+    if (isNews || isStale || isResized) await refresher.refresh(seen, width, Date.now());
+
+    if (isDue.settle()) settle(store);
+    const ending = isStale && isDue.check() ? await install.ending() : undefined;
+    if (ending && !ending.root) await refresher.withdraw(seen);
+    return ending;
   }
 
   while (!signal.aborted) {
     try {
-      const ending = await pass(await bell.listen(STORE_POLL_MS), Date.now());
+      const ending = await pass(await bell.listen(pace().pollMs));
       if (ending) return ending;
     } catch (error) {
       if (codeOf(error) === 'herdr-not-running') return { root: env.HERDR_PLUGIN_ROOT };

@@ -23,9 +23,9 @@ test('an unchanged badge is renewed before it expires, and no more often; unrene
     fake.advanceClock(10_000);
     expect(pane.tokens.read()).toEqual({ herdlens_info: 'ready' });
   }
-  expect(writes()).toHaveLength(10);
+  expect(writes()).toHaveLength(5);
 
-  fake.advanceClock(90_000);
+  fake.advanceClock(120_000);
   expect(pane.tokens.read()).toEqual({});
 });
 

@@ -33,6 +33,7 @@ export function createMethods(herdr) {
   const { session, runner, profile, violate } = herdr;
   const method = (shape, handle) => ({ params: z.strictObject(shape), handle });
   const server = { version: herdr.machine.version, protocol: profile.protocol };
+  const sidebarEdge = () => (profile.clientDraws ? 0 : herdr.width());
   const paneInfo = (pane) => ({ type: 'pane_info', pane: session.paneRecord(pane) });
 
   function pluginNamed(id: string) {
@@ -57,9 +58,13 @@ export function createMethods(herdr) {
     })),
     'session.snapshot': method({}, () => ({
       type: 'session_snapshot',
-      snapshot: { ...server, ...session.snapshot(profile.clientDraws ? 0 : herdr.width()) },
+      snapshot: { ...server, ...session.snapshot(sidebarEdge()) },
     })),
     'pane.get': method({ pane_id: text }, ({ pane_id }) => paneInfo(session.find(pane_id))),
+    'pane.layout': method({}, () => {
+      insist(session.focused(), 'pane_layout_unavailable');
+      return { type: 'pane_layout', layout: session.layoutRecord(session.focused().tab, sidebarEdge()) };
+    }),
     'pane.focus': method({ pane_id: text }, ({ pane_id }) => {
       session.focus(session.find(pane_id));
       return paneInfo(session.find(pane_id));

@@ -46,9 +46,9 @@ export function createSocketServer(herdr) {
   }
 
   async function serve(connection: Socket, text: string) {
+    if (switches.delayMs) await sleep(switches.delayMs);
     const [request, reply] = await answer(text);
     if (switches.silent) return;
-    if (switches.delayMs) await sleep(switches.delayMs);
     if (reply.result?.type === 'subscription_started') {
       const types = request.params.subscriptions.map(({ type }) => type);
       const backlog = profile.replaysEvents

@@ -83,6 +83,7 @@ export function createSession(emit: (event: string, data: object) => void, now: 
     panes,
     workspaces,
     paneRecord,
+    layoutRecord,
     focused: () => focused,
 
     /** A moved pane still answers to its old ids. */

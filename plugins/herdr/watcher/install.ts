@@ -1,0 +1,41 @@
+// Notices that a watcher is no longer the right one for its server.
+import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { distFile } from '../../../server/config/install.ts';
+import type { Plugin } from '../plugin.ts';
+import { PLUGIN_ID } from '../protocol.ts';
+import { knownPlaces } from '../shell-env.ts';
+
+/** How a watcher ends. A successor is started from `root`, if Herdr turns out to be there. */
+export interface Ending {
+  root: string | undefined;
+}
+
+export interface Install {
+  /** Whether the user's rc files, as last read, name other folders than those we started with. */
+  hasMoved(): boolean;
+  /** Set once the plugin is disabled, removed or updated. */
+  ending(): Promise<Ending | undefined>;
+}
+
+function builtAt(): number | undefined {
+  return statSync(distFile('watcher.js'), { throwIfNoEntry: false })?.mtimeMs;
+}
+
+export function watchInstall({ herdr, given }: Plugin): Install {
+  // A version manager gives every shell a PATH of its own.
+  const folders = (): object => ({ ...knownPlaces(given), PATH: '' });
+  const atStart = { folders: folders(), builtAt: builtAt() };
+  return {
+    hasMoved: () => !isDeepStrictEqual(folders(), atStart.folders),
+    async ending() {
+      const [installed] = (await herdr.call('plugin.list', { plugin_id: PLUGIN_ID })).plugins;
+      if (!installed?.enabled) return { root: undefined };
+      // Before 0.9.5 an update keeps the folder. In the middle of one, the file is missing.
+      const isRebuilt = ![undefined, atStart.builtAt].includes(builtAt());
+      return isRebuilt || installed.plugin_root !== given.HERDR_PLUGIN_ROOT
+        ? { root: installed.plugin_root }
+        : undefined;
+    },
+  };
+}
