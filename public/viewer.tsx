@@ -1,1 +1,32 @@
-document.body.textContent = 'herdlens';
+// The single file that `herdlens export -o` writes: the dashboard's timeline, over answers saved in the page.
+import { render } from 'preact';
+import type { SavedRun } from '../server/model/api/saved.ts';
+import { HerdlensError } from '../server/model/error.ts';
+import { source } from './lib/source.ts';
+import { runTitle } from './lib/words.ts';
+import { Frame } from './shell/frame.tsx';
+import { Timeline } from './timeline/timeline.tsx';
+import { RunHeading } from './ui/run.tsx';
+
+const { run, answers }: SavedRun = JSON.parse(document.querySelector('#saved')?.textContent ?? '');
+
+document.title = `${runTitle(run)} · herdlens`;
+source.set(async (path) => {
+  const answer = answers[path.replace(/\?.*/, '')];
+  if (answer) return answer;
+  throw new HerdlensError('no-such-content', 'This part is not in the saved file.');
+});
+
+render(
+  <Frame
+    bar={
+      <>
+        <RunHeading run={run} />
+        <span class="push" />
+      </>
+    }
+  >
+    <Timeline run={run} isSaved />
+  </Frame>,
+  document.body,
+);

@@ -2,23 +2,26 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import type { Hono } from 'hono';
+
 import type { Home } from '../config/home.ts';
 import { onMessage, sendMessage } from '../control/messages.ts';
 import { listenForControl } from '../control/socket.ts';
 import { tryLock } from '../store/lock.ts';
-import { openStore, type Store } from '../store/store.ts';
+import { openStore } from '../store/store.ts';
+import { followTranscripts } from '../transcripts/follow.ts';
 import { createAccess } from './access.ts';
+import { createApi } from './api/api.ts';
 import { createApp } from './app.ts';
 import { buildId } from './assets.ts';
 import { HUB, HubOrder, type HubStatus } from './control.ts';
 import { dashboardSettings } from './settings.ts';
+import type { Snapshots } from './views/files.ts';
 
 export interface HubOptions {
   home: Home;
   /** That of the hub which this one replaces. */
   port?: number;
-  api(store: Store, build: string): Hono;
+  snapshots: Snapshots;
 }
 
 const NEARBY_PORTS = 10;
@@ -37,12 +40,13 @@ async function listenNear(server: Server, wanted: number): Promise<number> {
 }
 
 /** Resolves when the hub is told to stop or has been idle, or at once if another runs. The process should then exit. */
-export async function runHub({ home, port: formerPort, api }: HubOptions): Promise<void> {
+export async function runHub({ home, port: formerPort, snapshots }: HubOptions): Promise<void> {
   if (!tryLock(home, HUB)) return;
   const settings = dashboardSettings(home);
   const access = createAccess(home);
   const build = buildId();
-  const server = createServer(getRequestListener(createApp(access, api(openStore(home), build)).fetch));
+  const store = openStore(home);
+  const server = createServer(getRequestListener(createApp(access, createApi(store, build, snapshots)).fetch));
   const port = await listenNear(server, formerPort ?? settings.port);
 
   const idle = setTimeout(() => server.close().closeAllConnections(), settings.idle_minutes * 60_000);
@@ -55,6 +59,9 @@ export async function runHub({ home, port: formerPort, api }: HubOptions): Promi
       if (type === 'stop') server.close().closeAllConnections();
     }),
   );
+  const follower = followTranscripts(store);
   await once(server, 'close');
   control.close();
+  await follower.stop();
+  store.close();
 }

@@ -3,6 +3,8 @@ import { createDesk } from '../../intercept/desk.ts';
 import type { Pulse } from '../../model/api/intercept.ts';
 import { settle } from '../../store/settle.ts';
 import { dataVersion, type Store } from '../../store/store.ts';
+import type { Snapshots } from '../views/files.ts';
+import { insightRoutes } from './insights.ts';
 import { interceptRoutes } from './intercept.ts';
 import { reportRoutes } from './reports.ts';
 import { runRoutes } from './runs.ts';
@@ -10,7 +12,7 @@ import { turnRoutes } from './turns.ts';
 
 const SETTLE_MS = 2000;
 
-export function createApi(store: Store, build: string): Hono {
+export function createApi(store: Store, build: string, snapshots: Snapshots): Hono {
   const desk = createDesk(store.home);
   let settledAt = 0;
 
@@ -32,5 +34,6 @@ export function createApi(store: Store, build: string): Hono {
     .route('/', runRoutes(store))
     .route('/', turnRoutes(store))
     .route('/', reportRoutes(store))
+    .route('/', insightRoutes(store, snapshots))
     .route('/', interceptRoutes(store, desk));
 }

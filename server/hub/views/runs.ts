@@ -34,7 +34,7 @@ export function projectRows(store: Store): ProjectRow[] {
   );
 }
 
-function runRow(store: Store, run: Run, depth = 0): RunRow {
+export function runRow(store: Store, run: Run, depth = 0): RunRow {
   const { id, kind, agent, project, title, parent, revision, startedAt, lastActiveAt, endedAt, exitCode, totals } = run;
   const sized = "WHERE run_id = ? AND lane = 'main' AND context_tokens IS NOT NULL ORDER BY seq DESC LIMIT 1";
   const [turn] = selectTurns(store, sized, id);

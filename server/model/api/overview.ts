@@ -1,6 +1,32 @@
+import type { Spend } from '../cost.ts';
+import type { CacheMiss } from '../insights.ts';
 import type { UsageReport, UsageRow } from '../ledger.ts';
+import type { AgentStatus } from '../status.ts';
 
 /** The totals of a period by model or project, and the same split for each of its days that had a turn. */
 export interface SpendReport extends UsageReport {
   days: (UsageRow & { rows: UsageRow[] })[];
+}
+
+export interface FleetReport {
+  /** In attention order. */
+  agents: AgentStatus[];
+  today: Spend;
+  perHour: Spend;
+}
+
+export interface RunStatus extends AgentStatus {
+  /** When its prompt cache runs out, where the provider states a lifetime. */
+  cacheColdAt: number | null;
+}
+
+export interface CacheOverview {
+  /** The share of all prompt tokens that was read from the cache. */
+  hitRate: number | null;
+  /** Against sending every prompt uncached. */
+  saved: Spend;
+  /** How many of the latest runs were searched for misses. */
+  runs: number;
+  /** Dearest first. */
+  misses: (CacheMiss & { runId: string; title: string | null })[];
 }

@@ -24,6 +24,13 @@ export interface EventDetail {
   payload: string | null;
 }
 
+export interface RunCheckpoints {
+  /** `turn` is how many main-lane turns are done at `seq`. */
+  checkpoints: { seq: number; turn: number }[];
+  /** Why there are none. */
+  unavailable: string | null;
+}
+
 /** By the first word of an event's kind. */
 const LAYER_OF: Record<string, Layer> = {
   prompt: 'user',
@@ -43,6 +50,11 @@ function beginningOf(event: RunEvent): number | null {
   if (event.kind === 'model.response') return event.turn.startedAt;
   if (event.kind === 'tool.result') return event.call.at;
   return event.kind === 'shell.result' ? event.at - event.durationMs : null;
+}
+
+/** Whether its turn says all that there is to say about it. */
+export function isOfTurn({ kind, turnId }: Step): boolean {
+  return turnId !== null && /^(prompt$|model\.|tool\.)/.test(kind);
 }
 
 export function stepOf(event: RunEvent): Step {

@@ -1,4 +1,5 @@
 import type { Exchange, ToolResultBlock } from '../conversation.ts';
+import type { FileChange } from '../events/files.ts';
 import type { Header } from '../http.ts';
 import type { ToolCall } from '../tool.ts';
 import type { Turn } from '../turn.ts';
@@ -24,4 +25,13 @@ export interface RawMessage {
   line: string;
   headers: Header[];
   body: string;
+}
+
+/** What changed in the folder between this turn's answer and the next one. */
+export interface TurnFiles {
+  changes: FileChange[];
+  /** A unified diff. Null when it is too large, binary, or no longer kept. */
+  patch: string | null;
+  /** Why it is not known what changed. */
+  unavailable: string | null;
 }

@@ -1,0 +1,109 @@
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { faultOfEdit, type HeldRequest } from '../../server/model/api/intercept.ts';
+import { asObject, parseJson } from '../../server/model/json.ts';
+import { formatClock, useNow } from '../lib/clock.ts';
+import { useKeys } from '../lib/keys.ts';
+import { Diff } from '../ui/diff.tsx';
+import { Choice, cycled, Pane, Tag } from '../ui/parts.tsx';
+import { write } from './arming.tsx';
+import { withoutTools } from './draft.ts';
+import { type Draft, Model, Texts, Tools } from './form.tsx';
+
+const TABS = { messages: 'Messages', system: 'System', tools: 'Tools', json: 'JSON', changes: 'Changes' };
+type Tab = keyof typeof TABS;
+
+export function Countdown({ to }: { to: number }): VNode {
+  return <span class="figure">{formatClock(to - useNow(500))}</span>;
+}
+
+function draftOf(text: string): Draft {
+  return { body: asObject(parseJson(text)), off: [] };
+}
+
+function textOf({ body, off }: Draft, indent: number): string {
+  return JSON.stringify(
+    withoutTools(body, ({ path }) => off.includes(path.join())),
+    null,
+    indent,
+  );
+}
+
+export function Editor({ runId, request }: { runId: string; request: HeldRequest & { body: string } }): VNode {
+  const original = useMemo(() => draftOf(request.body), [request.body]);
+  const [draft, setDraft] = useState(original);
+  const [tab, setTab] = useState<Tab>('messages');
+  /** The JSON as it is being typed. The draft follows it whenever it is valid. */
+  const [typed, setTyped] = useState<string>();
+  const fault = useMemo(() => (typed === undefined ? null : faultOfEdit(typed, request.transport)), [typed]);
+  const isEdited = useMemo(() => textOf(draft, 0) !== textOf(original, 0), [draft]);
+
+  function type(text: string): void {
+    setTyped(text);
+    if (faultOfEdit(text, request.transport) === null) setDraft(draftOf(text));
+  }
+  function show(next: Tab): void {
+    if (fault) return;
+    setTyped(undefined);
+    setTab(next);
+  }
+  const path = `/runs/${runId}/held/${request.id}`;
+  const reject = (): void => void write(`${path}/reject`, { method: 'POST' });
+  function send(): void {
+    if (!fault) void write(`${path}/send`, { method: 'POST', body: isEdited ? textOf(draft, 0) : undefined });
+  }
+  useKeys({
+    '[': ['tab', () => show(cycled(TABS, tab, -1))],
+    ']': ['tab', () => show(cycled(TABS, tab, 1))],
+    e: ['edit', () => document.querySelector<HTMLElement>('.pane :is(textarea, input)')?.focus()],
+    S: ['send', send],
+    X: ['reject', reject],
+  });
+
+  return (
+    <div class="detail">
+      <header>
+        <div class="line">
+          <h2>Held request</h2>
+          <Tag>
+            {request.dialect}
+            {request.transport === 'websocket' && ' · WebSocket'}
+          </Tag>
+          <span class="dim clip">
+            goes on unchanged in <Countdown to={request.releasesAt} />
+          </span>
+          <button type="button" class="high" onClick={reject}>
+            Reject
+          </button>
+          <button type="button" class="primary" disabled={fault !== null} onClick={send}>
+            {isEdited ? 'Send edited' : 'Send'}
+          </button>
+        </div>
+        {tab !== 'json' && <Model draft={draft} onChange={setDraft} />}
+        {fault && (
+          <p class="callout high" role="alert">
+            {fault}
+          </p>
+        )}
+        <Choice look="tabs" label="Parts of the request" options={TABS} value={tab} onChange={show} />
+      </header>
+      <Pane label="Request">
+        {(tab === 'messages' || tab === 'system') && (
+          <Texts key={tab} draft={draft} onChange={setDraft} system={tab === 'system'} />
+        )}
+        {tab === 'tools' && <Tools draft={draft} onChange={setDraft} />}
+        {tab === 'json' && (
+          <textarea
+            class="whole"
+            aria-label="Request body"
+            aria-invalid={fault !== null}
+            spellcheck={false}
+            value={typed ?? textOf(draft, 2)}
+            onInput={({ currentTarget }) => type(currentTarget.value)}
+          />
+        )}
+        {tab === 'changes' && <Diff before={textOf(original, 2)} after={textOf(draft, 2)} />}
+      </Pane>
+    </div>
+  );
+}

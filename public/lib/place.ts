@@ -1,0 +1,34 @@
+import { formatPlace, type Place, parsePlace } from '../../server/model/api/place.ts';
+import { cell } from './cell.ts';
+
+export const here = cell(parsePlace(location.hash));
+
+/** Safari refuses more than a hundred history changes in ten seconds, which a held key outruns. */
+const URL_DELAY_MS = 120;
+let pending: number | undefined;
+
+addEventListener('hashchange', () => {
+  clearTimeout(pending);
+  here.set(parsePlace(location.hash));
+});
+
+/** The link to this place with some fields changed. */
+export function link(changes: Partial<Place>): string {
+  return formatPlace({ ...here.get(), ...changes });
+}
+
+/** A move within a view, which Back does not retrace. */
+export function move(changes: Partial<Place>): void {
+  here.set(parsePlace(link(changes)));
+  clearTimeout(pending);
+  pending = setTimeout(() => history.replaceState(null, '', link({})), URL_DELAY_MS);
+}
+
+export function go(place: Place): void {
+  history.replaceState(null, '', link({}));
+  location.hash = formatPlace(place);
+}
+
+export function turnLink(run: string, turn: number | undefined, tab?: string): string {
+  return formatPlace({ view: 'sessions', run, turn: turn?.toString(), tab });
+}

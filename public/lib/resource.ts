@@ -1,0 +1,100 @@
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Page } from '../../server/model/api/runs.ts';
+import { codeOf, messageOf } from '../../server/model/error.ts';
+import { cell } from './cell.ts';
+import { ask, withQuery } from './source.ts';
+
+/** Neither field is set while it first loads. */
+export interface Resource<Data> {
+  data?: Data;
+  error?: string;
+}
+
+/** Rises to make everything load again, as after a lost connection. */
+export const attempt = cell(0);
+
+const PAGE_SIZE = 1000;
+
+/** Loads again when `stamp` changes, one load at a time, and shows the old data meanwhile. */
+function useLoad<Data>(
+  path: string | null,
+  stamp: unknown,
+  load: (path: string, old?: Data) => Promise<Data>,
+): Resource<Data> {
+  const [state, setState] = useState<Resource<Data> & { path?: string }>({});
+  const latest = useRef({ load, refresh: (): void => {} });
+  latest.current.load = load;
+
+  useLayoutEffect(() => {
+    let data: Data | undefined;
+    let queued = 0;
+    let isCurrent = true;
+    async function drain(from: string): Promise<void> {
+      for (; queued > 0 && isCurrent; queued--) {
+        let error: string | undefined;
+        try {
+          data = await latest.current.load(from, data);
+        } catch (failure) {
+          // What was read stays readable while the hub is away.
+          if (codeOf(failure) !== 'offline') data = undefined;
+          error = messageOf(failure);
+        }
+        if (isCurrent) setState({ path: from, data, error });
+      }
+    }
+    latest.current.refresh = () => {
+      if (path !== null && queued < 2 && ++queued === 1) void drain(path);
+    };
+    return () => {
+      isCurrent = false;
+    };
+  }, [path]);
+  useLayoutEffect(() => latest.current.refresh(), [path, stamp, attempt.use()]);
+
+  return state.path === path ? state : {};
+}
+
+export function useResource<Data>(path: string | null, stamp?: unknown): Resource<Data> {
+  return useLoad<Data>(path, stamp, (from) => ask(from));
+}
+
+async function readPages<Item>(path: string, first: string | null, pages: number, limit: number): Promise<Page<Item>> {
+  const read: Page<Item> = { items: [], next: first };
+  for (let count = 0; count === 0 || (count < pages && read.next !== null); count++) {
+    const page = await ask<Page<Item>>(withQuery(path, { after: read.next, limit }));
+    read.items.push(...page.items);
+    read.next = page.next;
+  }
+  return read;
+}
+
+/** The first pages of a list, and one more each time that `more` is called. */
+export function usePages<Item>(
+  path: string | null,
+  stamp?: unknown,
+  limit = PAGE_SIZE,
+): Resource<Page<Item>> & { more(): void } {
+  const [pages, setPages] = useState(1);
+  useEffect(() => setPages(1), [path]);
+  const resource = useLoad(path, `${stamp} ${pages}`, (from) => readPages<Item>(from, null, pages, limit));
+  const { data } = resource;
+  return { ...resource, more: () => data?.next && data.items.length >= pages * limit && setPages(pages + 1) };
+}
+
+/** All of a list that grows at its end. `settled` says how many of the items at hand can no longer change. */
+export function useGrowingList<Item extends { seq: number }>(
+  path: string | null,
+  stamp: unknown,
+  settled: (items: Item[]) => number,
+): Resource<Item[]> {
+  return useLoad<Item[]>(path, stamp, async (from, old = []) => {
+    const kept = old.slice(0, settled(old));
+    const { items } = await readPages<Item>(
+      from,
+      kept.at(-1)?.seq.toString() ?? null,
+      Number.POSITIVE_INFINITY,
+      PAGE_SIZE,
+    );
+    return kept.concat(items);
+  });
+}

@@ -1,0 +1,71 @@
+import type { VNode } from 'preact';
+import { formatAge, formatPercent } from '../../server/model/format.ts';
+import { bandOf } from '../../server/model/sparkline.ts';
+import type { AgentStatus } from '../../server/model/status.ts';
+import { turnLink } from '../lib/place.ts';
+import { percent } from '../lib/words.ts';
+import { SEVERITY_TONES } from '../ui/health.tsx';
+import { Money, Tag } from '../ui/parts.tsx';
+import { Sentence } from '../ui/states.tsx';
+
+const ATTENTION: Record<AgentStatus['attention'], [words: string, tone: string]> = {
+  'needs-you': ['needs you', 'high'],
+  watch: ['watch', 'warn'],
+  fine: ['fine', 'ok'],
+};
+const TREND_TURNS = 20;
+
+function Trend({ shares }: { shares: (number | null)[] }): VNode {
+  return (
+    <span class="trend">
+      {shares.slice(-TREND_TURNS).map((share, index) => (
+        <i key={index} class={share === null ? 'c6' : bandOf(share)} style={{ height: percent(share ?? 0) }} />
+      ))}
+    </span>
+  );
+}
+
+function Agent({ agent, now }: { agent: AgentStatus; now: number }): VNode {
+  const { runId, name, state, signals, context, pane } = agent;
+  const [signal] = signals;
+  const [words, tone] = ATTENTION[agent.attention];
+  const why = signal?.reason ?? agent.activity ?? (pane?.link.kind === 'none' ? pane.link.reason : '');
+  const age = formatAge(now - agent.stateSince);
+  return (
+    <a class="agent" href={runId === null ? undefined : turnLink(runId, signal?.turnIds.at(-1))}>
+      <span>
+        <Tag tone={tone}>{words}</Tag>
+      </span>
+      <b class="clip">{name}</b>
+      <span class="dim clip">
+        {agent.agent} · {state}
+        {age !== 'now' && ` ${age}`}
+      </span>
+      <span
+        class={`clip ${signal && signal.severity !== 'info' ? SEVERITY_TONES[signal.severity] : 'dim'}`}
+        title={why}
+      >
+        {why}
+      </span>
+      <Trend shares={context.trend} />
+      <span class="figure">{formatPercent(context.trend.at(-1) ?? null)}</span>
+      <Money of={agent.spend} />
+    </a>
+  );
+}
+
+export function Agents({ agents, now }: { agents: AgentStatus[]; now: number }): VNode {
+  if (agents.length === 0)
+    return (
+      <p class="note">
+        <Sentence text="No agent is running. Start one with `herdlens claude`, `herdlens codex` or `herdlens grok`." />
+      </p>
+    );
+  return (
+    <div class="agents">
+      {agents.map((agent) => (
+        <Agent key={agent.key} agent={agent} now={now} />
+      ))}
+    </div>
+  );
+}

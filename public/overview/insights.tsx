@@ -1,0 +1,73 @@
+import type { VNode } from 'preact';
+import type { CacheOverview } from '../../server/model/api/overview.ts';
+import { formatTokens, plural } from '../../server/model/format.ts';
+import type { Footprint, Verdict } from '../../server/model/insights.ts';
+import { turnLink } from '../lib/place.ts';
+import { Money, Tag } from '../ui/parts.tsx';
+
+const VERDICT_TONES: Partial<Record<Verdict, string>> = { keep: 'ok', defer: 'warn', filter: 'warn' };
+
+export function Misses({ cache: { misses, runs } }: { cache: CacheOverview }): VNode {
+  if (misses.length === 0) return <p class="note">No miss in the latest {plural(runs, 'run')}.</p>;
+  return (
+    <table>
+      <tbody>
+        {misses.map(({ turnId, runId, title, detail, tokens, extra }) => (
+          <tr key={turnId}>
+            <td class="wide">
+              <a class="clip" href={turnLink(runId, turnId, 'usage')}>
+                {title ?? runId}
+              </a>
+              <div class="clip dim" title={detail}>
+                {detail}
+              </div>
+            </td>
+            <td class="figure dim">{formatTokens(tokens)}</td>
+            <td class="figure">
+              <Money of={extra} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function Capabilities({ footprint: { capabilities, sessions } }: { footprint: Footprint }): VNode {
+  if (capabilities.length === 0)
+    return <p class="note">No MCP server or skill was on offer in {plural(sessions, 'recorded session')}.</p>;
+  return (
+    <table>
+      <thead>
+        <tr>
+          <th>MCP server or skill</th>
+          <th class="figure">Tokens</th>
+          <th class="figure">Used in</th>
+          <th class="figure">Cost</th>
+          <th />
+        </tr>
+      </thead>
+      <tbody>
+        {capabilities.map(({ kind, name, tokens, usedSessions, eligibleSessions, cost, verdict, suggestion }) => (
+          <tr key={kind + name} title={suggestion ?? undefined}>
+            <td class="wide">
+              <div class="clip">
+                {name} <span class="dim">{kind}</span>
+              </div>
+            </td>
+            <td class="figure">{formatTokens(tokens)}</td>
+            <td class="figure">
+              {usedSessions} of {eligibleSessions}
+            </td>
+            <td class="figure">
+              <Money of={cost} />
+            </td>
+            <td>
+              <Tag tone={VERDICT_TONES[verdict]}>{verdict}</Tag>
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

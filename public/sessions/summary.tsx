@@ -1,0 +1,182 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { RunStatus } from '../../server/model/api/overview.ts';
+import { formatPlace } from '../../server/model/api/place.ts';
+import type { RunDetail, TurnRow } from '../../server/model/api/runs.ts';
+import { joinFacts } from '../../server/model/events/core.ts';
+import {
+  formatCount,
+  formatDuration,
+  formatPercent,
+  formatTime,
+  formatTokens,
+  plural,
+} from '../../server/model/format.ts';
+import { cacheHit } from '../../server/model/usage.ts';
+import { ArmButton } from '../intercept/arming.tsx';
+import { formatClock, useNow } from '../lib/clock.ts';
+import { move, turnLink } from '../lib/place.ts';
+import { useResource } from '../lib/resource.ts';
+import { folderName, runTitle } from '../lib/words.ts';
+import { type Mark, nearest, Tracks } from '../timeline/tracks.tsx';
+import { ShellCommand } from '../ui/copy.tsx';
+import { Reasons, WeatherTag } from '../ui/health.tsx';
+import { Card, Meter, Money, Pane, Stat } from '../ui/parts.tsx';
+import { KindTag, RunDot } from '../ui/run.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { hasFailed, type LaneGroup } from './lanes.ts';
+import { TokenChart } from './token-chart.tsx';
+
+const SHOWN_TOOLS = 12;
+const STATUS_MS = 5000;
+
+function markOf(turn: TurnRow): Mark {
+  return { from: turn.startedAt, to: turn.endedAt ?? turn.lastByteAt ?? turn.startedAt, failed: hasFailed(turn) };
+}
+
+function Lanes({ run, lanes }: { run: RunDetail; lanes: LaneGroup[] }): VNode {
+  const tracks = useMemo(() => lanes.map((lane) => ({ ...lane, marks: lane.turns.map(markOf) })), [lanes]);
+  const to = tracks.flatMap(({ marks }) => marks).reduce((latest, mark) => Math.max(latest, mark.to), run.startedAt);
+  const turnsOf = (track: object): TurnRow[] => tracks.find((each) => each === track)?.turns ?? [];
+  return (
+    <Tracks
+      tracks={tracks}
+      origin={run.startedAt}
+      from={run.startedAt}
+      to={to}
+      onPick={(at, track) => move({ turn: nearest(turnsOf(track), at, markOf)?.id.toString() })}
+    />
+  );
+}
+
+function Tools({ tools }: Pick<RunDetail, 'tools'>): VNode {
+  return (
+    <div class="bars">
+      {tools.slice(0, SHOWN_TOOLS).map(({ name, calls, failures }) => (
+        <div key={name}>
+          <span class="clip" title={name}>
+            {name} {failures > 0 && <small class="high">{failures} failed</small>}
+          </span>
+          <Meter share={calls / (tools[0]?.calls ?? 1)} tone="c2" />
+          <span class="figure">{formatCount(calls)}</span>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function Family({ run: { parent, children, id, kind } }: { run: RunDetail }): VNode {
+  const beside = (run: string): VNode => (
+    <a href={formatPlace({ view: 'timeline', run, beside: 'fork' })}>side by side</a>
+  );
+  return (
+    <table>
+      <tbody>
+        {parent && (
+          <tr>
+            <td>parent</td>
+            <td class="wide">
+              <a href={turnLink(parent.runId, undefined)}>{parent.runId}</a>
+            </td>
+            <td />
+            <td>{kind === 'fork' && beside(id)}</td>
+          </tr>
+        )}
+        {children.map((child) => (
+          <tr key={child.id}>
+            <td>{child.kind}</td>
+            <td class="wide">
+              <a href={turnLink(child.id, undefined)}>{child.parent?.model ?? child.id}</a>
+            </td>
+            <td>
+              <Money of={child} />
+            </td>
+            <td>{child.kind === 'fork' && beside(child.id)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function CacheClock({ coldAt }: { coldAt: number }): VNode {
+  const left = coldAt - useNow(1000);
+  return (
+    <Stat label="Cache warm for">
+      {left > 0 ? <span class={left < 60_000 ? 'high' : undefined}>{formatClock(left)}</span> : 'cold'}
+    </Stat>
+  );
+}
+
+export function Summary({ run, lanes }: { run: RunDetail; lanes: LaneGroup[] }): VNode {
+  const now = useNow(STATUS_MS);
+  const status = useResource<RunStatus>(`/runs/${run.id}/status`, `${run.revision} ${run.live && now}`);
+  const main = lanes.find(({ key }) => key === 'main');
+  const window = status.data?.context.window;
+  const coldAt = run.live && status.data?.cacheColdAt;
+  return (
+    <div class="detail">
+      <header>
+        <div class="line">
+          <RunDot run={run} />
+          <h2>{runTitle(run)}</h2>
+          <KindTag run={run} />
+          <span class="push" />
+          {run.live && <ArmButton runId={run.id} />}
+          <a class="button" href={formatPlace({ view: 'timeline', run: run.id })}>
+            Timeline
+          </a>
+        </div>
+        <p class="dim clip">
+          {joinFacts(run.agent, run.model, folderName(run.cwd), formatTime(run.startedAt), run.id)}
+        </p>
+        <div class="stats">
+          <Stat label="Cost">
+            <Money of={run} />
+          </Stat>
+          <Stat
+            label="Context"
+            note={window ? `of ${formatTokens(window.tokens)}${window.source === 'assumed' ? '?' : ''}` : false}
+          >
+            {formatPercent(run.contextShare)}
+          </Stat>
+          <Stat label="Cache hit">{formatPercent(cacheHit(run.totals))}</Stat>
+          <Stat label="Turns">{formatCount(run.turns)}</Stat>
+          <Stat label="Length">{formatDuration(Math.max(0, (run.endedAt ?? run.lastActiveAt) - run.startedAt))}</Stat>
+          {coldAt ? <CacheClock coldAt={coldAt} /> : null}
+        </div>
+      </header>
+      <Pane label="Session">
+        <div class="stack">
+          {run.resume && <ShellCommand label="Resume" command={run.resume} />}
+          {run.gaps > 0 && (
+            <p class="callout warn">This recording has {plural(run.gaps, 'gap')}. The timeline says where.</p>
+          )}
+          <Card title="Health" aside={status.data && <WeatherTag weather={status.data.weather} />}>
+            <Loaded of={status}>{(data) => <Reasons status={data} />}</Loaded>
+          </Card>
+          {main && (
+            <Card title="Tokens by turn">
+              <TokenChart turns={main.turns} />
+            </Card>
+          )}
+          {lanes.length > 0 && (
+            <Card title="Lanes">
+              <Lanes run={run} lanes={lanes} />
+            </Card>
+          )}
+          {run.tools.length > 0 && (
+            <Card title="Tools">
+              <Tools tools={run.tools} />
+            </Card>
+          )}
+          {(run.parent || run.children.length > 0) && (
+            <Card title="Forks and replays">
+              <Family run={run} />
+            </Card>
+          )}
+        </div>
+      </Pane>
+    </div>
+  );
+}

@@ -1,0 +1,168 @@
+import type { VNode } from 'preact';
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { RunRow, TurnRow } from '../../server/model/api/runs.ts';
+import { spendOfTurn } from '../../server/model/cost.ts';
+import { joinFacts } from '../../server/model/events/core.ts';
+import { formatDuration, formatPercent, formatTokens } from '../../server/model/format.ts';
+import { durationMs } from '../../server/model/turn.ts';
+import { cacheHit } from '../../server/model/usage.ts';
+import { seek, useKeys } from '../lib/keys.ts';
+import { here, move } from '../lib/place.ts';
+import { type Resource, useGrowingList } from '../lib/resource.ts';
+import { OutcomeTag } from '../turn/detail.tsx';
+import { List } from '../ui/list.tsx';
+import { Money, Tag } from '../ui/parts.tsx';
+import { hasFailed, type LaneGroup, laneKey } from './lanes.ts';
+
+/** A turn's calls get their results a few turns later at most. */
+const UNSETTLED_TURNS = 20;
+const LONG_GAP_MS = 5 * 60_000;
+
+export function useTurns(run: RunRow | undefined): Resource<TurnRow[]> {
+  return useGrowingList<TurnRow>(run ? `/runs/${run.id}/turns` : null, run?.revision, (turns) => {
+    const open = turns.findIndex(({ outcome }) => outcome === 'open');
+    return Math.max(0, Math.min(turns.length - UNSETTLED_TURNS, open < 0 ? turns.length : open));
+  });
+}
+
+function Gist({ turn: { prompt, calls, lane, outcome, error } }: { turn: TurnRow }): VNode {
+  const [call, ...more] = calls;
+  if (prompt !== null) return <b class="clip">{prompt}</b>;
+  if (lane.kind === 'side') return <span class="clip dim">{lane.label ?? 'side call'}</span>;
+  if (!call) return <span class="clip">{error ?? (outcome === 'done' ? 'Reply' : '')}</span>;
+  return (
+    <span class="clip">
+      <span class="name">{call.name}</span>
+      {more.length > 0 && ` +${more.length}`} <span class="dim">{call.summary}</span>
+    </span>
+  );
+}
+
+function TurnItem({
+  turn,
+  before,
+  number,
+  lane,
+}: {
+  turn: TurnRow;
+  before?: TurnRow;
+  number: number;
+  lane?: LaneGroup;
+}): VNode {
+  const { usage, contextTokens } = turn;
+  const took = durationMs(turn);
+  const gap = before ? turn.startedAt - (before.endedAt ?? turn.startedAt) : 0;
+  const isRetry = before?.lane.kind === turn.lane.kind && (before.outcome === 'error' || before.outcome === 'reset');
+  const facts = joinFacts(
+    turn.lane.kind === 'subagent' && lane?.name,
+    isRetry && 'retry',
+    contextTokens !== null && formatTokens(contextTokens),
+    usage && `${formatPercent(cacheHit(usage))} cached`,
+    took !== null && formatDuration(took),
+  );
+  return (
+    <div class={turn.lane.kind === 'main' ? 'turn' : `turn laned ${lane?.tone}`}>
+      <span class="figure dim">{number}</span>
+      <div class="line">
+        <Gist turn={turn} />
+        <Money of={spendOfTurn(turn.cost)} />
+      </div>
+      <div class="line second">
+        <span class="clip">{facts}</span>
+        {gap > LONG_GAP_MS && <Tag>after {formatDuration(gap)}</Tag>}
+        {turn.replayed && <Tag>replayed</Tag>}
+        {turn.calls.some(({ failed }) => failed) && <Tag tone="high">failed</Tag>}
+        <OutcomeTag turn={turn} />
+      </div>
+    </div>
+  );
+}
+
+export function Turns({ turns: all, lanes }: { turns: TurnRow[]; lanes: LaneGroup[] }): VNode {
+  const { turn: selected, lane = '' } = here.use();
+  const turns = lanes.find(({ key }) => key === lane)?.turns ?? all;
+  // The first row stands for the session as a whole.
+  const rows = useMemo(() => [null, ...turns], [turns]);
+  const indexes = useMemo(() => new Map(all.map((turn, index) => [turn, index])), [all]);
+  const [follows, setFollows] = useState(false);
+  const newest = turns.at(-1)?.id.toString();
+  useEffect(() => {
+    if (follows) move({ turn: newest });
+  }, [follows, newest]);
+
+  function select(turn: TurnRow | null | undefined): void {
+    setFollows(false);
+    if (turn !== undefined) move({ turn: turn?.id.toString() });
+  }
+  const jump = (by: 1 | -1, passes: (turn: TurnRow) => boolean) => (): void =>
+    select(
+      seek(
+        turns,
+        turns.findIndex(({ id }) => String(id) === selected),
+        by,
+        passes,
+      ),
+    );
+  const isPrompt = ({ prompt }: TurnRow): boolean => prompt !== null;
+  const usesCapability = ({ calls }: TurnRow): boolean =>
+    calls.some(({ kind }) => ['subagent', 'skill', 'mcp'].includes(kind));
+  useKeys({
+    f: ['follow', () => setFollows(!follows)],
+    e: ['failure', jump(1, hasFailed)],
+    E: ['failure', jump(-1, hasFailed)],
+    p: ['prompt', jump(1, isPrompt)],
+    P: ['prompt', jump(-1, isPrompt)],
+    m: ['MCP, skill, subagent', jump(1, usesCapability)],
+    M: ['MCP, skill, subagent', jump(-1, usesCapability)],
+  });
+
+  return (
+    <>
+      <header>
+        <h3>Turns</h3>
+        <span class="push" />
+        {lanes.length > 1 && (
+          <select aria-label="Lane" value={lane} onChange={({ currentTarget }) => move({ lane: currentTarget.value })}>
+            <option value="">All lanes</option>
+            {lanes.map(({ key, name }) => (
+              <option key={key} value={key}>
+                {name}
+              </option>
+            ))}
+          </select>
+        )}
+        <button type="button" aria-pressed={follows} onClick={() => setFollows(!follows)}>
+          Follow
+        </button>
+      </header>
+      <List
+        label="Turns"
+        items={rows}
+        rowHeight={48}
+        selected={selected ?? ''}
+        keyOf={(turn) => turn?.id.toString() ?? ''}
+        onSelect={select}
+      >
+        {(turn) => {
+          if (!turn)
+            return (
+              <div class="turn">
+                <span />
+                <b>Summary</b>
+                <span class="second">health, cost, lanes and tools</span>
+              </div>
+            );
+          const index = indexes.get(turn) ?? 0;
+          return (
+            <TurnItem
+              turn={turn}
+              before={all[index - 1]}
+              number={index + 1}
+              lane={lanes.find(({ key }) => key === laneKey(turn.lane))}
+            />
+          );
+        }}
+      </List>
+    </>
+  );
+}

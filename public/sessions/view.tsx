@@ -1,0 +1,55 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { RunDetail, TurnRow } from '../../server/model/api/runs.ts';
+import { useKeys } from '../lib/keys.ts';
+import { go, here } from '../lib/place.ts';
+import { changes } from '../lib/pulse.ts';
+import { useResource } from '../lib/resource.ts';
+import { TurnView } from '../turn/detail.tsx';
+import { copy, say } from '../ui/copy.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { lanesOf } from './lanes.ts';
+import { Projects } from './projects.tsx';
+import { Runs } from './runs.tsx';
+import { Summary } from './summary.tsx';
+import { Turns, useTurns } from './turns.tsx';
+
+const NO_TURNS: TurnRow[] = [];
+
+function Session({ run }: { run: RunDetail }): VNode {
+  const { turn } = here.use();
+  const turns = useTurns(run);
+  const all = turns.data ?? NO_TURNS;
+  const lanes = useMemo(() => lanesOf(all), [all]);
+  useKeys({
+    t: [
+      'timeline',
+      () => go({ view: 'timeline', run: run.id, seq: all.find(({ id }) => String(id) === turn)?.seq.toString() }),
+    ],
+    r: ['copy resume', () => (run.resume ? copy(run.resume) : say('This run has no session to resume.'))],
+  });
+  return (
+    <>
+      <div class="column turns">
+        <Loaded of={turns}>{() => <Turns turns={all} lanes={lanes} />}</Loaded>
+      </div>
+      {turn ? <TurnView turnId={turn} revision={run.revision} /> : <Summary run={run} lanes={lanes} />}
+    </>
+  );
+}
+
+export function SessionsView(): VNode {
+  const { run } = here.use();
+  const detail = useResource<RunDetail>(run ? `/runs/${encodeURIComponent(run)}` : null, changes.use());
+  return (
+    <div class="columns">
+      <Projects />
+      <Runs />
+      {run ? (
+        <Loaded of={detail}>{(data) => <Session key={data.id} run={data} />}</Loaded>
+      ) : (
+        <Empty title="Choose a session" why="`j` and `k` move down and up, `h` and `l` between columns." />
+      )}
+    </div>
+  );
+}

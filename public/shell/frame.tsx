@@ -1,0 +1,111 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import { messageOf } from '../../server/model/error.ts';
+import { type Bindings, boundKeys, useKeys } from '../lib/keys.ts';
+import { here, link } from '../lib/place.ts';
+import { copy, toast } from '../ui/copy.tsx';
+import { Empty } from '../ui/states.tsx';
+import { stepAcross, stepAlong } from './focus.ts';
+
+const KEY_NAMES: Record<string, string> = {
+  ' ': 'space',
+  ArrowLeft: '←',
+  ArrowRight: '→',
+  ArrowDown: '↓',
+  ArrowUp: '↑',
+};
+const THEME = 'herdlens-theme';
+
+function applyTheme(): void {
+  document.documentElement.style.colorScheme = localStorage.getItem(THEME) ?? '';
+}
+
+/** A choice that agrees with the system's is forgotten, so that the page follows the system again. */
+function switchTheme(): void {
+  const other = matchMedia('(prefers-color-scheme: dark)').matches ? 'light' : 'dark';
+  if (localStorage.getItem(THEME) === other) localStorage.removeItem(THEME);
+  else localStorage.setItem(THEME, other);
+  applyTheme();
+}
+
+function Keys({ withArrows }: { withArrows?: boolean }): ComponentChildren {
+  const bindings: Bindings = Object.assign(
+    {},
+    ...boundKeys
+      .use()
+      .map(({ current }) => current)
+      .reverse(),
+  );
+  const keys = Object.keys(bindings).filter((key) => withArrows || !key.startsWith('Arrow'));
+  return [...Map.groupBy(keys, (key) => bindings[key]?.[0])].map(([words, same]) => (
+    <span key={words}>
+      <span>
+        {same.map((key) => (
+          <kbd key={key}>{KEY_NAMES[key] ?? key}</kbd>
+        ))}
+      </span>
+      {words}
+    </span>
+  ));
+}
+
+/** Recorded data of a shape that nobody foresaw must not blank the page. */
+function Guarded({ children }: { children: ComponentChildren }): ComponentChildren {
+  const [error, reset] = useErrorBoundary();
+  useLayoutEffect(reset, [here.use()]);
+  return error ? <Empty title="This could not be shown" why={messageOf(error)} /> : children;
+}
+
+/** What surrounds every view, in the dashboard and in a saved file. */
+export function Frame({ bar, children }: { bar: ComponentChildren; children: ComponentChildren }): VNode {
+  const help = useRef<HTMLDialogElement>(null);
+  const said = toast.use();
+  useLayoutEffect(applyTheme, []);
+  useKeys({
+    j: ['move', () => stepAlong('j')],
+    k: ['move', () => stepAlong('k')],
+    h: ['column', () => stepAcross(-1)],
+    l: ['column', () => stepAcross(1)],
+    ArrowLeft: ['column', () => stepAcross(-1)],
+    ArrowRight: ['column', () => stepAcross(1)],
+    y: ['copy link', () => copy(new URL(link({}), location.href).href)],
+    T: ['theme', switchTheme],
+    '?': ['keys', () => help.current?.showModal()],
+  });
+  return (
+    <>
+      <header class="bar">
+        <span class="brand">
+          <i />
+          herdlens
+        </span>
+        {bar}
+        <button type="button" class="quiet" aria-label="Switch between light and dark" onClick={switchTheme}>
+          ◐
+        </button>
+        <button type="button" class="quiet" aria-label="Show the keys" onClick={() => help.current?.showModal()}>
+          ?
+        </button>
+      </header>
+      <main>
+        <Guarded>{children}</Guarded>
+      </main>
+      <footer class="hints">
+        <Keys />
+      </footer>
+      <dialog ref={help} aria-label="Keys">
+        <h2>Keys in this view</h2>
+        <div class="keys">
+          <Keys withArrows />
+        </div>
+        <p class="note">
+          A capital goes back. <kbd>g</kbd> and <kbd>G</kbd> go to the ends of a list. <kbd>Esc</kbd> leaves a field,
+          and closes this.
+        </p>
+      </dialog>
+      <output class="toast" hidden={said === null}>
+        {said}
+      </output>
+    </>
+  );
+}

@@ -1,0 +1,79 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { RunDetail, RunRow } from '../../server/model/api/runs.ts';
+import type { Step } from '../../server/model/api/timeline.ts';
+import { joinFacts } from '../../server/model/events/core.ts';
+import { plural } from '../../server/model/format.ts';
+import { here, move } from '../lib/place.ts';
+import { useResource } from '../lib/resource.ts';
+import { Tag } from '../ui/parts.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { Inspector } from './inspector.tsx';
+import { StepList, useSteps } from './steps.tsx';
+
+interface SideProps {
+  side: 'parent' | 'fork';
+  run: RunRow;
+  /** Its steps since the two parted. */
+  steps: Step[];
+}
+
+function Side({ side, run, steps }: SideProps): VNode {
+  const { beside, seq } = here.use();
+  const answers = steps.filter(({ kind }) => kind === 'model.response');
+  const failures = steps.filter(({ failed }) => failed).length;
+  return (
+    <div class="column">
+      <header>
+        <Tag tone={side === 'fork' ? 'accent' : undefined}>{side}</Tag>
+        <b class="clip">{run.parent?.model ?? run.model ?? run.id}</b>
+        <span class="dim">
+          {joinFacts(plural(answers.length, 'turn'), failures > 0 && plural(failures, 'failure'))}
+        </span>
+      </header>
+      <StepList
+        label={`Events of the ${side}`}
+        steps={steps}
+        origin={steps[0]?.at ?? 0}
+        selected={beside === side ? seq : undefined}
+        onSelect={(step) => move({ beside: side, seq: String(step.seq) })}
+      />
+    </div>
+  );
+}
+
+function Pair({ parent, fork }: { parent: RunRow; fork: RunRow }): VNode {
+  const { beside, seq } = here.use();
+  const ofParent = useSteps(parent).data;
+  const ofFork = useSteps(fork).data;
+  const sides = useMemo((): SideProps[] => {
+    const firstLive = ofFork?.find(
+      ({ kind, replayed, layer }) => kind === 'model.request' && layer === 'model' && !replayed,
+    );
+    const since = (steps: Step[] = [], from = Number.POSITIVE_INFINITY): Step[] =>
+      steps.filter((step) => step.seq >= from);
+    return [
+      { side: 'parent', run: parent, steps: since(ofParent, fork.parent?.seq ?? 0) },
+      { side: 'fork', run: fork, steps: since(ofFork, firstLive?.seq) },
+    ];
+  }, [ofParent, ofFork]);
+  const active = sides.find(({ side }) => side === beside);
+  const step = active?.steps.find((each) => String(each.seq) === seq) ?? active?.steps[0];
+  return (
+    <div class="columns thirds">
+      {sides.map((side) => (
+        <Side key={side.side} {...side} />
+      ))}
+      {active && step && <Inspector run={active.run} step={step} />}
+    </div>
+  );
+}
+
+/** A fork and its parent, each from the checkpoint at which they part. */
+export function Beside({ fork, parentId, stamp }: { fork: RunRow; parentId: string; stamp: number }): VNode {
+  return (
+    <Loaded of={useResource<RunDetail>(`/runs/${parentId}`, stamp)}>
+      {(parent) => <Pair parent={parent} fork={fork} />}
+    </Loaded>
+  );
+}

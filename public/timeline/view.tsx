@@ -1,0 +1,62 @@
+import type { VNode } from 'preact';
+import { formatPlace } from '../../server/model/api/place.ts';
+import type { Page, RunDetail, RunRow } from '../../server/model/api/runs.ts';
+import { here, move } from '../lib/place.ts';
+import { changes } from '../lib/pulse.ts';
+import { useResource } from '../lib/resource.ts';
+import { Choice } from '../ui/parts.tsx';
+import { NO_RUNS, RunHeading } from '../ui/run.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { Beside } from './beside.tsx';
+import { Timeline } from './timeline.tsx';
+
+const LAYOUTS = { alone: 'Alone', beside: 'Beside its parent' };
+
+function RunTimeline({ runId }: { runId: string }): VNode {
+  const { beside } = here.use();
+  const stamp = changes.use();
+  return (
+    <Loaded of={useResource<RunDetail>(`/runs/${encodeURIComponent(runId)}`, stamp)}>
+      {(run) => (
+        <>
+          <div class="toolbar">
+            <RunHeading run={run} />
+            <span class="push" />
+            {run.children
+              .filter(({ kind }) => kind === 'fork')
+              .slice(-3)
+              .map((fork) => (
+                <a key={fork.id} class="button" href={formatPlace({ view: 'timeline', run: fork.id, beside: 'fork' })}>
+                  Beside {fork.parent?.model ?? fork.id}
+                </a>
+              ))}
+            {run.kind === 'fork' && (
+              <Choice
+                label="Layout"
+                options={LAYOUTS}
+                value={beside ? 'beside' : 'alone'}
+                onChange={(layout) => move({ beside: layout === 'beside' ? 'fork' : undefined, seq: undefined })}
+              />
+            )}
+          </div>
+          {beside && run.parent ? (
+            <Beside fork={run} parentId={run.parent.runId} stamp={stamp} />
+          ) : (
+            <Timeline run={run} />
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function TimelineView(): VNode {
+  const { run } = here.use();
+  const newest = useResource<Page<RunRow>>(run ? null : '/runs?limit=1');
+  if (run) return <RunTimeline runId={run} />;
+  return (
+    <Loaded of={newest}>
+      {({ items: [first] }) => (first ? <RunTimeline runId={first.id} /> : <Empty {...NO_RUNS} />)}
+    </Loaded>
+  );
+}

@@ -1,0 +1,137 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Block, Message, ToolCallBlock, ToolResultBlock } from '../../server/model/conversation.ts';
+import { joinFacts } from '../../server/model/events/core.ts';
+import { formatBytes, formatDuration, oneLine } from '../../server/model/format.ts';
+import { asObject, asString } from '../../server/model/json.ts';
+import type { ToolCall } from '../../server/model/tool.ts';
+import { classes } from '../lib/words.ts';
+import { Patch } from '../ui/diff.tsx';
+import { Tag } from '../ui/parts.tsx';
+import { Fold, Text } from '../ui/text.tsx';
+import { editLines } from './edits.ts';
+
+/** What is known of the calls and results among some blocks. */
+export interface Known {
+  calls: ToolCall[];
+  results: ToolResultBlock[];
+}
+
+/** No SVG, which is a document, and no address, which would tell its host that it was read. */
+const PICTURE = /^data:image\/(png|jpeg|gif|webp);base64,/;
+
+function Picture({ url }: { url: string }): VNode {
+  if (PICTURE.test(url)) return <img src={url} alt="Sent in the conversation" />;
+  return <p class="note">An image that is not shown: {oneLine(url, 120)}</p>;
+}
+
+function Outcome({ call, block }: { call?: ToolCall; block?: ToolResultBlock }): VNode | null {
+  if (!call?.result) return block?.isError ? <Tag tone="high">failed</Tag> : null;
+  const { status, exitCode, at, bytes } = call.result;
+  return (
+    <>
+      <span class="dim">{joinFacts(formatDuration(Math.max(0, at - call.at)), formatBytes(bytes))}</span>
+      {status !== 'unknown' && (
+        <Tag tone={status === 'ok' ? 'ok' : 'high'}>{exitCode ? `exit ${exitCode}` : status}</Tag>
+      )}
+    </>
+  );
+}
+
+function ResultBody({ block }: { block: ToolResultBlock }): VNode {
+  return (
+    <div class="result">
+      {block.content.map((part, index) =>
+        part.type === 'image' ? (
+          <Picture key={index} url={part.url} />
+        ) : (
+          <Text key={index} text={part.text} lines={14} />
+        ),
+      )}
+    </div>
+  );
+}
+
+function Arguments({ block: { input }, call }: { block: ToolCallBlock; call?: ToolCall }): VNode | null {
+  const isEdit = call === undefined || call.paths.length > 0;
+  const lines = useMemo(() => (isEdit ? editLines(input) : undefined), [input]);
+  if (lines) return <Patch lines={lines} />;
+  const fields = asObject(input);
+  const text =
+    asString(input) ?? asString(fields.command) ?? asString(fields.cmd) ?? JSON.stringify(input, null, 2) ?? '';
+  const isInHeading =
+    text === call?.summary ? text.length < 60 : call?.kind === 'read' && Object.keys(fields).length === 1;
+  return isInHeading ? null : <Text text={text} lines={14} />;
+}
+
+function CallView({ block, known }: { block: ToolCallBlock; known: Known }): VNode {
+  const call = known.calls.find(({ callId }) => callId === block.id);
+  const result = known.results.find(({ callId }) => callId === block.id);
+  return (
+    <div class={classes('tool', call?.result?.status === 'failed' && 'failed')}>
+      <header>
+        <b>{call?.name ?? block.name}</b>
+        <code class="clip">{call?.summary}</code>
+        {call?.result === null ? <span class="dim">no result recorded</span> : <Outcome call={call} />}
+      </header>
+      <Arguments block={block} call={call} />
+      {result && <ResultBody block={result} />}
+    </div>
+  );
+}
+
+function ResultView({ block, known }: { block: ToolResultBlock; known: Known }): VNode {
+  const call = known.calls.find(({ callId }) => callId === block.callId);
+  return (
+    <div class={classes('tool', call?.result?.status === 'failed' && 'failed')}>
+      <header>
+        <b>{call ? `${call.name} result` : 'Result'}</b>
+        <code class="clip">{call?.summary}</code>
+        <Outcome call={call} block={block} />
+      </header>
+      <ResultBody block={block} />
+    </div>
+  );
+}
+
+export function Aside({ name, text }: { name: string; text: string }): VNode {
+  const summary = (
+    <>
+      <b>{name}</b>
+      <span class="clip">{oneLine(text, 160)}</span>
+    </>
+  );
+  return <Fold summary={summary}>{() => <Text text={text} />}</Fold>;
+}
+
+export function BlockView({ block, known }: { block: Block; known: Known }): VNode {
+  switch (block.type) {
+    case 'text':
+      return <Text text={block.text} prose lines={40} />;
+    case 'thinking':
+      return (
+        <div class="thinking">
+          <Text text={block.text || 'Thinking, which the provider keeps encrypted.'} prose lines={8} />
+        </div>
+      );
+    case 'image':
+      return <Picture url={block.url} />;
+    case 'tool-call':
+      return <CallView block={block} known={known} />;
+    case 'tool-result':
+      return <ResultView block={block} known={known} />;
+    case 'other':
+      return <Aside name={block.name} text={block.text ?? ''} />;
+  }
+}
+
+export function MessageView({ message: { role, blocks } }: { message: Message }): VNode {
+  return (
+    <div class="message">
+      <h4>{role}</h4>
+      {blocks.map((block, index) => (
+        <BlockView key={index} block={block} known={{ calls: [], results: [] }} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,38 @@
+import type { VNode } from 'preact';
+import { cell } from '../lib/cell.ts';
+
+export const toast = cell<string | null>(null);
+
+const TOAST_MS = 2500;
+let fading: number | undefined;
+
+export function say(text: string): void {
+  toast.set(text);
+  clearTimeout(fading);
+  fading = setTimeout(() => toast.set(null), TOAST_MS);
+}
+
+export function copy(text: string): void {
+  navigator.clipboard.writeText(text).then(
+    () => say('Copied'),
+    () => say('The browser would not copy it. Select the text instead.'),
+  );
+}
+
+export function CopyButton({ text, what }: { text: string; what: string }): VNode {
+  return (
+    <button type="button" aria-label={`Copy ${what}`} onClick={() => copy(text)}>
+      Copy
+    </button>
+  );
+}
+
+export function ShellCommand({ label, command }: { label: string; command: string }): VNode {
+  return (
+    <div class="command">
+      <span>{label}</span>
+      <code>{command}</code>
+      <CopyButton text={command} what={`the ${label.toLowerCase()} command`} />
+    </div>
+  );
+}

@@ -1,0 +1,44 @@
+import { structuredPatch } from 'diff';
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { plural } from '../../server/model/format.ts';
+
+const FIRST_LINES = 600;
+const PATIENCE_MS = 400;
+const LINE_KINDS: [opening: RegExp, kind: string][] = [
+  [/^(diff --git |\*\*\* )/, 'file'],
+  [/^@@/, 'hunk'],
+  [/^\+/, 'added'],
+  [/^-/, 'removed'],
+];
+
+/** The lines of a unified diff. Texts too unlike to compare in time come out as one removed and one added. */
+export function diffLines(before: string, after: string): string[] {
+  const ended = (text: string): string => text && `${text.replace(/\n$/, '')}\n`;
+  const patch = structuredPatch('', '', ended(before), ended(after), '', '', { context: 3, timeout: PATIENCE_MS });
+  if (patch) return patch.hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines]);
+  return [...before.split('\n').map((line) => `-${line}`), ...after.split('\n').map((line) => `+${line}`)];
+}
+
+export function Patch({ lines }: { lines: string[] }): VNode {
+  const [count, setCount] = useState(FIRST_LINES);
+  return (
+    <div class="patch">
+      {lines.slice(0, count).map((line, index) => (
+        <div key={index} class={LINE_KINDS.find(([opening]) => opening.test(line))?.[1]}>
+          {line || ' '}
+        </div>
+      ))}
+      {lines.length > count && (
+        <button type="button" class="more" onClick={() => setCount(count * 4)}>
+          {plural(lines.length - count, 'more line')}
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function Diff({ before, after }: { before: string; after: string }): VNode {
+  const lines = useMemo(() => diffLines(before, after), [before, after]);
+  return lines.length > 0 ? <Patch lines={lines} /> : <p class="note">The two read the same.</p>;
+}

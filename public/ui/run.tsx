@@ -1,0 +1,41 @@
+import type { VNode } from 'preact';
+import type { RunRow } from '../../server/model/api/runs.ts';
+import { joinFacts } from '../../server/model/events/core.ts';
+import { formatTime, plural } from '../../server/model/format.ts';
+import { folderName, runTitle } from '../lib/words.ts';
+import { Money, Tag } from './parts.tsx';
+
+export const NO_RUNS = {
+  title: 'Nothing is recorded yet',
+  why: 'Start an agent with `herdlens claude`, or read in your history with `herdlens import`.',
+};
+
+const KIND_WORDS: Partial<Record<RunRow['kind'], string>> = {
+  fork: 'fork',
+  replay: 'replay',
+  transcript: 'imported',
+  trace: 'trace',
+};
+
+export function RunDot({ run: { live, exitCode } }: { run: RunRow }): VNode {
+  const [tone, words] = live ? ['live', 'Live'] : exitCode ? ['high', `Exit ${exitCode}`] : ['ended', 'Ended'];
+  return <i class={`dot ${tone}`} role="img" title={words} aria-label={words} />;
+}
+
+export function KindTag({ run }: { run: RunRow }): VNode | null {
+  return KIND_WORDS[run.kind] ? <Tag>{KIND_WORDS[run.kind]}</Tag> : null;
+}
+
+export function RunHeading({ run }: { run: RunRow }): VNode {
+  return (
+    <div class="line">
+      <RunDot run={run} />
+      <h2>{runTitle(run)}</h2>
+      <KindTag run={run} />
+      <span class="dim">
+        {joinFacts(run.agent, folderName(run.project), formatTime(run.startedAt), plural(run.turns, 'turn'))} ·{' '}
+        <Money of={run} />
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,61 @@
+import { Hono } from 'hono';
+import * as z from 'zod';
+import { cacheLifetime } from '../../insights/cache-miss.ts';
+import { contextBreakdown } from '../../insights/context.ts';
+import { footprint } from '../../insights/footprint.ts';
+import type { FleetReport, RunStatus } from '../../model/api/overview.ts';
+import type { Run } from '../../model/run.ts';
+import type { Turn } from '../../model/turn.ts';
+import { fleet, statusOfRun } from '../../signals/fleet.ts';
+import { overview } from '../../signals/overview.ts';
+import type { Store } from '../../store/store.ts';
+import { recentTurns } from '../../store/turns.ts';
+import { cacheOverview, missFinder } from '../views/cache.ts';
+import { fileReader, runCheckpoints, type Snapshots } from '../views/files.ts';
+import { checked, Days, runNamed, turnNamed } from './input.ts';
+
+const CacheQuery = z.object({ days: Days.default(30) });
+const FootprintQuery = z.object({ project: z.string().nullable().default(null), days: Days.optional() });
+const TURNS_FOR_LIFETIME = 20;
+
+function fleetReport(store: Store): FleetReport {
+  const { today, perHour } = overview(store);
+  return { agents: fleet(store), today, perHour };
+}
+
+function runStatus(store: Store, run: Run): RunStatus {
+  const turns = recentTurns(store, { runId: run.id }, 'main', TURNS_FOR_LIFETIME);
+  const [last, lifetime] = [turns.at(-1), cacheLifetime(turns)];
+  return { ...statusOfRun(store, run), cacheColdAt: last && lifetime ? last.startedAt + lifetime : null };
+}
+
+/** What is worked out from the record, by the functions that the command line uses too. */
+export function insightRoutes(store: Store, snapshots: Snapshots): Hono {
+  const missesOf = missFinder(store);
+  function ofTurn<Result>(id: string, work: (run: Run, turn: Turn) => Result): Result {
+    const turn = turnNamed(store, id);
+    return work(runNamed(store, turn.runId), turn);
+  }
+
+  return new Hono()
+    .get('/fleet', ({ json }) => json(fleetReport(store)))
+    .get('/cache', async ({ req, json }) =>
+      json(await cacheOverview(store, missesOf, checked(CacheQuery, req.query()).days)),
+    )
+    .get('/footprint', ({ req, json }) => json(footprint(store, checked(FootprintQuery, req.query()))))
+    .get('/runs/:run/status', ({ req, json }) => json(runStatus(store, runNamed(store, req.param('run')))))
+    .get('/runs/:run/checkpoints', ({ req, json }) =>
+      json(runCheckpoints(store, runNamed(store, req.param('run')), snapshots)),
+    )
+    .get('/turns/:turn/context', ({ req, json }) =>
+      json(ofTurn(req.param('turn'), (run, { id }) => contextBreakdown(store, run, id))),
+    )
+    .get('/turns/:turn/cache', ({ req, json }) =>
+      json({
+        miss: ofTurn(req.param('turn'), (run, { id }) => missesOf(run).find(({ turnId }) => turnId === id) ?? null),
+      }),
+    )
+    .get('/turns/:turn/files', async ({ req, json }) =>
+      json(await ofTurn(req.param('turn'), (run, turn) => fileReader(store, run, snapshots)(turn))),
+    );
+}

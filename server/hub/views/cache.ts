@@ -1,0 +1,67 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { cacheReport } from '../../insights/cache.ts';
+import { sumCosts } from '../../insights/spend.ts';
+import { usage } from '../../ledger/usage.ts';
+import type { CacheOverview } from '../../model/api/overview.ts';
+import type { Cost } from '../../model/cost.ts';
+import type { CacheMiss } from '../../model/insights.ts';
+import type { UsageRow } from '../../model/ledger.ts';
+import type { Run } from '../../model/run.ts';
+import { cacheHit, NO_USAGE, promptTokens, type Usage } from '../../model/usage.ts';
+import { loadPrices, type Prices } from '../../pricing/prices.ts';
+import { selectRuns } from '../../store/runs.ts';
+import type { Store } from '../../store/store.ts';
+
+export type MissFinder = (run: Run) => CacheMiss[];
+
+const SEARCHED_RUNS = 50;
+const SHOWN_MISSES = 6;
+const REMEMBERED_RUNS = 4 * SEARCHED_RUNS;
+
+/** Explaining a miss reads whole requests, so a run's misses are kept until it changes. */
+export function missFinder(store: Store): MissFinder {
+  const known = new Map<string, { revision: number; misses: CacheMiss[] }>();
+  return (run) => {
+    const kept = known.get(run.id);
+    if (kept?.revision === run.revision) return kept.misses;
+    const { misses } = cacheReport(store, run);
+    if (known.size >= REMEMBERED_RUNS) known.clear();
+    known.set(run.id, { revision: run.revision, misses });
+    return misses;
+  };
+}
+
+/** Prices a model's average turn with the cache and without. Its sums would cross the thresholds for long prompts. */
+function savingOf(prices: Prices, row: UsageRow): Cost {
+  const mean = { ...NO_USAGE };
+  for (const kind of Object.keys(mean) as (keyof Usage)[]) mean[kind] = Math.round(row[kind] / row.turns);
+  const price = (usage: Usage): Cost => prices.cost({ model: row.key, usage, billing: null, at: Date.now() });
+  const cached = price(mean);
+  const plain = price({ ...NO_USAGE, input: promptTokens(mean), output: mean.output });
+  if (cached.confidence === 'unknown' || plain.confidence === 'unknown') return { confidence: 'unknown' };
+  return { confidence: 'estimated', usd: (plain.usd - cached.usd) * row.turns };
+}
+
+export async function cacheOverview(store: Store, missesOf: MissFinder, days: number): Promise<CacheOverview> {
+  const prices = loadPrices(store.home);
+  const { totals, rows } = usage(store, { by: 'model', since: `${days}d` });
+  const saved = sumCosts(rows.filter(({ turns }) => turns > 0).map((row) => savingOf(prices, row)));
+  const runs = selectRuns(
+    store,
+    "WHERE kind NOT IN ('replay', 'trace') ORDER BY started_at DESC LIMIT ?",
+    SEARCHED_RUNS,
+  );
+  const misses: CacheOverview['misses'] = [];
+  for (const run of runs) {
+    await yieldTurn();
+    misses.push(...missesOf(run).map((miss) => ({ ...miss, runId: run.id, title: run.title })));
+  }
+  misses.sort((left, right) => (right.extra.costUsd ?? 0) - (left.extra.costUsd ?? 0));
+  return {
+    hitRate: cacheHit(totals),
+    // Writes that were never read cost more than they saved.
+    saved: { ...saved, costUsd: saved.costUsd && Math.max(0, saved.costUsd) },
+    runs: runs.length,
+    misses: misses.slice(0, SHOWN_MISSES),
+  };
+}

@@ -1,0 +1,11 @@
+import type { Snapshots } from '../../server/hub/views/files.ts';
+import { checkpointsOf, snapshotsOf, whyNoSnapshots } from '../capture/snapshots/checkpoints.ts';
+import { shadowOf } from '../capture/snapshots/shadow.ts';
+import { patchBetween } from '../capture/snapshots/trees.ts';
+
+export const SNAPSHOTS: Snapshots = {
+  of: snapshotsOf,
+  checkpoints: checkpointsOf,
+  whyNone: whyNoSnapshots,
+  patch: ({ home }, run, from, to, paths) => patchBetween(shadowOf(home, run), from, to, paths),
+};
