@@ -37,8 +37,10 @@ export function missedTokens(before: Turn, turn: Turn): number {
 
 /** Only Anthropic's cache has a stated lifetime, which the newest write shows. */
 export function cacheLifetime(turns: readonly Turn[]): number | null {
+  const last = turns.at(-1);
+  if (!last || !isAnthropic(last)) return null;
   const written = turns.findLast(({ usage }) => usage && usage.cacheWrite5m + usage.cacheWrite1h > 0);
-  if (!written?.usage || !isAnthropic(written)) return null;
+  if (!written?.usage) return null;
   return written.usage.cacheWrite1h > 0 ? HOUR : FIVE_MINUTES;
 }
 

@@ -1,10 +1,8 @@
 import type { AgentStatus } from '../model/status.ts';
 import type { ToolCall } from '../model/tool.ts';
 import { cacheHit } from '../model/usage.ts';
-import { getRun } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { activeSubagents } from './activity.ts';
-import { NO_HISTORY } from './history.ts';
 import { activeSnoozes, type Snooze } from './snooze.ts';
 import { subjectOfPane, subjectOfRun } from './subject.ts';
 
@@ -21,9 +19,7 @@ export interface AgentDetail {
 }
 
 export function detailOf(store: Store, { pane, runId, state }: AgentStatus, now: number): AgentDetail {
-  const run = runId === null ? undefined : getRun(store, runId);
-  const subject = pane ? subjectOfPane(store, pane) : run && subjectOfRun(store, run, true);
-  const history = subject?.history ?? NO_HISTORY;
+  const { run, history } = pane ? subjectOfPane(store, pane) : subjectOfRun(store, String(runId), true);
   const usage = history.turns.at(-1)?.usage;
   return {
     cacheHit: usage ? cacheHit(usage) : null,

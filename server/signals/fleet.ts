@@ -97,6 +97,6 @@ export function fleet(store: Store, { now = Date.now(), panes = livePanes(store)
 export function statusOfRun(store: Store, run: Run, agents: readonly AgentStatus[] = fleet(store)): AgentStatus {
   return (
     agents.find(({ runId }) => runId === run.id) ??
-    assess(subjectOfRun(store, run, false), worldOf(store, [], run.lastActiveAt), [])
+    assess(subjectOfRun(store, run.id, false), worldOf(store, [], run.lastActiveAt), [])
   );
 }

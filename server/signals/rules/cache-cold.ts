@@ -7,8 +7,8 @@ import { type Facts, MINUTE } from '../rule.ts';
 /** Clears with the next call, or once the cache is cold and there is nothing left to save. */
 export function cacheCold({ turns, open, state, now, thresholds, prices }: Facts): Signal | undefined {
   const last = turns.at(-1);
-  const lifetimeMs = cacheLifetime(turns);
-  if (!last?.contextTokens || !lifetimeMs || state === 'working' || open.length > 0) return undefined;
+  if (!last?.contextTokens || state === 'working' || open.length > 0) return undefined;
+  const lifetimeMs = cacheLifetime(turns) ?? 0;
   const leftMs = last.startedAt + lifetimeMs - now;
   const noticeMs = thresholds.cache_cold_minutes * MINUTE;
   if (leftMs <= 0 || leftMs > noticeMs || last.contextTokens < thresholds.cache_tokens) return undefined;

@@ -1,14 +1,12 @@
 import { Command } from 'commander';
-import { findHome } from '../../../../server/config/home.ts';
 import { cacheReport } from '../../../../server/insights/cache.ts';
 import { formatSpend } from '../../../../server/model/cost.ts';
 import { joinFacts } from '../../../../server/model/events/core.ts';
 import { formatPercent, formatTime, formatTokens, oneLine, plural } from '../../../../server/model/format.ts';
 import type { CacheMiss, CacheReport } from '../../../../server/model/insights.ts';
-import { resolveRun } from '../../../../server/store/resolve-run.ts';
-import { withStore } from '../../../../server/store/settle.ts';
 import { wrap } from '../../../tui/layout.ts';
 import { examples, runArgument } from '../../arguments.ts';
+import { onRun } from '../../on-run.ts';
 import { type CommonFlags, report, type Terminal } from '../../output.ts';
 import { type Column, renderTable } from '../../table.ts';
 
@@ -43,9 +41,6 @@ export const command = new Command('cache')
   .description("list a run's cache misses, each with its cause and what it cost")
   .addArgument(runArgument())
   .addHelpText('after', examples('cache', 'cache last --json'))
-  .action(async (reference: string, flags: CommonFlags) => {
-    const result = await withStore(findHome(), (store) =>
-      cacheReport(store, resolveRun(store, reference, process.cwd())),
-    );
-    report(flags, result, renderReport);
-  });
+  .action(async (reference: string, flags: CommonFlags) =>
+    report(flags, await onRun(reference, cacheReport), renderReport),
+  );

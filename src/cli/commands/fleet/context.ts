@@ -1,16 +1,14 @@
 import { Command } from 'commander';
-import { findHome } from '../../../../server/config/home.ts';
 import { contextBreakdown } from '../../../../server/insights/context.ts';
 import { HerdlensError } from '../../../../server/model/error.ts';
 import { joinFacts } from '../../../../server/model/events/core.ts';
 import { formatPercent, formatTokens, oneLine } from '../../../../server/model/format.ts';
 import { CATEGORY_TITLES, type ContextBreakdown, type ContextPart } from '../../../../server/model/insights.ts';
 import { readEvents } from '../../../../server/store/events.ts';
-import { resolveRun } from '../../../../server/store/resolve-run.ts';
-import { withStore } from '../../../../server/store/settle.ts';
 import type { Store } from '../../../../server/store/store.ts';
 import { wrap } from '../../../tui/layout.ts';
 import { examples, runArgument, wholeNumber } from '../../arguments.ts';
+import { onRun } from '../../on-run.ts';
 import { type CommonFlags, report, type Terminal } from '../../output.ts';
 import { type Column, renderTable } from '../../table.ts';
 
@@ -84,9 +82,8 @@ export const command = new Command('context')
   .option('--at <seq>', 'on the turn of this event, as `show` numbers them (default: the latest turn)', wholeNumber())
   .addHelpText('after', examples('context', 'context last --at 12 --json'))
   .action(async (reference: string, flags: Flags) => {
-    const breakdown = await withStore(findHome(), (store) => {
-      const run = resolveRun(store, reference, process.cwd());
-      return contextBreakdown(store, run, flags.at === undefined ? undefined : turnAt(store, run.id, flags.at));
-    });
+    const breakdown = await onRun(reference, (store, run) =>
+      contextBreakdown(store, run, flags.at === undefined ? undefined : turnAt(store, run.id, flags.at)),
+    );
     report(flags, breakdown, renderBreakdown);
   });

@@ -1,0 +1,84 @@
+// One scripted agent, its scripted provider, and between the two a recorder like any other.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client } from 'undici';
+import type { Home } from '../../server/config/home.ts';
+import { startRecorder } from '../../server/recording/recorder.ts';
+import { streamWriter } from '../../server/wire/write.ts';
+import { networkOf } from '../agents/network.ts';
+import { newRunId } from '../runs/launch/plan.ts';
+import type { RecorderSpec } from '../runs/recorder/spec.ts';
+import type { Role } from './cast.ts';
+import { answerFor, requestFor } from './speech.ts';
+
+export interface Actor {
+  role: Role;
+  runId: string;
+  /** Plays one step, and resolves once it is in the store. */
+  play(index: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+const PROJECT = '/demo/shop';
+const STEP_HEADER = 'x-demo-step';
+
+async function answer(role: Role, index: number, response: ServerResponse, beatMs: number): Promise<void> {
+  const { blocks, usage } = answerFor(role, index);
+  const stream = streamWriter(role.dialect, { model: role.model });
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  for (const block of blocks) {
+    response.write(stream.add(block));
+    await sleep(beatMs / blocks.length);
+  }
+  response.end(stream.finish({ usage }));
+}
+
+function specOf({ agent }: Role, home: Home, upstream: string): RecorderSpec {
+  const place = { project: PROJECT, cwd: PROJECT, account: 'default', pane: null };
+  return {
+    home,
+    token: randomUUID(),
+    run: { id: newRunId(), kind: 'launch', agent, ...place, args: [], env: {}, startedAt: Date.now(), parent: null },
+    routes: [{ prefix: '', upstream, provider: null }],
+    network: networkOf({}, PROJECT),
+    ifEmpty: 'The demo ended before its first step.',
+    snapshots: null,
+    program: null,
+  };
+}
+
+/** `beatMs` is how long the provider takes over an answer. */
+export async function startActor(role: Role, home: Home, beatMs: number): Promise<Actor> {
+  const provider = createServer((request, response) => {
+    request.resume().on('end', () => answer(role, Number(request.headers[STEP_HEADER]), response, beatMs));
+  });
+  await once(provider.listen(0, '127.0.0.1'), 'listening');
+  const spec = specOf(role, home, `http://127.0.0.1:${(provider.address() as AddressInfo).port}`);
+  const recorder = await startRecorder(spec, { host: '127.0.0.1', port: 0 }, []);
+  const client = new Client(`http://127.0.0.1:${recorder.port}`);
+  await recorder.flush();
+
+  async function play(index: number): Promise<void> {
+    const { path, headers, body } = requestFor(role, index);
+    const stepHeaders = { ...headers, [STEP_HEADER]: String(index) };
+    const response = await client.request({
+      method: 'POST',
+      path: `/${spec.token}${path}`,
+      headers: stepHeaders,
+      body,
+    });
+    await response.body.text();
+    await recorder.flush();
+  }
+
+  async function close(): Promise<void> {
+    await client.destroy();
+    await recorder.close(0);
+    provider.close().closeAllConnections();
+  }
+
+  return { role, runId: spec.run.id, play, close };
+}

@@ -1,0 +1,95 @@
+// What the demo's three agents say and do. None of their tools is ever run.
+import type { DialectId } from '../../server/model/conversation.ts';
+
+export interface Step {
+  tool: string;
+  input: Record<string, string>;
+  /** What the tool gives back. The last step has none: the agent is still at it, or waits for leave to run it. */
+  output?: string;
+  fails?: boolean;
+  /** The size of the prompt, in thousands of tokens. */
+  context: number;
+}
+
+export interface Role {
+  name: string;
+  agent: string;
+  dialect: Extract<DialectId, 'messages' | 'responses'>;
+  model: string;
+  prompt: string;
+  steps: Step[];
+  endsAs: 'working' | 'blocked';
+}
+
+function read(path: string, context: number): Step {
+  return { tool: 'Read', input: { file_path: path }, output: `// ${path}\nexport {};`, context };
+}
+
+function edit(path: string, context: number): Step {
+  return { tool: 'Edit', input: { file_path: path, new_string: `// step ${context}` }, output: 'Edited.', context };
+}
+
+function bash(command: string, context: number, output?: string): Step {
+  return { tool: 'Bash', input: { command }, output, context };
+}
+
+function exec(cmd: string, context: number, output?: string): Step {
+  return { tool: 'exec_command', input: { cmd }, output, context };
+}
+
+function failingTest(context: number): Step {
+  return { ...exec('npm test', context, 'FAIL checkout.test.ts: timed out waiting for the cart'), fails: true };
+}
+
+export const CAST: Role[] = [
+  {
+    name: 'db-migrate',
+    agent: 'claude',
+    dialect: 'messages',
+    model: 'claude-opus-5-6',
+    prompt: 'Move the orders table to the new schema.',
+    steps: [
+      read('migrations/007_orders.sql', 42),
+      read('src/db.ts', 88),
+      edit('migrations/008_orders.sql', 121),
+      edit('src/db.ts', 160),
+      bash('npm run migrate', 187, 'Applied 1 migration.'),
+      bash('rm -rf build', 208),
+    ],
+    endsAs: 'blocked',
+  },
+  {
+    name: 'flaky-test',
+    agent: 'codex',
+    dialect: 'responses',
+    model: 'gpt-5.5',
+    prompt: 'Find out why the checkout test fails.',
+    steps: [
+      exec('git log --oneline -3', 18, 'a1b2c3d Speed up the cart'),
+      exec('cat test/checkout.test.ts', 31, 'test("checks out", …)'),
+      ...[44, 52, 60, 67, 74].map(failingTest),
+      exec('npm test', 80),
+    ],
+    endsAs: 'working',
+  },
+  {
+    name: 'api-refactor',
+    agent: 'claude',
+    dialect: 'messages',
+    model: 'claude-sonnet-5-6',
+    prompt: 'Split the API router by resource.',
+    steps: [
+      read('src/router.ts', 36),
+      read('src/handlers.ts', 95),
+      edit('src/routes/orders.ts', 140),
+      edit('src/routes/users.ts', 188),
+      bash('npm run lint', 225, 'No problems.'),
+      edit('src/router.ts', 251),
+      read('src/db.ts', 270),
+      edit('src/db.ts', 282),
+      bash('npm run typecheck', 290, 'No errors.'),
+      bash('npm run build', 296),
+    ],
+    endsAs: 'working',
+  },
+];

@@ -1,0 +1,67 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { homeAt } from '../../server/config/home.ts';
+import { stopHub } from '../../server/hub/client.ts';
+import { openDashboard } from '../../server/hub/open.ts';
+import { withStore } from '../../server/store/settle.ts';
+import type { Store } from '../../server/store/store.ts';
+import { terminal } from '../cli/output.ts';
+import { hasTerminal, showScreen, type View } from '../tui/screen.ts';
+import { type Stage, setStage } from './stage.ts';
+import { type DrawBadge, demoView } from './view.ts';
+
+type MakeView = (quit: () => void) => View;
+
+const BEAT_MS = 600;
+const PRINTED_FRAME = { width: 110, height: 24 };
+const FIRST_FRAME_STEPS = 3;
+
+async function printFrames(stage: Stage, makeView: MakeView): Promise<void> {
+  const print = (): void => {
+    const lines = makeView(() => {}).render({ ...terminal(), ...PRINTED_FRAME });
+    const text = lines.map((line) => line.trimEnd()).join('\n');
+    process.stdout.write(`${text.replace(/\n{3,}/g, '\n\n')}\n\n`);
+  };
+  await stage.play(0, FIRST_FRAME_STEPS);
+  print();
+  await stage.play(FIRST_FRAME_STEPS);
+  print();
+  process.stdout.write('Run `npm start` in a terminal to watch it live, and to open its dashboard.\n');
+}
+
+async function showLive(stage: Stage, makeView: MakeView): Promise<void> {
+  const shown = showScreen((screen) => makeView(screen.close));
+  await Promise.race([shown, stage.play().then(() => shown)]);
+}
+
+/** Catching these is what lets the demo clean up after itself. */
+function interruption(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.on(signal, () => resolve());
+    process.stdout.on('error', () => resolve());
+  });
+}
+
+async function perform(store: Store, drawBadge: DrawBadge, interrupted: Promise<void>): Promise<void> {
+  const isLive = hasTerminal();
+  const stage = await setStage(store, isLive ? BEAT_MS : 0);
+  try {
+    const { url } = await openDashboard({ home: store.home });
+    const makeView: MakeView = (quit) => demoView(store, drawBadge, url, quit);
+    await Promise.race([interrupted, (isLive ? showLive : printFrames)(stage, makeView)]);
+  } finally {
+    await Promise.all([stage.close(), stopHub(store.home)]);
+  }
+}
+
+/** Needs no Herdr, key or network, and leaves nothing behind. */
+export async function runDemo(drawBadge: DrawBadge): Promise<void> {
+  const interrupted = interruption();
+  const folder = mkdtempSync(join(tmpdir(), 'herdlens-demo-'));
+  try {
+    await withStore(homeAt(folder), (store) => perform(store, drawBadge, interrupted));
+  } finally {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+  }
+}

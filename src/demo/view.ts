@@ -1,0 +1,56 @@
+import type { AgentStatus } from '../../server/model/status.ts';
+import { fleet } from '../../server/signals/fleet.ts';
+import type { Store } from '../../server/store/store.ts';
+import { clip, pad } from '../cli/cells.ts';
+import { bestFit } from '../tui/layout.ts';
+import { showInDashboard } from '../tui/mission-control/dashboard.ts';
+import { missionControlView } from '../tui/mission-control/run.ts';
+import { stateWords } from '../tui/mission-control/words.ts';
+import type { Frame, View } from '../tui/screen.ts';
+
+/** The rows of an agent's sidebar badge. A null colour is the sidebar's own dim grey. */
+export type DrawBadge = (
+  agent: AgentStatus,
+  sidebarWidth: number,
+  now: number,
+) => { text: string; fg: string | null }[];
+
+const SIDEBAR_WIDTH = 26;
+const NOTICES = [
+  'herdlens demo: these three agents and their provider are scripted. The recorders, badges and Mission Control are real.',
+  'herdlens demo: the agents are scripted. All that watches them is real.',
+  'herdlens demo: the agents are scripted.',
+];
+
+/** Herdr stacks badges in its sidebar. Here they stand side by side, to leave Mission Control the full width. */
+function renderBadges(agents: AgentStatus[], drawBadge: DrawBadge, { width, chalk }: Frame): string[] {
+  const now = Date.now();
+  const cells = Math.min(SIDEBAR_WIDTH, Math.floor((width - 1) / agents.length));
+  const badges = agents
+    .toSorted((a, b) => (a.key < b.key ? -1 : 1))
+    .map((agent) => [
+      `${chalk[stateWords(agent, now).colour]('●')} ${pad(clip(agent.name, cells - 2), cells - 2)}`,
+      ...drawBadge(agent, cells, now).map(({ text, fg }) => (fg ? chalk.hex(fg) : chalk.dim)(pad(`  ${text}`, cells))),
+    ]);
+  return (badges[0] ?? []).map((_, row) => ` ${badges.map((badge) => badge[row]).join('')}`);
+}
+
+export function demoView(store: Store, drawBadge: DrawBadge, dashboardUrl: string, quit: () => void): Required<View> {
+  const control = missionControlView(store, { dashboard: (agent) => showInDashboard(store.home, agent) }, quit);
+
+  function render(frame: Frame): string[] {
+    const { width, height, chalk } = frame;
+    const rule = (title: string): string => chalk.dim(` ${`── ${title} `.padEnd(width - 2, '─')}`);
+    const top = [
+      ` ${chalk.bold(bestFit(NOTICES, width - 2))}`,
+      // Half a link is no link.
+      ` ${bestFit([`Its dashboard, while it runs: ${dashboardUrl}`, dashboardUrl, 'Press d for its dashboard.'], width - 2)}`,
+      rule("Badges, as in Herdr's sidebar"),
+      ...renderBadges(fleet(store), drawBadge, frame),
+      rule('Mission Control'),
+    ];
+    return [...top, ...control.render({ ...frame, height: Math.max(1, height - top.length) })];
+  }
+
+  return { ...control, render };
+}
