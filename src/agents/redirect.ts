@@ -19,10 +19,16 @@ export function combine(...parts: Redirect[]): Redirect {
   };
 }
 
+function vendorOf(url: string): Provider | null {
+  return (
+    (Object.keys(VENDOR_ORIGINS) as Provider[]).find((each) => VENDOR_ORIGINS[each] === new URL(url).origin) ?? null
+  );
+}
+
 /** To `url`, unless that is a vendor's and `HERDLENS_UPSTREAM_*` names another origin for it. */
 export function routeTo(prefix: string, url: string, env: Env): Route {
-  const { origin, pathname, search } = new URL(url);
-  const provider = (Object.keys(VENDOR_ORIGINS) as Provider[]).find((each) => VENDOR_ORIGINS[each] === origin) ?? null;
+  const { pathname, search } = new URL(url);
+  const provider = vendorOf(url);
   const override = provider && overriddenOrigin(provider, env);
   return { prefix, provider, upstream: override ? override + pathname + search : url };
 }
@@ -46,14 +52,16 @@ function badVariable(problem: string): HerdlensError {
   return new HerdlensError('bad-base-url-variable', problem);
 }
 
-/** A variable whose calls go on to the user's value for it, else to `usual`. */
+/** A variable whose calls go on to the user's value for it, else to `usual`, whose vendor's override outranks both. */
 export function variable({ baseUrl, env }: Place, name: string, usual: string): Redirect {
   const url = env[name]?.trim() || usual;
   if (!isHttpUrl(url)) throw badVariable(`${name} is not an http or https URL. Mend it, or unset it.`);
   const prefix = `/via/${name}`;
   // Some clients look at how a base URL ends before they add to it.
   const version = /\/v1\/*$/.test(url) ? '/v1' : '';
-  return { env: { [name]: baseUrl + prefix + version }, routes: [routeTo(prefix + version, url, env)] };
+  const vendor = isHttpUrl(usual) && vendorOf(usual);
+  const route = routeTo(prefix + version, vendor && overriddenOrigin(vendor, env) ? usual : url, env);
+  return { env: { [name]: baseUrl + route.prefix }, routes: [route] };
 }
 
 export const VARIABLE_RULE = /^([A-Za-z_]\w*)(?:=(\/\S*|https?:\/\/\S+))?$/;

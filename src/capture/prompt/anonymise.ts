@@ -14,15 +14,17 @@ function today(now: Date): string[] {
 
 /** Puts placeholders for what belongs to this machine or this moment. `folders` are by placeholder. */
 export function anonymiser(folders: Record<string, string>, now: Date): (text: string) => string {
+  const named = Object.entries(folders).filter(([, folder]) => folder.length > 1);
   const details = [
-    ...Object.entries(folders).filter(([, folder]) => folder.length > 1),
+    ...named,
     // Agents name a project's own folder after its path.
-    ...Object.entries(folders).map(([name, folder]) => [`${name}_SLUG`, folder.replace(/[^a-z\d]/gi, '-')]),
+    ...named.map(([name, folder]) => [`${name}_SLUG`, folder.replace(/[^a-z\d]/gi, '-')]),
+    ...named.map(([name, folder]) => [`${name}_SLUG`, encodeURIComponent(folder)]),
     ...today(now).map((date) => ['DATE', date]),
     ['OS_BUILD', release()],
     ...(hostname().length >= SHORTEST_HOST ? [['HOST', hostname()]] : []),
   ] as [name: string, value: string][];
-  const longestFirst = details.filter(([, value]) => value.length > 1).sort(([, a], [, b]) => b.length - a.length);
+  const longestFirst = details.sort(([, a], [, b]) => b.length - a.length);
   const literals = longestFirst.map(([name, value]): [RegExp, string] => [
     new RegExp(`(?<![a-z\\d])${value.replace(/\W/g, '\\$&')}(?![a-z\\d])`, 'gi'),
     `{{${name}}}`,
