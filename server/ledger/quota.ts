@@ -13,7 +13,7 @@ const RESET_WOBBLE_MS = 5 * MINUTE;
 const WHY_UNAVAILABLE: Record<string, string> = {
   claude: 'No reading yet. On a subscription, launch with `herdlens claude`, or run `herdlens setup-statusline`.',
   codex: 'No reading yet. With a ChatGPT login, launch with `herdlens codex`, or run `herdlens import`.',
-  grok: "Neither Grok's model calls nor its transcripts show its weekly pool.",
+  grok: 'No reading yet. Grok logs its weekly pool only after `grok login`; then run `herdlens import`.',
 };
 
 function readings(store: Store, clause: string, ...parameters: (string | number)[]): QuotaReading[] {

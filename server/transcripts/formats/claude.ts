@@ -188,7 +188,7 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
 
 const LOGINS = new Map<unknown, 'api-key' | 'subscription'>([
   ['key', 'api-key'],
-  ['oauth', 'subscription'],
+  ['login', 'subscription'],
 ]);
 
 function isWindowBeta(beta: unknown): boolean {

@@ -20,6 +20,7 @@ import {
 } from '../format.ts';
 import { abandonedTurn } from './abandoned.ts';
 import { addMessage, boundedBlock } from './bounded.ts';
+import { GROK_LOG, openLog } from './grok-log.ts';
 import { sidecar } from './sidecar.ts';
 
 function sessionOf(path: string): string {
@@ -49,7 +50,7 @@ function meteringOf(sum: JsonObject, turn: FoundTurn): Partial<FoundTurn> {
   const model = (byModel.find(([name]) => name === turn.model) ?? byModel[0])?.[0] ?? turn.model;
   const innerCalls = byModel.flatMap(([name, part]) => (name === model ? [] : { model: name, usage: usageOf(part) }));
   const billing: Billing = {
-    ...readBilling({ cost_in_usd_ticks: sum.costUsdTicks }),
+    ...readBilling({ cost_in_usd_ticks: !sum.costIsPartial && sum.costUsdTicks }),
     ...(innerCalls.length > 0 && { innerCalls }),
     summedCalls: Math.max(1, asNumber(sum.modelCalls) ?? 1),
   };
@@ -140,9 +141,9 @@ function open({ path, modifiedAt, from, emit }: Reading): Reader {
 }
 
 export const grok: Format = {
-  roots: ['sessions'],
+  roots: ['sessions', 'logs'],
   sessionDepth: 1,
-  isTranscript: (name) => name === 'updates.jsonl',
+  isTranscript: (name) => name === 'updates.jsonl' || name === GROK_LOG,
   sessionOf,
-  open,
+  open: (reading) => (basename(reading.path) === GROK_LOG ? openLog(reading) : open(reading)),
 };

@@ -54,6 +54,7 @@ describe.each(['wire', 'transcript'])('with the %s first', (first) => {
     ['an id that only the transcript has', { wire: { responseId: null } }],
     ['a clock that disagrees', { wire: { startedAt: Date.now() } }],
     ['no session on the wire', { wire: { sessionId: null } }],
+    ['answers that came from a replay', { wire: { replayed: true } }],
   ])('%s give one set of turns in one run', async (_, options) => {
     const home = await both(options);
     expect(sources(home)).toEqual(['wire', 'wire', 'wire']);
