@@ -57,7 +57,7 @@ export function oneLine(text: string, limit = 200): string {
   const line = text
     .trimStart()
     .slice(0, limit * 8)
-    .replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ')
+    .replace(/[\s\p{Cc}\p{Bidi_Control}]{2,}|[^\S ]|[\p{Cc}\p{Bidi_Control}]/gu, ' ')
     .trim();
   if (line.length <= limit) return line;
   const characters = [...line];

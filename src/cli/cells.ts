@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 
 /** ASCII and our own marks, which take one cell each. */
-const ONE_CELL_EACH = /^[ -~·×—…]*$/;
+const ONE_CELL_EACH = /^[ -~·×—…─-▟]*$/;
 
 let graphemes: Intl.Segmenter | undefined;
 

@@ -106,7 +106,10 @@ function startTurn(desk: Desk, request: RequestMessage, dialect: Dialect): OpenT
     input: freshInput(desk, lane, read),
   });
   if (body && !read)
-    desk.record({ kind: 'gap', reason: 'A request is not a JSON object, so it is kept but not read.' }, { callId: id });
+    desk.record(
+      { kind: 'gap', reason: 'A request is not a JSON object, or nests too deep, so it is kept but not read.' },
+      { callId: id },
+    );
   desk.observer.turnStarted({ callId: id, lane, at });
   return {
     ...call,

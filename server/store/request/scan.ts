@@ -10,6 +10,9 @@ const CLOSE_OBJECT = 0x7d;
 const COLON = 0x3a;
 const SPACE = 0x20;
 
+/** Real requests nest about a dozen deep. */
+const MAX_DEPTH = 256;
+
 export class MalformedJson extends Error {}
 
 export function skipSpace(bytes: Buffer, from: number): number {
@@ -33,8 +36,9 @@ export function valueEnd(bytes: Buffer, start: number): number {
   for (let at = start; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) at = stringEnd(bytes, at) - 1;
-    else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
-    else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
+    else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
+      if (++depth > MAX_DEPTH) break;
+    } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
       if (depth-- === 0) return at;
     } else if (byte === COMMA && depth === 0) return at;
   }
