@@ -5,6 +5,7 @@ const CLOCK = '\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d+)?)?';
 /** What differs between two runs that did the same thing, by the name that stands in for it. The first to fit wins. */
 const VOLATILE: [name: string, pattern: RegExp][] = [
   ['tmp', /(?:\/private)?(?:\/var\/folders\/[\w+-]+\/[\w+-]+\/T|\/tmp)\/[\w.-]+/g],
+  ['tmp', /(?<=\/)tmp\.[A-Za-z0-9]{8,}\b/g],
   ['id', /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/gi],
   // Claude Code files a task's output under the project's path, written with dashes.
   ['tmp', /(?<=\/)-[\w-]+(?=\/‹id›\/)/g],

@@ -8,13 +8,14 @@ import { madeUpAnswer, recordedAnswer, type TextAnswer } from './answers.ts';
 import type { Ask } from './ask.ts';
 import { contextDiff, driftOf } from './drift.ts';
 import { createGraft, type Graft } from './graft.ts';
+import { newHandles } from './handles.ts';
 import { createListener, type Heard } from './listener.ts';
 import { type Line, type LiveOptions, openLine } from './live/line.ts';
 import { createLog, type Log } from './log.ts';
 import { createMatcher, type Match } from './match.ts';
 import { explainMiss } from './miss.ts';
 import { createPacer } from './pace.ts';
-import { type Move, toActual, toKnown } from './paths.ts';
+import { type Move, pathMap, toActual, toKnown } from './paths.ts';
 import { isRetrieval, plainCallFinder } from './plain-calls.ts';
 import { isAnswered, type Recording, type Take } from './recording.ts';
 import { unfinishedCalls } from './tool-calls.ts';
@@ -59,11 +60,12 @@ export function createPlayer(options: PlayerOptions): Player {
   const findPlainCall = plainCallFinder(recording.plainCalls);
   const unfinished = unfinishedCalls(takes);
   const unused = (): Take[] => takes.filter((take) => isAnswered(take) && !matcher.isUsed(take));
+  const handles: Move[] = [];
   let line: Line | undefined;
   let graft: Graft | undefined;
 
   function give({ call, ask }: Heard, { status, headers, body }: TextAnswer): Ruling {
-    const mapped = actual.response(body);
+    const mapped = pathMap(handles).response(actual.response(body));
     listener.answered(ask, mapped);
     return { kind: 'answer', call, answer: { status, headers, body: [Buffer.from(mapped)] }, replayed: true };
   }
@@ -79,6 +81,7 @@ export function createPlayer(options: PlayerOptions): Player {
   }
 
   async function serve(heard: Heard, { take, again }: Match): Promise<Ruling> {
+    handles.push(...newHandles(take.ask, heard.ask));
     if (!again) noteDrift(heard.ask, take);
     else if (isAnswered(take)) {
       log.diverged(

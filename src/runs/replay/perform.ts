@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Env, Home } from '../../../server/config/home.ts';
 import { HerdlensError } from '../../../server/model/error.ts';
 import type { Parent } from '../../../server/model/run.ts';
+import type { ExtensionFactory } from '../../../server/recording/extension.ts';
 import { toKnown } from '../../../server/replay/paths.ts';
 import type { Player } from '../../../server/replay/player.ts';
 import type { Recording } from '../../../server/replay/recording.ts';
@@ -63,6 +64,9 @@ export interface Performer {
 
 const LAST_WORDS_LENGTH = 2000;
 
+/** Recorded answers come at once, and the first snapshot must be taken before the agent acts on one. */
+const waitForScribe: ExtensionFactory = ({ flush }) => flush().then(() => undefined);
+
 function stdioOf({ output }: PerformOptions, interactive: boolean): StdioOptions {
   if (interactive) return 'inherit';
   return output ? ['pipe', output === 'stdout' ? 1 : 2, 2] : 'pipe';
@@ -113,7 +117,7 @@ export async function openPerformer(
 
   const open = await openRun({
     ...request,
-    host: inThisProcess(player.extension),
+    host: inThisProcess(player.extension, waitForScribe),
     adjust: (plan) =>
       reapplyLayers(asChildOf(performance, options, plan), layers, { tlsIntercept: options.tlsIntercept, mapPaths }),
     stdio: stdioOf(options, interactive),

@@ -6,4 +6,5 @@ export const REPLAY_COMMANDS: CommandTable = {
   compare: () => import('./compare.ts'),
   setup: () => import('./setup.ts'),
   models: () => import('./models.ts'),
+  quickstart: () => import('./quickstart.ts'),
 };

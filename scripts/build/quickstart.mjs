@@ -1,0 +1,4 @@
+// The project and the recording that `herdlens quickstart` uses.
+import { cpSync } from 'node:fs';
+
+cpSync('fixtures/quickstart', 'dist/quickstart', { recursive: true });

@@ -1,0 +1,59 @@
+import { Command } from 'commander';
+import { joinFacts } from '../../../../server/model/events/core.ts';
+import { oneLine, plural } from '../../../../server/model/format.ts';
+import { type Quickstart, quickstart, type TestRun, USUAL_DIR } from '../../../runs/quickstart/quickstart.ts';
+import { examples } from '../../arguments.ts';
+import { type CommonFlags, report, type Terminal } from '../../output.ts';
+import { renderTimeline } from '../recording/timeline.ts';
+
+interface Flags extends CommonFlags {
+  dir?: string;
+  full?: boolean;
+}
+
+function testLines({ lines }: TestRun, { chalk }: Terminal): string[] {
+  return lines.map((line) => `   ${(line.startsWith('ok') ? chalk.green : chalk.red)(line)}`);
+}
+
+function renderQuickstart(
+  { dir, origin, before, replay, events, after, ok }: Quickstart,
+  flags: Flags,
+  terminal: Terminal,
+): string[] {
+  const { chalk } = terminal;
+  const calls = events
+    .filter(({ kind }) => kind === 'tool.call')
+    .map(({ label, detail }) => `   ${label.padEnd(6)}${detail}`);
+  const facts = joinFacts(
+    `${plural(replay.served, 'request')} served, ${replay.matchedExact} exact`,
+    plural(replay.liveCalls, 'live call'),
+  );
+  return [
+    chalk.bold(`1. A small project with a bug, in ${oneLine(dir, 400)}`),
+    ...testLines(before, terminal),
+    '',
+    chalk.bold("2. A recorded run is replayed on it. The tools really run, and the model's answers come from disk."),
+    ...(flags.full ? renderTimeline(events, terminal) : calls),
+    `   ${replay.failure ? chalk.red(oneLine(replay.failure, 800)) : chalk.dim(facts)}`,
+    '',
+    chalk.bold('3. The tests again'),
+    ...testLines(after, terminal),
+    '',
+    chalk.dim(origin),
+    '',
+    ok
+      ? 'Now record a run of your own with `herdlens claude`, and then try `herdlens replay`.'
+      : chalk.red('That is not how it should go. `herdlens doctor` may say why.'),
+  ];
+}
+
+export const command = new Command('quickstart')
+  .description('see a replay mend a small project, with no agent, key or network')
+  .option('--dir <path>', `where to make the project (default: ./${USUAL_DIR})`)
+  .option('--full', "show the replay's timeline too")
+  .addHelpText('after', examples('quickstart', 'quickstart --full --dir /tmp/try'))
+  .action(async (flags: Flags) => {
+    const result = await quickstart({ cwd: process.cwd(), env: process.env, dir: flags.dir });
+    report(flags, result, (document, terminal) => renderQuickstart(document, flags, terminal));
+    if (!result.ok) process.exitCode = 1;
+  });

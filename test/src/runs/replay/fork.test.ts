@@ -1,0 +1,141 @@
+import { once } from 'node:events';
+import { readFileSync, statSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { compare } from '../../../../src/runs/compare/compare.ts';
+import { fork } from '../../../../src/runs/fork/fork.ts';
+import { gatewayPath, readGateway } from '../../../../src/runs/gateway/gateway.ts';
+import { setUpGateway } from '../../../../src/runs/gateway/set-up.ts';
+import { startProvider } from '../../../support/provider.ts';
+import { programUser, shell } from './program.ts';
+
+const steps = (word) => [shell('echo one >> log.txt'), shell(`echo ${word} >> log.txt`), { text: 'Done.' }];
+
+async function recorded() {
+  const user = programUser();
+  const { runId, requests } = await user.record(steps('two'));
+  const { home, cwd, env } = user;
+  return { user, requests, options: { home, cwd, env, run: runId, from: Number(await user.seqAfter(runId, 1)) } };
+}
+
+test('a program is led to the checkpoint, goes live there, and its changes come home as a patch', async () => {
+  const { user, requests, options } = await recorded();
+  const provider = await user.provide(steps('forked'));
+
+  const result = await fork({ ...options, model: 'other', prompt: 'Try harder' });
+
+  expect(result).toMatchObject({ verdict: 'finished', served: 1, liveCalls: 2, findings: [], kept: false });
+  const { body, headers } = provider.requests[0];
+  expect(body).toEqual({
+    ...requests[1].body,
+    model: 'other',
+    messages: [...requests[1].body.messages, { role: 'user', content: 'Try harder' }],
+  });
+  expect(headers.authorization).toBe('Bearer own-key-of-the-agent');
+  expect(provider.requests[1].body.messages.slice(0, 5)).toEqual(body.messages);
+
+  const { stdout: patch } = await user.run(['diff', result.runId, '--patch'], { stripFinalNewline: false });
+  await execa('rm', ['log.txt'], { cwd: user.cwd });
+  await execa('git', ['apply'], { cwd: user.cwd, input: patch });
+  expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('one\nforked\n');
+  await expect(fork({ ...options, from: 10_000 })).rejects.toMatchObject({ code: 'nothing-to-fork' });
+});
+
+test("another provider gets its own key and dialect, never the agent's, and is refused without one", async () => {
+  const { user, options } = await recorded();
+  const model = 'claude-haiku-4-5';
+  await expect(fork({ ...options, model })).rejects.toMatchObject({ code: 'no-key' });
+  const other = await startProvider({ script: steps('forked') });
+  onTestFinished(other.close);
+
+  const env = { ...user.env, ANTHROPIC_BASE_URL: other.url, ANTHROPIC_API_KEY: 'key-of-the-other' };
+  expect(await fork({ ...options, env, model })).toMatchObject({ verdict: 'finished', liveCalls: 2 });
+
+  expect(other.requests[0]).toMatchObject({ path: '/v1/messages', headers: { 'x-api-key': 'key-of-the-other' } });
+  expect(JSON.stringify(other.requests)).not.toContain('own-key-of-the-agent');
+});
+
+test("compare tells a pass from a fail from a provider's error, and keeps to its budget", async () => {
+  const { user, options } = await recorded();
+  const usage = { input: 1_000_000 };
+  await user.provide(({ body, index }) =>
+    body.model === 'down' ? { status: 500 } : { ...steps(body.model)[index], usage },
+  );
+
+  const flags = ['--from', String(options.from), '--models', 'gpt-5.5, bad,down', '--verify', 'grep gpt log.txt'];
+  const { results } = await user.json(['compare', options.run, ...flags]);
+  expect(results).toMatchObject([
+    {
+      model: 'gpt-5.5',
+      verdict: 'pass',
+      costUsd: expect.any(Number),
+      inputTokens: 2_000_000,
+      insertions: 1,
+      verify: { output: 'gpt-5.5' },
+    },
+    { model: 'bad', verdict: 'fail', costUsd: null },
+    { model: 'down', verdict: 'error', error: expect.stringContaining('HTTP 500'), verify: null },
+  ]);
+
+  const capped = await compare({
+    ...options,
+    models: ['gpt-5.5'],
+    repeat: 2,
+    jobs: 1,
+    maxCost: results[0].costUsd * 0.75,
+  });
+  expect(capped.results[1]).toMatchObject({
+    verdict: 'error',
+    runId: null,
+    error: expect.stringContaining('--max-cost'),
+  });
+  expect(capped.models).toEqual([{ model: 'gpt-5.5', passed: 1, failed: 0, errors: 1, passRate: 1 }]);
+  await expect(compare({ ...options, models: ['bad'], maxCost: 1 })).rejects.toMatchObject({ code: 'unpriced-model' });
+});
+
+async function startGateway() {
+  const seen = [];
+  const server = createServer(({ url, headers }, response) => {
+    seen.push(headers.authorization);
+    if (url.startsWith('/moved')) response.writeHead(307, { location: '/v1/models' }).end();
+    else
+      response
+        .writeHead(headers.authorization === 'Bearer good' ? 200 : 401)
+        .end('{"data":[{"id":"claude-haiku-4-5"},{"id":"tiny"}]}');
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, 'listening');
+  return { url: `http://127.0.0.1:${server.address().port}`, seen };
+}
+
+test('setup stores only what the gateway accepts, privately, and its key never goes to another origin', async () => {
+  const user = programUser();
+  const { home, env } = user;
+  const [{ url, seen }, second] = [await startGateway(), await startGateway()];
+  await expect(setUpGateway({ home, env, url, key: 'bad' })).rejects.toMatchObject({ code: 'gateway-refused' });
+  await expect(setUpGateway({ home, env, url, key: 'good', models: ['huge'] })).rejects.toMatchObject({
+    code: 'unknown-model',
+  });
+  await expect(setUpGateway({ home, env, url: `${url}/moved`, key: 'good' })).rejects.toMatchObject({
+    code: 'gateway-failed',
+  });
+  expect([readGateway(home), seen.length]).toEqual([undefined, 3]);
+
+  const stored = await user.json(['setup', '--gateway', `${url}/v1/`, '--key', '-', '--models', 'claude-haiku-4-5'], {
+    input: 'good\r\n',
+  });
+
+  expect(stored).toMatchObject({ url, key: 'stored', checked: true });
+  expect(statSync(gatewayPath(home)).mode & 0o777).toBe(0o600);
+  expect((await user.json(['models', '--all'])).models).toMatchObject([
+    { model: 'claude-haiku-4-5', compared: true, inputUsd: 1, outputUsd: 5 },
+    { model: 'tiny', compared: false, inputUsd: null },
+  ]);
+  await expect(setUpGateway({ home, env, url: second.url })).rejects.toMatchObject({ code: 'gateway-refused' });
+  expect(second.seen).toEqual([undefined]);
+
+  await setUpGateway({ home, env: { KEY: 'good' }, keyEnv: 'KEY' });
+  expect(readFileSync(gatewayPath(home), 'utf8')).not.toContain('good');
+});
