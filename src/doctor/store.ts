@@ -16,7 +16,7 @@ const LARGEST_CHECKED_BYTES = 1024 ** 3;
 
 export function checkStore(store: Store): Finding {
   const path = storePath(store.home);
-  const { size } = statSync(path);
+  const size = Number(store.value('SELECT page_count * page_size FROM pragma_page_count, pragma_page_size'));
   const isChecked = size <= LARGEST_CHECKED_BYTES;
   const verdict = isChecked ? store.value<string>('PRAGMA quick_check(1)') : 'ok';
   if (verdict !== 'ok') {

@@ -30,20 +30,26 @@ exit 127
 `;
 }
 
-/** A function of the user's own is left as it is. `function NAME` is the one form that an alias does not break. */
+/**
+ * A function of the user's own is left as it is, and ours still start the agent in a shell that outlives an uninstall.
+ * In sh, `function NAME` is the one form of definition that an alias does not break.
+ */
 export function shellFunctions(dialect: 'sh' | 'fish', herdlens: string[]): string {
   const run = shellQuote(...herdlens);
-  const lines =
-    dialect === 'fish'
-      ? [
-          ...TYPED_AGENTS.map((name) => `functions -q ${name}; or function ${name}; ${run} ${name} $argv; end`),
-          `type -q herdlens; or function herdlens; ${run} $argv; end`,
-        ]
-      : [
-          ...TYPED_AGENTS.map((name) => `typeset -f ${name} >/dev/null || function ${name} { ${run} ${name} "$@"; }`),
-          `command -v herdlens >/dev/null || function herdlens { ${run} "$@"; }`,
-        ];
-  return `${lines.join('\n')}\n`;
+  const isThere = `test -f ${shellQuote(...herdlens.slice(-1))}`;
+  const { agent, self } = {
+    sh: {
+      agent: (name: string): string =>
+        `typeset -f ${name} >/dev/null || function ${name} { if ${isThere}; then ${run} ${name} "$@"; else command ${name} "$@"; fi; }`,
+      self: `command -v herdlens >/dev/null || function herdlens { ${run} "$@"; }`,
+    },
+    fish: {
+      agent: (name: string): string =>
+        `functions -q ${name}; or function ${name}; if ${isThere}; ${run} ${name} $argv; else; command ${name} $argv; end; end`,
+      self: `type -q herdlens; or function herdlens; ${run} $argv; end`,
+    },
+  }[dialect];
+  return `${[...TYPED_AGENTS.map(agent), self].join('\n')}\n`;
 }
 
 function shimFiles(home: Home): [ShimFile, string][] {

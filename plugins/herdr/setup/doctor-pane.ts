@@ -8,11 +8,13 @@ import { doctorWithHerdr } from './doctor.ts';
 
 /** The title, the hints, and a blank line beside each. */
 const CHROME_LINES = 4;
+const WORST_FIRST: Check['status'][] = ['fail', 'warn', 'ok'];
 
 /** A launch goes through the user's shell, so its rc files are where a bypassing setting would be. */
 async function examine(plugin: Plugin): Promise<Check[]> {
   const env = { ...plugin.env, ...(await shellEnvironment(plugin.env)) };
-  return (await doctorWithHerdr({ ...plugin, env })).checks;
+  const { checks } = await doctorWithHerdr({ ...plugin, env });
+  return WORST_FIRST.flatMap((wanted) => checks.filter(({ status }) => status === wanted));
 }
 
 export function doctorPane(plugin: Plugin): Promise<void> {

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { HerdlensError } from '../../../server/model/error.ts';
 import { actionStep, joinPlans, type Plan, type Step } from '../../../src/setup/plan.ts';
 import { planShellRemoval, SHELLS } from '../../../src/setup/shell-init.ts';
 import { shimRemovalSteps } from '../../../src/setup/shim.ts';
@@ -10,7 +11,7 @@ import { herdrConfigSteps, herdrConfigText, oldestVersion } from './herdr-config
 import { addKeys, type Binding, bindingsIn, removeKeys } from './keys.ts';
 import { linkSteps, unlinkSteps } from './link.ts';
 import { addRows, removeRows } from './rows.ts';
-import { restoreToasts } from './toasts.ts';
+import { modeRestoringSteps, restoreToasts } from './toasts.ts';
 
 export async function planSidebar(plugin: Plugin): Promise<Plan> {
   const version = await oldestVersion(plugin);
@@ -27,7 +28,7 @@ function describeBinding({ action, title, key }: Binding): string {
 }
 
 function keyNotes(plugin: Plugin): string[] {
-  return bindingsIn(addKeys(`${herdrConfigText(plugin)}\n`)).map(describeBinding);
+  return bindingsIn(addKeys(herdrConfigText(plugin))).map(describeBinding);
 }
 
 export function planKeys(plugin: Plugin): Plan {
@@ -43,7 +44,7 @@ export async function planInstall(plugin: Plugin, { keys }: { keys: boolean }): 
   const edits = keys
     ? herdrConfigSteps(plugin, 'Add the badges and key bindings to Herdr', (text) => addKeys(addRows(text, version)))
     : (await planSidebar(plugin)).steps;
-  const notes = [...(keys ? keyNotes(plugin) : []), '`herdlens uninstall` undoes all of this.'];
+  const notes = [...(keys ? [...keyNotes(plugin), ''] : []), '`herdlens uninstall` undoes all of this.'];
   // The edit is first, as it is the step that may be refused.
   return { steps: [...edits, ...(await linkSteps(plugin))], notes };
 }
@@ -59,17 +60,28 @@ function integrationRemovalSteps({ env, paths }: Plugin): Step[] {
   );
 }
 
+/** One file that cannot be read must not keep the rest from being undone. */
+function unlessUnreadable(plan: () => Step[]): Plan {
+  try {
+    return { steps: plan(), notes: [] };
+  } catch (error) {
+    if (!(error instanceof HerdlensError)) throw error;
+    return { steps: [], notes: [`Left as it is: ${error.message}`] };
+  }
+}
+
 export async function planUninstall(plugin: Plugin): Promise<Plan> {
   const { home, env } = plugin;
   const undoAll = (text: string): string => removeRows(removeKeys(restoreToasts(text)));
-  const { steps } = joinPlans(
-    { steps: herdrConfigSteps(plugin, "Undo the changes to Herdr's config", undoAll), notes: [] },
-    planStatusLineRemoval(env),
-    ...SHELLS.map((shell) => planShellRemoval(shell, env)),
-  );
-  return {
-    // The plugin goes last: Herdr may delete the very copy that is running.
-    steps: [...steps, ...integrationRemovalSteps(plugin), ...shimRemovalSteps(home), ...(await unlinkSteps(plugin))],
-    notes: [`Your recordings are kept, in ${home.dataDir}.`],
-  };
+  const parts: (() => Step[])[] = [
+    () => herdrConfigSteps(plugin, "Undo the changes to Herdr's config", undoAll),
+    () => modeRestoringSteps(plugin),
+    () => planStatusLineRemoval(env).steps,
+    ...SHELLS.map((shell) => () => planShellRemoval(shell, env).steps),
+    () => integrationRemovalSteps(plugin),
+    () => shimRemovalSteps(home),
+  ];
+  // The plugin goes last: Herdr may delete the very copy that is running.
+  const last = { steps: await unlinkSteps(plugin), notes: [`Your recordings are kept, in ${home.dataDir}.`] };
+  return joinPlans(...parts.map(unlessUnreadable), last);
 }

@@ -34,6 +34,10 @@ export function planNotifications(plugin: Plugin, delivery: string, mode: Notifi
   return { steps, notes: [] };
 }
 
+export function modeRestoringSteps(plugin: Plugin): Step[] {
+  return ownConfigSteps(plugin, 'Restore the notifications of herdlens', (text) => restoreSetting(text, MODE));
+}
+
 export function restoreToasts(text: string): string {
   return restoreSetting(text, DELIVERY);
 }

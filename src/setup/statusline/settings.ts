@@ -105,6 +105,7 @@ export function removeStatusLine(path: string, file: string | null): string | nu
 export function addStatusLine(path: string, file: string | null, shim: string): string {
   const ours = `${shellQuote(shim)} statusline`;
   if (file === null) return addMember(NEW_FILE, ours + MARK_OF_FILE);
+  if (file.trim() === '') return addMember(NEW_FILE, ours + MARK);
   const settings = readSettings(path, file);
   const command = settings.statusLine?.command;
   if (command === undefined) return addMember(file, ours + MARK);

@@ -80,7 +80,7 @@ function validText(path: string, text: string): string {
 
 /** A file's text, fit for the readers above. A missing file reads as an empty one. */
 export function tomlText(path: string): string {
-  return validText(path, (readUserFile(path) ?? '').replace(BOM, ''));
+  return validText(path, `${readUserFile(path) ?? ''}\n`.replace(BOM, ''));
 }
 
 /** `rewrite` for TOML. Neither the old text nor the new may be malformed. */

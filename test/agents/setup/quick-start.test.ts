@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { shellQuote } from '../../../server/model/format.ts';
@@ -108,6 +108,7 @@ test('toasts, typed agents, the status line and integrations go on, and Uninstal
 
   const files = [CONFIG, '.bashrc', '.claude/settings.json', '.claude/hooks/herdr-agent-state.sh'];
   expect(files.map(user.read)).toEqual([MINE, rc, null, null]);
+  expect(existsSync(join(user.home.configDir, 'config.toml'))).toBe(false);
   expect(herdr.registry.list()).toEqual([]);
 });
 

@@ -63,9 +63,9 @@ describe.each(Object.keys(RC))('%s', (shell) => {
     const shim = shimPath({ dataDir: user.env.HERDLENS_HOME }, 'herdlens');
     writeFileSync(shim, readFileSync(shim, 'utf8').replaceAll(HERDLENS, '/gone'));
 
-    const { stdout, stderr } = await user.typed('claude "a b"; codex; grok');
+    const { stdout, stderr } = await user.typed('claude "a b"; codex; grok; rm -r "$HERDLENS_HOME/shim"; claude c');
 
-    expect(stdout).toBe('bare claude a b\nbare codex --mine\nmy grok');
+    expect(stdout).toBe('bare claude a b\nbare codex --mine\nmy grok\nbare claude c');
     expect(stderr).toContain('herdlens has moved or is gone');
     expect(notes.join()).toMatch(/Your own `codex`.*Your own `grok`/);
   });

@@ -60,6 +60,7 @@ test('after Claude has rewritten the file, only our part goes', () => {
 
 test('a file that we created goes, a line that replaced ours stays, and broken settings are refused', () => {
   expect(remove(add(null))).toBeNull();
+  expect(parse(remove(add('')))).toEqual({});
   expect(remove('{"statusLine":{"command":"date"}}')).toBe('{"statusLine":{"command":"date"}}');
   expect(() => add('{"model": }')).toThrow(/settings.json cannot be read as Claude's settings/);
 });

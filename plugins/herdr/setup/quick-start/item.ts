@@ -4,7 +4,7 @@ export type Sequel = string[] | 'leave';
 export interface Item {
   label: string;
   detail: string;
-  /** The first such item is where the selection goes, so that Enter alone leads to a first badge. */
+  /** The selection goes from one such item to the next, so that Enter alone leads to a first badge. */
   isNextStep?: boolean;
   choose(): Promise<Sequel>;
 }

@@ -13,6 +13,11 @@ import { herdrConfigItems, integrationItems, linkItems, shellItems, statusLineIt
 
 type Section = (plugin: Plugin) => Item[] | Promise<Item[]>;
 
+interface Chosen {
+  item: Item;
+  index: number;
+}
+
 const PROBLEM = '✗ ';
 
 async function uninstall(plugin: Plugin): Promise<Sequel> {
@@ -67,19 +72,28 @@ function colourOf(line: string): 'red' | 'green' | undefined {
   return line.startsWith('✓') ? 'green' : undefined;
 }
 
+/** Moves on along the steps to a first badge, and stays put for a user who has left that path. */
+function selectionAfter(last: Chosen | undefined, items: Item[]): number {
+  const from = Math.min(last?.index ?? 0, items.length - 1);
+  if (last && !last.item.isNextStep) return from;
+  return Math.max(
+    from,
+    items.findIndex(({ isNextStep }, index) => isNextStep && index >= from),
+  );
+}
+
 export async function quickStart(plugin: Plugin): Promise<void> {
   let sequel: Sequel = [`Agents start in ${plugin.origin.cwd}. Each change is shown first, and can be undone.`];
-  let last: { item: Item; index: number } | undefined;
+  let last: Chosen | undefined;
   while (sequel !== 'leave') {
     const { items, problems } = await survey(plugin);
-    // The selection follows the steps to a first badge, and stays put for a user who has left that path.
-    const initial = last && !last.item.isNextStep ? last.index : items.findIndex(({ isNextStep }) => isNextStep);
+    const initial = selectionAfter(last, items);
     last = await pick({
       title: 'herdlens Quick Start',
       lines: [...problems, ...sequel],
       colourOf,
       items: items.map((item, index) => ({ ...item, value: { item, index } })),
-      initial: Math.max(0, Math.min(initial, items.length - 1)),
+      initial,
     });
     sequel = last ? await last.item.choose().catch((error) => [PROBLEM + messageOf(error)]) : 'leave';
   }

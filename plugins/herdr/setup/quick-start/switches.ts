@@ -9,7 +9,7 @@ import { installIntegration, missingIntegrations } from '../../integration.ts';
 import type { Plugin } from '../../plugin.ts';
 import { herdrConfigText } from '../herdr-config.ts';
 import { planKeys, planKeysRemoval, planSidebar, planSidebarRemoval } from '../install.ts';
-import { bindingsIn } from '../keys.ts';
+import { addKeys } from '../keys.ts';
 import { linkSteps, registryEntry } from '../link.ts';
 import { review } from '../review.ts';
 import { listsLackingRows } from '../rows.ts';
@@ -34,7 +34,7 @@ export async function linkItems(plugin: Plugin): Promise<Item[]> {
 export function herdrConfigItems(plugin: Plugin): Item[] {
   const text = herdrConfigText(plugin);
   const hasRows = listsLackingRows(text).length === 0;
-  const hasKeys = bindingsIn(text).some(({ key }) => key);
+  const hasKeys = addKeys(text) === text;
   const rows = switchItem('Sidebar badges', hasRows, "each agent's context, cost and trouble", () =>
     hasRows ? planSidebarRemoval(plugin) : planSidebar(plugin),
   );

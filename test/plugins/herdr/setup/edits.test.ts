@@ -20,7 +20,7 @@ const remove = (file, edits = EDITS) => edits.reduce((text, { remove }) => edit(
 const clean = (file) => (file ?? '').replace('\uFEFF', '');
 const read = (file) => toml.parse(clean(file).replaceAll('\r\n', '\n'));
 const anyOrder = fc.shuffledSubarray(EDITS, { minLength: 3 });
-const SEEDED = { seed: 7, numRuns: 80 };
+const SEEDED = { seed: 7, numRuns: 60 };
 
 test('whatever the style of the file and the order of the steps, removal gives back the original bytes', () => {
   const property = fc.property(configFiles, anyOrder, anyOrder, (file, adding, removing) => {

@@ -138,3 +138,14 @@ test('uninstall undoes every change, and keeps the recordings', async () => {
   expect(readdirSync(user.home.dataDir)).not.toContain('shim');
   expect((await user.json(['uninstall'])).changes).toEqual([]);
 });
+
+test('a broken file is named, and does not keep the rest from being uninstalled', async () => {
+  const user = herdrUser();
+  await user.json(['shell-init', 'zsh', '--yes']);
+  user.machine.write(CONFIG, '[ui');
+
+  const { notes } = await user.json(['uninstall', '--yes']);
+
+  expect(notes[0]).toMatch(/Left as it is: .*config.toml/);
+  expect(user.read('.zshrc')).toBeNull();
+});
