@@ -1,4 +1,5 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync } from 'node:fs';
+import { basename } from 'node:path';
 import { setImmediate as nextLoop } from 'node:timers/promises';
 import { formatBytes } from '../model/format.ts';
 import { asObject, isObject, type JsonObject, parseJson } from '../model/json.ts';
@@ -8,10 +9,11 @@ import { getTurn } from '../store/turns.ts';
 import { removeImportedTurn } from '../store/write/remove-imported.ts';
 import { resumePoint, type SkippedLine, saveCursor, saveSkipped } from './cursor.ts';
 import type { TranscriptFile } from './files.ts';
-import { type Found, markOf } from './format.ts';
+import { type Found, markOf, type Position } from './format.ts';
 import { FORMATS } from './formats.ts';
 import { type Line, linesOf, MAX_LINE_BYTES } from './lines.ts';
 import { hashMark, markedTurn, removeMark } from './marks.ts';
+import { type OpenTranscript, openTranscript } from './open.ts';
 import { type Importer, prepareWrites } from './save.ts';
 
 export interface Pace {
@@ -57,11 +59,17 @@ function dropAbandoned(store: Store, mark: string): void {
   removeMark(store, hashMark(mark));
 }
 
-async function readFile(importer: Importer, transcript: TranscriptFile, file: number, pace: Pace): Promise<void> {
+async function readFile(
+  importer: Importer,
+  transcript: TranscriptFile,
+  { file, size }: OpenTranscript,
+  pace: Pace,
+): Promise<void> {
   const { store, counts } = importer;
-  const { folder, path, size, modifiedAt } = transcript;
+  const { folder, path, modifiedAt } = transcript;
+  const format = FORMATS[folder.agent];
   const from = resumePoint(store, transcript, file);
-  const abandonedMark = markOf('abandoned', path.split('/').slice(-2));
+  const abandonedMark = markOf('abandoned', format.sessionOf(path), basename(path, '.zst'));
   const batch: Found[] = [];
   const skipped: SkippedLine[] = [];
   let saved = { offset: from.offset, line: from.line };
@@ -76,18 +84,18 @@ async function readFile(importer: Importer, transcript: TranscriptFile, file: nu
     if (skipped.at(-1)?.line !== line) skipped.push({ path, line, reason });
   }
 
-  const reader = FORMATS[folder.agent].open({ path, modifiedAt, from, emit });
+  const reader = format.open({ path, modifiedAt, from, emit });
 
   /** What was found and how far we got are one commit, so an import can be killed at any moment. */
-  function commit(revisitAt: number | null, lastLine: number): void {
+  function commit(upTo: Position, revisitAt: number | null): void {
     const writes = prepareWrites(importer, folder, batch.splice(0));
     store.transaction(() => {
       for (const write of writes) write();
-      counts.skipped += saveSkipped(store, path, [saved.line, lastLine], skipped.splice(0));
-      saveCursor(store, path, file, { size: reached.offset, modifiedAt, revisitAt, bookmark: reader.bookmark() });
+      counts.skipped += saveSkipped(store, path, [saved.line, upTo.line], skipped.splice(0));
+      saveCursor(store, path, file, { size: upTo.offset, modifiedAt, revisitAt, bookmark: reader.bookmark() });
     });
     saved = reached;
-    pace.onProgress?.(reached.offset);
+    pace.onProgress?.(Math.min(upTo.offset, transcript.size));
   }
 
   if (markedTurn(store, [hashMark(abandonedMark)]) !== undefined)
@@ -95,7 +103,7 @@ async function readFile(importer: Importer, transcript: TranscriptFile, file: nu
   let revisitAt: number | null = null;
   for (const line of linesOf(file, from, size)) {
     if (batch.length + skipped.length >= BATCH_FINDINGS || line.offset - saved.offset >= BATCH_BYTES) {
-      commit(null, reached.line);
+      commit(reached, null);
       await nextLoop();
       if (pace.signal?.aborted) return;
     }
@@ -108,15 +116,15 @@ async function readFile(importer: Importer, transcript: TranscriptFile, file: nu
   const abandoned = reader.finish();
   if (abandoned && Date.now() < abandoned.endedAt + QUIET_MS) revisitAt = abandoned.endedAt + QUIET_MS;
   else if (abandoned) batch.push({ ...abandoned, marks: [abandonedMark] });
-  commit(revisitAt, Number.MAX_SAFE_INTEGER);
+  commit({ offset: transcript.size, line: Number.MAX_SAFE_INTEGER }, revisitAt);
 }
 
 /** Reads what is new in one transcript. */
 export async function importFile(importer: Importer, transcript: TranscriptFile, pace: Pace = {}): Promise<void> {
-  const file = openSync(transcript.path, 'r');
+  const opened = openTranscript(importer.store.home, transcript);
   try {
-    await readFile(importer, transcript, file, pace);
+    await readFile(importer, transcript, opened, pace);
   } finally {
-    closeSync(file);
+    closeSync(opened.file);
   }
 }

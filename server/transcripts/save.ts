@@ -109,14 +109,16 @@ function prepare(importer: Importer, folder: AgentFolder, found: Found): Write |
   }
 }
 
-/** A run's fields come last and once, as its first turn may be found after them. */
+/** Of findings with one topic, only the last counts: a run's title, or a minute's quota reading. */
+function topicOf(found: Found): string | undefined {
+  if (found.kind === 'quota') return String(Math.floor(found.at / 60_000));
+  return found.kind === 'fields' ? found.sessionId + Object.keys(found.fields) : undefined;
+}
+
+/** Those with a topic go last, since the turn that starts their run may be found after them. */
 export function prepareWrites(importer: Importer, folder: AgentFolder, batch: readonly Found[]): Write[] {
-  const fields = new Map(
-    batch
-      .filter((found) => found.kind === 'fields')
-      .map((found) => [found.sessionId + Object.keys(found.fields), found]),
-  );
-  return [...batch.filter((found) => found.kind !== 'fields'), ...fields.values()].flatMap(
-    (found) => prepare(importer, folder, found) ?? [],
-  );
+  const latest = new Map(batch.map((found) => [topicOf(found), found]));
+  latest.delete(undefined);
+  const findings = [...batch.filter((found) => topicOf(found) === undefined), ...latest.values()];
+  return findings.flatMap((found) => prepare(importer, folder, found) ?? []);
 }

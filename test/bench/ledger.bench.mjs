@@ -1,9 +1,10 @@
 // Imports a synthetic history and asks it questions. `node test/bench/ledger.bench.mjs 20000 200000` compares two sizes.
-import { deepStrictEqual } from 'node:assert';
+import { deepStrictEqual, ok } from 'node:assert';
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 import { history, ledgerTotals } from '../support/history.mjs';
 import { bytesUnder, figure, HERDLENS, median, scratch, wallMs } from './measure.mjs';
 import { peakMibIn, REPORT_PEAK } from './peak.mjs';
@@ -20,6 +21,21 @@ const QUESTIONS = [
   ['search', '請求'],
   ['search', 'invoice', 'nowhere'],
 ];
+
+// Beside the other bundles, where it can find SQLite.
+const engine = join(dirname(HERDLENS), 'bench-ledger.js');
+const contents = ['signals/fleet', 'store/store', 'config/home']
+  .map((name) => `export * from '../../server/${name}.ts';`)
+  .join('');
+await build({
+  stdin: { contents, resolveDir: import.meta.dirname },
+  outfile: engine,
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+});
+const { fleet, homeAt, openStore } = await import(engine);
+rmSync(engine);
 
 function timed(argv, env) {
   const started = performance.now();
@@ -45,6 +61,30 @@ function compareWithCcusage(env, ours) {
   console.log(`ours less ccusage's: ${JSON.stringify(differences)}`);
 }
 
+/** What the watcher asks the store for one pane whose session has some length. */
+function refreshMs(home) {
+  const store = openStore(homeAt(home));
+  const sessionId = store.value('SELECT session_id FROM run_totals WHERE turns >= 100 ORDER BY turns LIMIT 1');
+  const link = { kind: 'transcript', sessionId, inferred: false };
+  const pane = {
+    socket: 's',
+    terminalId: 't',
+    label: 'pane',
+    agent: 'claude',
+    cwd: null,
+    state: 'idle',
+    stateSince: 0,
+    link,
+  };
+  const rounds = Array.from({ length: 200 }, () => {
+    const started = performance.now();
+    ok(fleet(store, { panes: [pane] })[0].turns >= 100);
+    return performance.now() - started;
+  });
+  store.close();
+  return Math.min(...rounds);
+}
+
 function measure(turns) {
   const dir = scratch();
   const expected = history({ dir: join(dir, '.claude'), turns, days: Math.max(10, turns / 2000) });
@@ -68,8 +108,12 @@ function measure(turns) {
     figure(`${args.join(' ')}, in bare node starts`, ours / bare, '×', 4, `${ours.toFixed(0)} ms`);
   }
   compareWithCcusage(env, totals);
-  return first.ms / turns;
+  const refresh = refreshMs(env.HERDLENS_HOME);
+  figure('a badge refresh', refresh, ' ms');
+  return { 'import time a turn': first.ms / turns, 'a badge refresh': refresh };
 }
 
 const costs = SIZES.map(measure);
-if (costs.length > 1) figure('import time a turn, largest over smallest', costs.at(-1) / costs[0], '×', 1.25);
+for (const name of costs.length > 1 ? Object.keys(costs[0]) : []) {
+  figure(`${name}, last size over first`, costs.at(-1)[name] / costs[0][name], '×', 1.25);
+}

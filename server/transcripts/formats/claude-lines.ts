@@ -1,12 +1,12 @@
 // What single lines of a Claude Code transcript say.
-import { textOf } from '../../model/conversation.ts';
-import { asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
+import { type Message, textOf } from '../../model/conversation.ts';
+import { asArray, asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
 import { type Lane, MAIN_LANE } from '../../model/turn.ts';
 import { promptTokens } from '../../model/usage.ts';
 import { readEntry } from '../../wire/messages/request.ts';
 import { readMessagesUsage } from '../../wire/messages/usage.ts';
 import { type Metering, UNMETERED } from '../../wire/metering.ts';
-import { type FoundTurn, markOf } from '../format.ts';
+import { type Found, type FoundTurn, markOf } from '../format.ts';
 
 /** The first line of a response, as far as it tells that response from others. */
 export interface Opening {
@@ -16,6 +16,9 @@ export interface Opening {
   isOwnRequest: boolean;
   promptTokens: number;
 }
+
+/** The subagent under whose name side calls are logged. */
+const SIDE_CALLS = 'model-calls';
 
 /** Claude fills in zeros where a gateway reported nothing. */
 export function meteringOf(raw: unknown): Metering {
@@ -39,7 +42,8 @@ export function openingOf(line: JsonObject): Opening {
  */
 export function continues(first: Opening, line: JsonObject, isAfterInput: boolean): boolean {
   const next = openingOf(line);
-  if (next.id !== first.id || next.request !== first.request || line.apiBlockIndex === 0) return false;
+  const isOtherRequest = first.request !== undefined && next.request !== undefined && next.request !== first.request;
+  if (next.id !== first.id || isOtherRequest || line.apiBlockIndex === 0) return false;
   if (first.isOwnRequest) return true;
   const isSamePrompt = next.promptTokens === first.promptTokens;
   if (!isAfterInput) return isSamePrompt || first.promptTokens === 0 || next.promptTokens === 0;
@@ -51,7 +55,7 @@ export function continues(first: Opening, line: JsonObject, isAfterInput: boolea
 export function marksOf(line: JsonObject, { id, request, promptTokens }: Opening): string[] {
   const time = asString(line.timestamp);
   const uuid = asString(line.uuid);
-  const byIds = markOf('claude', id, request ?? time, promptTokens, id === undefined && uuid);
+  const byIds = markOf('claude', id, (promptTokens > 0 && request) || time, promptTokens, id === undefined && uuid);
   return uuid ? [markOf('claude', uuid, id ?? time, promptTokens), byIds] : [byIds];
 }
 
@@ -62,7 +66,7 @@ export function copiedFrom(line: JsonObject): string | undefined {
 }
 
 export function laneOf(line: JsonObject, agentType: string | undefined): Lane {
-  if (line.isSidechain !== true) return MAIN_LANE;
+  if (line.isSidechain !== true && !line.agentId) return MAIN_LANE;
   return {
     kind: 'subagent',
     id: asString(line.agentId) ?? 'sidechain',
@@ -77,4 +81,34 @@ export function failureOf(line: JsonObject): Pick<FoundTurn, 'outcome' | 'status
   const error = said || asString(detail.formatted) || asString(detail.message) || 'The request failed.';
   const status = asNumber(line.apiErrorStatus ?? detail.status) ?? Number(/^API Error: (\d{3})\b/.exec(error)?.[1]);
   return { outcome: 'error', status: status || null, error };
+}
+
+/** What the model is told next: a prompt, tool results, or what the user typed while it was working. */
+export function inputOf(line: JsonObject): Message | undefined {
+  const { type, prompt } = asObject(line.attachment);
+  if (type === 'queued_command') return readEntry({ content: prompt });
+  if (line.type !== 'user' || line.agentId === SIDE_CALLS) return undefined;
+  const message = readEntry(line.message);
+  return message && { role: line.isMeta ? 'system' : 'user', blocks: message.blocks };
+}
+
+/** How a call outside the conversation ended, such as a compaction. It is logged as an attachment. */
+export function sideCallOf({ came, source }: JsonObject): Metering & Pick<FoundTurn, 'lane' | 'stopReason'> {
+  const { usage, stop_reason } = asObject(came);
+  const label = source === 'compact' ? 'compaction' : (asString(source) ?? null);
+  return { ...meteringOf(usage), lane: { kind: 'side', id: null, label }, stopReason: asString(stop_reason) ?? null };
+}
+
+/** Those of a request's betas that ask for a larger window. */
+export function windowBetasOf(request: JsonObject): string {
+  return asArray(asObject(request.params).betas)
+    .filter((beta) => asString(beta)?.startsWith('context-1m'))
+    .join();
+}
+
+export function runFieldsOf(line: JsonObject): Extract<Found, { kind: 'fields' }>['fields'] | undefined {
+  const title = asString(line.customTitle ?? line.aiTitle);
+  if (title) return { title };
+  if (line.type !== 'api-request-route') return undefined;
+  return { login: line.credential === 'login' ? 'subscription' : 'api-key' };
 }

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Message } from '../../model/conversation.ts';
 import type { EventData } from '../../model/event.ts';
-import { asArray, asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
+import { asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
 import { readEntry } from '../../wire/messages/request.ts';
 import {
   type Bookmark,
@@ -20,11 +20,15 @@ import {
   continues,
   copiedFrom,
   failureOf,
+  inputOf,
   laneOf,
   marksOf,
   meteringOf,
   type Opening,
   openingOf,
+  runFieldsOf,
+  sideCallOf,
+  windowBetasOf,
 } from './claude-lines.ts';
 import { sidecar } from './sidecar.ts';
 
@@ -128,53 +132,42 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
     memory.prompts = [...memory.prompts.slice(1 - PROMPTS_REMEMBERED), [parent, uuid]];
   }
 
-  function readInput(line: JsonObject, position: Position): void {
-    const message = readEntry(line.message);
-    if (!message || line.agentId === 'model-calls') return;
+  function readInput(line: JsonObject, position: Position, message: Message): void {
     if (waiting.size === 0) inputStart = { ...position, memory: { ...memory } };
-    if (!line.isMeta && message.blocks[0]?.type === 'text') noteRewind(line);
+    if (message.role === 'user' && message.blocks[0]?.type === 'text') noteRewind(line);
     const { id: lane } = laneOf(line, agentType);
     const messages = waiting.get(lane) ?? [];
-    addMessage(messages, { role: line.isMeta ? 'system' : 'user', blocks: message.blocks });
+    addMessage(messages, message);
     waiting.set(lane, messages);
     lastInput = line;
   }
 
-  /** Calls outside the conversation, such as a compaction, are logged as a pair of attachments. */
-  function readSideCall(line: JsonObject, { sent, came, source }: JsonObject): void {
-    memory.sideModel = asString(asObject(sent).model) ?? memory.sideModel;
-    const metering = meteringOf(asObject(came).usage);
-    if (!metering.usage) return;
-    const lane = {
-      kind: 'side',
-      id: null,
-      label: source === 'compact' ? 'compaction' : (asString(source) ?? null),
-    } as const;
-    const stopReason = asString(asObject(came).stop_reason) ?? null;
-    emit({ ...newTurn(line), ...metering, lane, stopReason, model: memory.sideModel ?? null });
+  function readSideCall(line: JsonObject, attachment: JsonObject): void {
+    memory.sideModel = asString(asObject(attachment.sent).model) ?? memory.sideModel;
+    const call = sideCallOf(attachment);
+    if (call.usage) emit({ ...newTurn(line), ...call, model: memory.sideModel ?? null });
+  }
+
+  function readCompaction(line: JsonObject): void {
+    const { trigger, preTokens } = asObject(line.compactMetadata);
+    note(line, { kind: 'compaction', trigger: asString(trigger) ?? null, tokensBefore: asNumber(preTokens) ?? null });
   }
 
   function read(line: JsonObject, position: Position): void {
     memory.sessionId = asString(line.sessionId) || memory.sessionId;
     memory.cwd ||= asString(line.cwd) ?? '';
     memory.at = timeOf(line.timestamp) ?? memory.at;
-    const { sessionId } = memory;
     const { type, subtype } = line;
-    const title = asString(line.customTitle ?? line.aiTitle);
+    const [input, fields] = [inputOf(line), runFieldsOf(line)];
+    const isFailure = line.isApiErrorMessage === true || subtype === 'api_error';
 
-    if (line.isApiErrorMessage === true || subtype === 'api_error')
-      emit({ ...beginTurn(line, position), ...failureOf(line) });
+    if (isFailure) emit({ ...beginTurn(line, position), ...failureOf(line) });
     else if (type === 'assistant' && asObject(line.message).model !== '<synthetic>') readAnswer(line, position);
-    else if (type === 'user') readInput(line, position);
+    else if (input) readInput(line, position, input);
+    else if (fields) emit({ kind: 'fields', sessionId: memory.sessionId, fields });
     else if (asObject(line.attachment).type === 'model_call') readSideCall(line, asObject(line.attachment));
-    else if (type === 'api-request') memory.betas = asArray(asObject(line.params).betas).filter(isWindowBeta).join();
-    else if (title) emit({ kind: 'fields', sessionId, fields: { title } });
-    else if (type === 'api-request-route' && LOGINS.has(line.credential)) {
-      emit({ kind: 'fields', sessionId, fields: { login: LOGINS.get(line.credential) } });
-    } else if (subtype === 'compact_boundary') {
-      const { trigger, preTokens } = asObject(line.compactMetadata);
-      note(line, { kind: 'compaction', trigger: asString(trigger) ?? null, tokensBefore: asNumber(preTokens) ?? null });
-    }
+    else if (type === 'api-request') memory.betas = windowBetasOf(line);
+    else if (subtype === 'compact_boundary') readCompaction(line);
   }
 
   function finish(): FoundTurn | undefined {
@@ -184,15 +177,6 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
   }
 
   return { read, finish, bookmark: () => bookmark };
-}
-
-const LOGINS = new Map<unknown, 'api-key' | 'subscription'>([
-  ['key', 'api-key'],
-  ['login', 'subscription'],
-]);
-
-function isWindowBeta(beta: unknown): boolean {
-  return asString(beta)?.startsWith('context-1m') === true;
 }
 
 export const claude: Format = {

@@ -43,7 +43,7 @@ interface Memory extends Tally {
 const REPLAY_PAUSE_MS = 1000;
 
 function sessionOf(path: string): string {
-  return basename(path, '.jsonl').replace(/^rollout-[\d-]+T\d\d-\d\d-\d\d-/, '');
+  return basename(path).replace(/^rollout-[\d-]+T\d\d-\d\d-\d\d-|\.jsonl.*/g, '');
 }
 
 function placeOf(meta: JsonObject, threadId: string): Pick<Memory, 'sessionId' | 'lane'> {
@@ -193,7 +193,7 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
 export const codex: Format = {
   roots: ['sessions', 'archived_sessions'],
   sessionDepth: 3,
-  isTranscript: (name) => name.endsWith('.jsonl'),
+  isTranscript: (name) => /\.jsonl(\.zst)?$/.test(name),
   sessionOf,
   open,
 };

@@ -1,6 +1,7 @@
 // Grok logs what it shows, call by call, but usage only as one sum for each prompt, with its subagents' included.
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { unescape as percentDecode } from 'node:querystring';
 import type { Block, Message } from '../../model/conversation.ts';
 import { asArray, asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
 import { type Lane, MAIN_LANE } from '../../model/turn.ts';
@@ -27,13 +28,25 @@ function sessionOf(path: string): string {
   return basename(dirname(path));
 }
 
+function foldersIn(dir: string): string[] {
+  return readdirSync(dir, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? join(dir, entry.name) : [],
+  );
+}
+
 /** Only the parent's folder says whose subagent a session is. */
+function parentIn(projects: string[], id: string): string | undefined {
+  const parent = projects.flatMap(foldersIn).find((session) => existsSync(join(session, 'subagents', id)));
+  return parent && basename(parent);
+}
+
 function placeOf(path: string, summary: JsonObject): Origin & { lane: Lane } {
   const id = sessionOf(path);
-  const cwd = asString(asObject(summary.info).cwd) ?? '';
-  if (summary.session_kind !== 'subagent') return { sessionId: id, cwd, lane: MAIN_LANE };
   const project = dirname(dirname(path));
-  const parent = readdirSync(project).find((session) => existsSync(join(project, session, 'subagents', id)));
+  const cwd = asString(asObject(summary.info).cwd) ?? percentDecode(basename(project));
+  if (summary.session_kind !== 'subagent') return { sessionId: id, cwd, lane: MAIN_LANE };
+  // One that works in a worktree lies under another project than its parent.
+  const parent = parentIn([project], id) ?? parentIn(foldersIn(dirname(project)), id);
   return { sessionId: parent ?? id, cwd, lane: { kind: 'subagent', id, label: asString(summary.agent_name) ?? null } };
 }
 
@@ -96,7 +109,7 @@ function open({ path, modifiedAt, from, emit }: Reading): Reader {
       ? { ...place, sessionId: author }
       : { ...place, branchedFrom: asString(summary.parent_session_id) };
     const call = {
-      marks: [markOf('grok', promptId, startedAt)],
+      marks: [markOf('grok', promptId ?? meta.eventId ?? place.sessionId, startedAt)],
       at: startedAt,
       endedAt: at,
       input: waiting,
@@ -110,7 +123,7 @@ function open({ path, modifiedAt, from, emit }: Reading): Reader {
     const update = asObject(asObject(line.params).update);
     const meta = asObject(asObject(line.params)._meta);
     if (!turn && waiting.length === 0) bookmark = { ...position, memory: {} };
-    at = timeOf(meta.agentTimestampMs) ?? at;
+    at = timeOf(meta.agentTimestampMs) ?? timeOf(Number(asNumber(line.timestamp)) * 1000) ?? at;
     model = asString(asObject(update._meta).modelId) ?? model;
 
     const [said, heard] = [replyBlock(update), inputBlock(update)];

@@ -161,6 +161,17 @@ test('a last result that was never answered is kept, and moves to its answer if 
   ]);
 });
 
+test('what the user types while the agent works is a prompt too, and a login marks the cost', async () => {
+  const s = claudeSession();
+  const queued = s.line({ type: 'attachment', attachment: { type: 'queued_command', prompt: 'Use pnpm' } });
+  const { store, runId } = await imported(s, [
+    { type: 'api-request-route', credential: 'login' },
+    queued,
+    s.answer('OK'),
+  ]);
+  expect(getRun(store, runId)).toMatchObject({ title: 'Use pnpm', login: 'subscription' });
+});
+
 test('secrets are replaced in text, titles and errors', async () => {
   const s = claudeSession();
   const secret = `ghp_${'a1B2c3D4e5F6'.repeat(3)}`;

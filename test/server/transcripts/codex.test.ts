@@ -2,13 +2,20 @@ import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readEvents } from '../../../server/store/events.ts';
-import { codexThread, LONG_AGO, transcriptHome } from '../../support/transcripts.ts';
+import { codexThread, jsonl, LONG_AGO, transcriptHome } from '../../support/transcripts.ts';
 
 async function imported(thread, lines) {
   const home = transcriptHome();
   home.write(thread.path, lines);
   await home.import();
   return home;
+}
+
+/** A zstd frame of one raw block, since Node 20 has no compressor. */
+function zstdFrame(bytes) {
+  const header = Buffer.from('28b52ffd0050000000', 'hex');
+  header.writeUIntLE((bytes.length << 3) | 1, 6, 3);
+  return Buffer.concat([header, bytes]);
 }
 
 const withoutLast = ({ event }) => ({
@@ -48,6 +55,16 @@ test('an archived session is read, and one that is archived after its import is 
 
   expect(await home.import()).toMatchObject({ runs: 1, turns: 1 });
   expect(home.totals().turns).toBe(2);
+});
+
+test('a session that Codex has compressed is read, and a damaged one is named', async () => {
+  const t = codexThread();
+  const home = transcriptHome();
+  home.write(`${t.path}.zst`, zstdFrame(Buffer.from(jsonl([t.opening(), t.usage(1000, 10).event]))));
+  const damaged = home.write(`${codexThread().path}.zst`, 'not zstd at all, though it is named so');
+
+  expect(await home.import()).toMatchObject({ turns: 1, unreadable: [{ path: damaged }] });
+  expect(await home.import()).toMatchObject({ turns: 0, skipped: 0 });
 });
 
 test("a fork that points into its parent's file does not count the parent's last call again", async () => {
