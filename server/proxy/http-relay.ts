@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { PassThrough, type Readable } from 'node:stream';
+import { finished, PassThrough, type Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../model/error.ts';
@@ -77,7 +77,8 @@ export function answerCopier(url: URL, response: ServerResponse, tap: CallTap): 
       const failure = describeFailure(url, error);
       tap.end({ how: 'reset', error: failure });
       if (response.headersSent || isReset(error)) reset(response);
-      else void sendAnswer(response, errorAnswer(502, `could not reach ${failure}`));
+      // An agent that is still sending would see a broken pipe, and not the reason.
+      else finished(response.req, () => sendAnswer(response, errorAnswer(502, `could not reach ${failure}`)));
     },
   };
 }

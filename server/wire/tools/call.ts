@@ -32,7 +32,11 @@ function patchedFiles(text: string): string[] {
 /** `source` is the text in which a patch would be. */
 function describe(name: string, input: JsonObject, source: string): ToolUse {
   const kind = name.startsWith('mcp__') ? 'mcp' : (KINDS.get(name) ?? 'other');
-  const subject = firstOf(input, SUMMARY_KEYS) ?? firstOf(input, Object.keys(input)) ?? source;
+  const subject =
+    asString(asObject(asArray(input.questions)[0]).question) ??
+    firstOf(input, SUMMARY_KEYS) ??
+    firstOf(input, Object.keys(input)) ??
+    source;
   // Grok and Codex have no skill tool: they read the skill's file.
   const skill = kind === 'read' && SKILL_FILE.exec(firstOf(input, PATH_KEYS) ?? '')?.[1];
   if (skill) return { name, kind: 'skill', summary: oneLine(skill), paths: [], others: [] };
