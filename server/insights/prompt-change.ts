@@ -30,13 +30,14 @@ function toolChange(allBefore: ToolSpec[], allAfter: ToolSpec[]): string | undef
 
 function textChange(before: string, after: string): string | undefined {
   if (before === after) return undefined;
-  let at = 0;
-  while (before[at] === after[at]) at++;
-  const lines = before.slice(0, at).split('\n');
-  const from = at - Math.min(QUOTE_LEAD, lines.at(-1)?.length ?? 0);
-  const quote = (text: string): string =>
-    oneLine(text.slice(from).trimStart().split('\n', 1)[0] ?? '', QUOTE_CHARACTERS);
-  return `line ${lines.length}: "${quote(before)}" became "${quote(after)}"`;
+  const [was, is] = [before.split('\n'), after.split('\n')];
+  let row = 0;
+  while (was[row] === is[row]) row++;
+  const [old, changed] = [was[row] ?? '', is[row] ?? ''];
+  let column = 0;
+  while (column < old.length && old[column] === changed[column]) column++;
+  const quote = (line: string): string => oneLine(line.slice(Math.max(0, column - QUOTE_LEAD)), QUOTE_CHARACTERS);
+  return `line ${row + 1}: "${quote(old)}" became "${quote(changed)}"`;
 }
 
 export function promptChange(before: Prompt, after: Prompt): Pick<CacheMiss, 'cause' | 'detail'> | undefined {

@@ -1,6 +1,7 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { configPath } from '../../server/config/config.ts';
 import { homeAt } from '../../server/config/home.ts';
 import { stopHub } from '../../server/hub/client.ts';
 import { openDashboard } from '../../server/hub/open.ts';
@@ -59,8 +60,11 @@ async function perform(store: Store, drawBadge: DrawBadge, interrupted: Promise<
 export async function runDemo(drawBadge: DrawBadge): Promise<void> {
   const interrupted = interruption();
   const folder = mkdtempSync(join(tmpdir(), 'herdlens-demo-'));
+  const home = homeAt(folder);
   try {
-    await withStore(homeAt(folder), (store) => perform(store, drawBadge, interrupted));
+    // The hub would otherwise read the user's real history into the demo.
+    writeFileSync(configPath(home), '[transcripts]\nfollow = false\n');
+    await withStore(home, (store) => perform(store, drawBadge, interrupted));
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
   }

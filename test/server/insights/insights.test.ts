@@ -1,0 +1,146 @@
+import { expect, test } from 'vitest';
+import { cacheReport } from '../../../server/insights/cache.ts';
+import { contextBreakdown } from '../../../server/insights/context.ts';
+import { footprint } from '../../../server/insights/footprint.ts';
+import { getRun } from '../../../server/store/runs.ts';
+import { scratchUser } from '../../support/cli.ts';
+import { scratchStore } from '../../support/scratch.ts';
+import { seedRun } from '../../support/seed.ts';
+import { MINUTE, sized, startScene } from '../signals/scene.ts';
+
+const tool = (name, tokens, more = {}) => ({ name, description: 'word'.repeat(tokens), input_schema: {}, ...more });
+const SKILLS =
+  'The following skills are available for use:\n\n- tidy: Tidies.\nAnd more.\n- pdf:fill: Fills forms.\n\nToday is Monday.';
+
+test("context: names each part, and adds up to the provider's count", async () => {
+  const user = scratchUser();
+  const scene = await startScene({ home: user.home });
+  const memory = `<system-reminder>\nContents of /srv/shop/CLAUDE.md (project instructions):\n\n${'Rule.\n'.repeat(900)}</system-reminder>`;
+  scene.body.tools.push(
+    tool('mcp__github__search', 3000),
+    tool('mcp__github__merge', 1000),
+    tool('mcp__idle__x', 5000, { defer_loading: true }),
+  );
+  scene.body.messages = [
+    { role: 'user', content: [memory, '# AGENTS.md is what I want changed'].map((text) => ({ type: 'text', text })) },
+    { role: 'system', content: SKILLS },
+  ];
+  await scene.turns({ shell: 'cat big.log', output: 'line\n'.repeat(8000) }, { shell: 'ls' }, sized(31_001));
+
+  const { tokens, parts, estimated } = await user.json(['context', scene.run.id]);
+  const items = Object.fromEntries(parts.map((part) => [part.category, part.items.map(({ name }) => name)]));
+  expect([tokens, parts.reduce((sum, part) => sum + part.tokens, 0), estimated]).toEqual([31_001, 31_001, true]);
+  expect(Object.keys(items).slice(0, 3)).toEqual(['tool-results', 'mcp', 'memory']);
+  expect(items).toMatchObject({ mcp: ['github'], memory: ['/srv/shop/CLAUDE.md'], skills: ['tidy', 'pdf:fill'] });
+  expect(items['tool-results'][0]).toBe('Bash(cat big.log)');
+  expect((await user.run(['context', scene.run.id])).stdout).toMatch(/MCP servers +~8\.\dK +26%/);
+
+  const first = contextBreakdown(scene.store, getRun(scene.store, scene.run.id), 1);
+  expect(first.parts.map(({ category }) => category)).not.toContain('tool-results');
+  expect((await user.json(['context', scene.run.id, '--at', String(first.seq)])).turnId).toBe(1);
+  expect((await user.json(['context', scene.run.id, '--at', '999'])).error.code).toBe('no-such-turn');
+});
+
+test("context: a transcript's turn says why it has no parts", () => {
+  const store = scratchStore();
+  const run = seedRun(store, { kind: 'transcript' });
+  run.turn({ source: 'transcript', dialect: null });
+  expect(contextBreakdown(store, run)).toMatchObject({
+    tokens: 1000,
+    parts: [],
+    unavailable: expect.stringContaining('transcript'),
+  });
+});
+
+test('cache: each miss with its cause, the place of the change, and its cost', async () => {
+  const user = scratchUser();
+  const scene = await startScene({ home: user.home });
+  const { body } = scene;
+  const changes = [
+    () => body.tools.push(tool('mcp__notes__find', 10)),
+    () => Object.assign(body, { system: 'Be brief.\nToday is Tuesday.' }),
+    () => Object.assign(body.messages[2], { content: 'Cleared.' }),
+    () => {},
+    () => Object.assign(body, { model: 'claude-sonnet-4-5' }),
+  ];
+  await scene.turns(sized(80_000), sized(80_000, 80_000));
+  for (const change of changes) {
+    change();
+    await scene.turns(sized(80_000), sized(80_000, 80_000));
+  }
+  body.messages = [{ role: 'user', content: 'A summary.' }];
+  await scene.turn(sized(20_000, 10_000));
+
+  const { misses, extra } = await user.json(['cache', scene.run.id]);
+  expect(misses.map(({ cause, detail, extra }) => [cause, detail, Number(extra.costUsd.toFixed(4))])).toEqual([
+    ['tools', 'the tools changed: added mcp__notes__find', 0.092],
+    ['system', 'the system prompt changed at line 2: "" became "Today is Tuesday."', 0.092],
+    ['history', 'message 3 of 11 changed at line 1: "Go on." became "Cleared."', 0.092],
+    ['unknown', 'the request did not change: the provider dropped it', 0.092],
+    ['model', 'the model changed from claude-haiku-4-5 to claude-sonnet-4-5', 0.276],
+    ['compaction', 'the conversation was compacted', 0.0345],
+  ]);
+  expect(extra).toEqual({ costUsd: 0.6785, confidence: 'exact' });
+  expect((await user.run(['cache', scene.run.id])).stdout).toContain('6 misses cost $0.68 extra');
+});
+
+test('cache: a session resumed past the lifetime misses, and a subagent starting afresh does not', () => {
+  const store = scratchStore();
+  const written = { sessionId: 's', usage: { cacheWrite5m: 50_000 } };
+  seedRun(store, { startedAt: 1e12 }).turn(written);
+  const resumed = seedRun(store, { startedAt: 1e12 + 20 * MINUTE });
+  resumed.turn(written);
+  resumed.turn({ ...written, lane: { kind: 'subagent', id: 'x', label: null } });
+  resumed.turn({ sessionId: 's', model: 'no-such-model', usage: { input: 50_000 } });
+  expect(cacheReport(store, getRun(store, resumed.id))).toMatchObject({
+    misses: [
+      { cause: 'idle', detail: "idle for 20m, past the cache's 5m", tokens: 50_000 },
+      { cause: 'model', extra: { costUsd: null } },
+    ],
+    extra: { confidence: 'partial' },
+  });
+});
+
+test('footprint: only observes under five sessions, and then suggests', async () => {
+  const user = scratchUser();
+  const scene = await startScene({ home: user.home, project: user.cwd });
+  const wide = ['a', 'b', 'c', 'd'].map((name) => tool(`mcp__wide__${name}`, 500));
+  scene.body.tools.push(
+    tool('mcp__idle__x', 4000),
+    tool('mcp__busy__x', 3000),
+    ...wide,
+    tool('mcp__lazy__x', 900, { defer_loading: true }),
+  );
+  async function session(...calls) {
+    scene.session += '+';
+    scene.body.messages = [
+      { role: 'user', content: 'Go.' },
+      { role: 'system', content: SKILLS },
+    ];
+    await scene.turn(sized(20_000));
+    for (const [name, input = {}] of calls) await scene.turn({ tool: { name, input }, ...sized(20_000, 20_000) });
+  }
+  const verdicts = ({ capabilities }) => Object.fromEntries(capabilities.map(({ name, verdict }) => [name, verdict]));
+  await session(['mcp__busy__x'], ['mcp__busy__x'], ['mcp__wide__a'], ['Skill', { skill: 'tidy' }]);
+  for (const _ of [2, 3, 4]) await session(['mcp__busy__x']);
+  const early = footprint(scene.store, { project: user.cwd });
+  expect(verdicts(early)).toMatchObject({ idle: 'observe', busy: 'observe', wide: 'observe', lazy: 'deferred' });
+  expect(early.capabilities.filter(({ suggestion }) => suggestion)).toEqual([]);
+
+  await session();
+  const result = await user.json(['footprint']);
+  const [idle, busy] = result.capabilities;
+  expect(verdicts(result)).toMatchObject({ idle: 'defer', busy: 'keep', wide: 'filter', tidy: 'review' });
+  expect(busy).toMatchObject({ eligibleSessions: 5, usedSessions: 4, calls: 5 });
+  expect(result.capabilities.find(({ name }) => name === 'tidy')).toMatchObject({ kind: 'skill', calls: 1 });
+  // Written five times at $1.25 a million, and read seven times at $0.10.
+  expect(idle.cost).toEqual({
+    costUsd: expect.closeTo((idle.tokens * (5 * 1.25 + 7 * 0.1)) / 1e6, 6),
+    confidence: 'estimated',
+  });
+  expect((await user.run(['footprint', '--run', scene.run.id])).stdout).toContain(
+    'idle: Experimental: try deferring it',
+  );
+  expect(footprint(scene.store, { project: '/elsewhere' }).sessions).toBe(0);
+  expect(footprint(scene.store, { project: null, now: Date.now() + 8 * 24 * 60 * MINUTE }).sessions).toBe(0);
+});

@@ -1,0 +1,21 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { distFile } from '../../../server/config/install.ts';
+import { scratchDir } from '../../support/scratch.ts';
+
+test('with no terminal the demo plays through, shows its trouble, and leaves nothing behind', async () => {
+  const root = scratchDir();
+  const env = { HOME: join(root, 'home'), TMPDIR: join(root, 'tmp') };
+  for (const folder of Object.values(env)) mkdirSync(folder);
+
+  const { stdout } = await execa(process.execPath, [distFile('demo.js')], { env, extendEnv: false, stdin: 'ignore' });
+
+  expect(stdout).toContain('the agents are scripted');
+  expect(stdout).toMatch(/http:\/\/127\.0\.0\.1:\d+\/\S+/);
+  expect(stdout).toMatch(/░+▂+▃+ +31%\n.*loop: npm test ×5/);
+  expect(stdout).toMatch(/flaky-test +codex +looping +npm test failed 5× the same/);
+  expect(stdout).toMatch(/db-migrate +claude +blocked +wants: Bash\(rm -rf build\)/);
+  expect(Object.values(env).flatMap((folder) => readdirSync(folder))).toEqual([]);
+});

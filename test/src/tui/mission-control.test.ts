@@ -1,0 +1,93 @@
+import { Chalk } from 'chalk';
+import { expect, test, vi } from 'vitest';
+import { HerdlensError } from '../../../server/model/error.ts';
+import { writePanes } from '../../../server/store/panes.ts';
+import { putQuota } from '../../../server/store/write/apply.ts';
+import { missionControlView } from '../../../src/tui/mission-control/run.ts';
+import { paneOf, recorded, UNLINKED, watchPanes } from '../../server/signals/panes.ts';
+import { scratchStore } from '../../support/scratch.ts';
+import { seedRun } from '../../support/seed.ts';
+
+function openBoard(actions = {}) {
+  const writer = scratchStore();
+  const runs = [165_000, 20_000].map((contextTokens) => {
+    const run = seedRun(writer, { startedAt: Date.now() - 2000 });
+    run.turn({ contextTokens });
+    return run;
+  });
+  const panes = [paneOf('api', recorded(runs[0])), paneOf('docs', recorded(runs[1])), paneOf('stray', UNLINKED)];
+  watchPanes(writer, panes);
+  const quit = vi.fn();
+  const view = missionControlView(scratchStore(writer.home), actions, quit);
+
+  function screen() {
+    view.tick.run();
+    return view.render({ width: 110, height: 24, chalk: new Chalk({ level: 0 }) }).join('\n');
+  }
+  async function press(...keys) {
+    for (const key of keys) await view.onKey(key);
+    return screen();
+  }
+  const rows = () =>
+    screen()
+      .match(/^ [ ▶] \w+/gm)
+      .map((row) => row.trim());
+  return { writer, runs, panes, quit, screen, press, rows };
+}
+
+test('the selection stays on its agent when rows move, and goes to the nearest when it closes', async () => {
+  const { writer, runs, panes, press, rows } = openBoard();
+  await press('down', 'j');
+  expect(rows()).toEqual(['api', 'stray', '▶ docs']);
+
+  writePanes(writer, 'herdr', panes.with(1, { ...panes[1], state: 'blocked' }));
+  expect(rows()).toEqual(['▶ docs', 'api', 'stray']);
+  runs[1].end();
+  writePanes(writer, 'herdr', panes.toSpliced(1, 1));
+  expect(rows()).toEqual(['▶ api', 'stray']);
+});
+
+test("keys run the host's actions on the selected agent, and only those that it has are offered", async () => {
+  const focus = vi.fn(async () => undefined);
+  const relaunch = async ({ name }) => {
+    throw new HerdlensError('busy', `${name} is busy.`);
+  };
+  const { press, screen } = openBoard({ focus, relaunch, dashboard: async ({ name }) => `Opened ${name}.` });
+  expect(screen()).toContain('enter focus · d dashboard · r relaunch recorded');
+  expect(await press('down', 'enter')).toContain('Herdr names no session for it. Relaunch it.');
+  expect(focus).toHaveBeenCalledExactlyOnceWith(expect.objectContaining({ name: 'stray' }));
+  expect(await press('d')).toContain('Opened stray.');
+  expect(await press('r')).toContain('stray is busy.');
+  expect(await press('f', '?')).toMatch(/^(?![\s\S]*Fork)[\s\S]*Relaunch its session/);
+});
+
+test('search, the filter and snoozing narrow the list, and Escape undoes before it quits', async () => {
+  const { press, rows, quit } = openBoard();
+  await press('/', ...'DOCSq', 'backspace', 'enter');
+  expect(rows()).toEqual(['▶ docs']);
+  await press('escape', 'home', 'tab');
+  expect(rows()).toEqual(['▶ api', 'stray']);
+  expect(await press('s')).toContain('Snoozed context on api for 30m.');
+  expect(rows()).toEqual(['▶ stray']);
+  expect(await press('escape', 'down', ' ')).toContain('context is snoozed');
+  await press('u', 'escape');
+  expect(rows()).toEqual(['▶ api', 'stray', 'docs']);
+  expect(quit).not.toHaveBeenCalled();
+  await press('escape');
+  expect(quit).toHaveBeenCalledOnce();
+});
+
+test("the header has each account's tightest window", () => {
+  const { writer, screen } = openBoard();
+  const windows = [300, 10_080].map((minutes) => ({ minutes, used: minutes === 300 ? 0.1 : 0.22, resetsAt: null }));
+  putQuota(writer, {
+    agent: 'codex',
+    account: 'work',
+    at: Date.now(),
+    source: 'wire',
+    plan: null,
+    unlimited: false,
+    windows,
+  });
+  expect(screen().split('\n')[0]).toMatch(/^ 3 agents · today \$0\.0\d · \$0\.0\d\/h +Codex \(work\) week 22%$/);
+});
