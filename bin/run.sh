@@ -2,6 +2,7 @@
 # run.sh PROGRAM [ARGS]: runs dist/PROGRAM. Herdr's own PATH may have no node, so one is found, and remembered.
 root=${0%/*}/..
 memo=$HERDR_PLUGIN_STATE_DIR/node
+draft=$memo.$$
 node=
 
 fail() {
@@ -23,9 +24,20 @@ real_node() {
     console.log(process.execPath)' 2>/dev/null
 }
 
+# Into a file, and for ten seconds at most: an rc file may hang, or leave a program running that would hold a pipe open.
+node_in_shell() {
+  sh "$root/bin/shell.sh" --run 'echo; node -p process.execPath' </dev/null >"$draft" 2>/dev/null &
+  shell=$!
+  (sleep 10 && kill -KILL "$shell") >/dev/null 2>&1 &
+  wait "$shell"
+  kill "$!" 2>/dev/null
+  grep '^/.*node$' "$draft" | tail -n 1
+  rm -f "$draft"
+}
+
 find_node() {
   real_node "$(command -v node)" && return
-  real_node "$(sh "$root/bin/shell.sh" --run 'echo; node -p process.execPath' </dev/null 2>/dev/null | sed -n '/^\/.*node$/p' | tail -n 1)" && return
+  real_node "$(node_in_shell)" && return
   for candidate in /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node "$HOME"/.volta/bin/node \
     "$HOME"/.nvm/versions/node/*/bin/node "$HOME"/.local/share/fnm/node-versions/*/installation/bin/node \
     "$HOME"/.local/share/mise/installs/node/*/bin/node "$HOME"/.asdf/installs/nodejs/*/bin/node; do
@@ -39,7 +51,8 @@ shift
 
 [ -f "$memo" ] && read -r node <"$memo"
 if [ ! -x "$node" ]; then
+  mkdir -p "$HERDR_PLUGIN_STATE_DIR"
   node=$(find_node) || fail 'No Node.js 20.19 or later was found. Install it, and put it on the PATH in your shell.'
-  echo "$node" >"$memo.$$" && mv "$memo.$$" "$memo"
+  echo "$node" >"$draft" && mv "$draft" "$memo"
 fi
 exec "$node" "$program" "$@"

@@ -48,3 +48,8 @@ export async function openPane(
 ): Promise<void> {
   await herdr.call('plugin.pane.open', { plugin_id: PLUGIN_ID, entrypoint, focus: true, cwd: origin.cwd, env });
 }
+
+/** For a command with no terminal: its output reaches nobody, and toasts are off by default. */
+export function showMessage(plugin: Plugin, message: string): Promise<void> {
+  return openPane(plugin, 'message', { HERDLENS_MESSAGE: message });
+}

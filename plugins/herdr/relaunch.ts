@@ -8,6 +8,7 @@ import type { Store } from '../../server/store/store.ts';
 import { type Herdr, unlessGone } from './client.ts';
 import { commandLine, type Launch, launchInTab } from './launch.ts';
 import type { Plugin } from './plugin.ts';
+import type { ProcessInfo } from './protocol.ts';
 import { resumeLaunch } from './sessions.ts';
 
 /** The first Ctrl-C may only clear a draft, and the second only ask for a third. */
@@ -15,6 +16,8 @@ const MOST_PRESSES = 4;
 const PRESS_MS = 400;
 const EXIT_MS = 15_000;
 const POLL_MS = 100;
+
+const SHELL = /^-?((ba|da|fi|k|tc|z)?sh|nu|pwsh|xonsh|elvish)$/;
 
 function keyPrefix(socket: string): string {
   return `relaunch:${socket}:`;
@@ -45,17 +48,21 @@ export function takeRelaunches(
   });
 }
 
+/** Not by `shell_pid`: the agent may have been started in a subshell, or be the pane's first process itself. */
+function isAtPrompt({ foreground_processes: processes }: ProcessInfo): boolean {
+  return processes.length > 0 && processes.every(({ name }) => SHELL.test(name));
+}
+
 /** Ctrl-C, as a typed `/exit` would be sent along with any draft, and a signal would leave the terminal in raw mode. */
 async function quitAgent(herdr: Herdr, pane_id: string): Promise<'at-prompt' | 'closed' | 'still-running'> {
-  let hasLeftShell = false;
+  let wasAtPrompt = false;
   for (let waited = 0; waited < EXIT_MS; waited += POLL_MS) {
     const info = (await unlessGone(herdr.call('pane.process_info', { pane_id })))?.process_info;
     if (!info) return 'closed';
-    // Where the agent is the pane's first process there is no shell, and the pane closes with it.
-    const isShellInFront = info.foreground_process_group_id === info.shell_pid;
-    if (isShellInFront && hasLeftShell) return 'at-prompt';
-    hasLeftShell ||= !isShellInFront;
-    if (waited % PRESS_MS === 0 && waited < MOST_PRESSES * PRESS_MS) {
+    // Twice over, as a wrapper script outlives its agent by a moment.
+    if (wasAtPrompt && isAtPrompt(info)) return 'at-prompt';
+    wasAtPrompt = isAtPrompt(info);
+    if (!wasAtPrompt && waited % PRESS_MS === 0 && waited < MOST_PRESSES * PRESS_MS) {
       await unlessGone(herdr.call('pane.send_input', { pane_id, keys: ['ctrl+c'] }));
     }
     await sleep(POLL_MS);

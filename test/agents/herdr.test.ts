@@ -10,9 +10,14 @@ import { startProvider } from '../support/provider.ts';
 /** What each agent shows once it takes a prompt. */
 const READY = { claude: /for shortcuts|shift\+tab/i, codex: /›/, grok: /❯/ };
 
-/** Keys, gateways and the agents' PATH are set in the rc file only. Each reply counts 50,000 prompt tokens. */
-async function withAgents(version) {
-  const provider = await startProvider({ script: [{ text: 'All done here.', usage: { input: 50_000, output: 100 } }] });
+const REPLY = { text: 'All done here.', usage: { input: 50_000, output: 100 } };
+
+/** Each reply's 50,000 tokens, as a share of the window that the agent itself counts from. */
+const CONTEXT = { claude: '13%', codex: '19%', grok: '10%' };
+
+/** Keys, gateways and the agents' PATH are set in the rc file only. */
+async function withAgents(version, script = [REPLY]) {
+  const provider = await startProvider({ script });
   onTestFinished(provider.close);
   const machine = pluginMachine(version);
   const cwd = join(machine.home, 'my shop');
@@ -33,7 +38,7 @@ async function withAgents(version) {
   const herdr = await watchedHerdr({ machine, terminal: 'tmux' });
   herdr.shell.cwd = cwd;
 
-  const sees = (pane, pattern) => eventually(() => expect(pane.terminal.screen()).toMatch(pattern), 25_000);
+  const sees = (pane, pattern) => eventually(() => expect(pane.terminal.screen()).toMatch(pattern), 60_000);
 
   async function launch(agent) {
     await herdr.invoke(`launch-${agent}`);
@@ -41,7 +46,7 @@ async function withAgents(version) {
   }
 
   async function ask(pane, agent, prompt = 'Say hello') {
-    await eventually(() => expect(pane.agent).toBe(agent), 25_000);
+    await eventually(() => expect(pane.agent, pane.terminal.screen()).toBe(agent), 60_000);
     await sees(pane, READY[agent]);
     pane.terminal.type(prompt);
     await sees(pane, new RegExp(prompt));
@@ -51,7 +56,7 @@ async function withAgents(version) {
       if (!asked) pane.terminal.type('\r');
       expect(asked, pane.terminal.screen()).toBe(true);
     };
-    await vi.waitFor(submit, { timeout: 25_000, interval: 400 });
+    await vi.waitFor(submit, { timeout: 60_000, interval: 400 });
   }
   return { herdr, provider, cwd, sees, launch, ask };
 }
@@ -63,12 +68,21 @@ test.each(['0.8.2', '0.9.5'])(
     const panes = { claude: await launch('claude'), codex: await launch('codex'), grok: await launch('grok') };
 
     for (const [agent, pane] of Object.entries(panes)) {
-      await herdr.shows(pane, /^\?\nready/, 25_000);
+      await herdr.shows(pane, /^\?\nready/, 60_000);
       await ask(pane, agent, `Say hello as ${agent}`);
       await herdr.shows(pane, /^░{15}[▂▃] +\d+%\n~?\$0\.\d+ · (now|\dm)$/);
+      expect(herdr.badge(pane)[0]).toContain(CONTEXT[agent]);
       const run = unendedRuns(herdr.store).find((candidate) => candidate.agent === agent);
       await eventually(() => expect(herdr.stored(pane).link).toEqual({ kind: 'recorded', runId: run.id }));
     }
+
+    // Herdr's own resume command bypasses the recorder. Only from 0.9.2 can we give it another.
+    const cost = herdr.badge(panes.claude)[1].split(' ')[0];
+    herdr.setSession(panes.claude, unendedRuns(herdr.store).find(({ agent }) => agent === 'claude').sessionId);
+    await Promise.all([panes.codex, panes.grok].map((pane) => herdr.closePane(pane)));
+    await herdr.restart();
+    const restored = version === '0.8.2' ? `${cost} · not recorded` : 'ready · send a prompt';
+    await eventually(() => expect(herdr.badge(panes.claude)[1]).toBe(restored), 60_000);
   },
 );
 
@@ -79,7 +93,7 @@ test.each(Object.keys(READY))(
     const pane = herdr.addPane({ cwd, command: ['bash', '-i'] });
     herdr.focus(pane);
     pane.terminal.type(agent === 'codex' ? 'codex --no-daemon\r' : `${agent}\r`);
-    await herdr.shows(pane, /not linked/, 25_000);
+    await herdr.shows(pane, /not linked/, 60_000);
 
     herdr.setStatus(pane, 'working');
     await herdr.passed();
@@ -96,13 +110,13 @@ test.each(Object.keys(READY))(
     pane.terminal.type('an unsent draft');
     await sees(pane, /an unsent draft/);
     herdr.setStatus(pane, 'idle');
-    await herdr.shows(pane, /ready/, 25_000);
+    await herdr.shows(pane, /ready/, 60_000);
     await ask(pane, agent, 'And the carpenter');
     await herdr.shows(pane, /\$0\.\d+ · (now|\dm)$/);
 
     await eventually(() => expect(pane.resumeArgv).toBeDefined());
     await herdr.restart();
-    await herdr.shows(pane, /ready/, 25_000);
+    await herdr.shows(pane, /ready/, 60_000);
     await ask(pane, agent, 'And the oysters');
     await herdr.shows(pane, /\$0\.\d+ · (now|\dm)$/);
     const sent = provider.requests.map(({ body }) => JSON.stringify(body ?? ''));
@@ -110,3 +124,35 @@ test.each(Object.keys(READY))(
     expect(sent.some((body) => body.includes('unsent draft'))).toBe(false);
   },
 );
+
+test('fork-pane opens the chosen checkpoint on the chosen model beside its parent, with a badge of its own', async () => {
+  const { herdr, provider, sees, launch, ask } = await withAgents('0.8.2', [
+    { shell: 'echo draft > notes.txt' },
+    REPLY,
+  ]);
+  const parent = await launch('claude');
+  await ask(parent, 'claude');
+  await herdr.shows(parent, /13%/);
+  const before = herdr.badge(parent)[1].split(' ')[0];
+
+  await herdr.invoke('fork-pane');
+  const picker = herdr.pluginPane('fork-pane');
+  await sees(picker, /▶ After 1 turn.*before its reply\s+The start.*before Bash\(echo draft/);
+  picker.terminal.type('\r');
+  await sees(picker, /onto which model/);
+  picker.terminal.type('j');
+  await sees(picker, /▶ (?!.*the same model)/);
+  const [, model] = /▶ (\S+)/.exec(picker.terminal.screen());
+  picker.terminal.type('\r');
+
+  await eventually(() => expect(herdr.pluginPane('fork')?.tab).toBe(parent.tab));
+  const fork = herdr.pluginPane('fork');
+  await herdr.shows(fork, /%\n~?\$/);
+  expect(provider.requests.findLast(({ kind }) => kind === 'main').body.model).toBe(model);
+  const [parentRun, forkRun] = unendedRuns(herdr.store);
+  expect(forkRun).toMatchObject({ kind: 'fork', parent: { runId: parentRun.id, model } });
+  await eventually(() =>
+    expect([parent, fork].map((pane) => herdr.stored(pane).link.runId)).toEqual([parentRun.id, forkRun.id]),
+  );
+  expect(herdr.badge(parent)[1]).toContain(before);
+});

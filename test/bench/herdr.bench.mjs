@@ -6,8 +6,11 @@ import { build } from 'esbuild';
 import { history } from '../support/history.mjs';
 import { figure, median, usageOf, wallMs } from './measure.mjs';
 
+/** An argument such as 0.05 shrinks the stores and the waits, to try the script out. */
+const SCALE = Number(process.argv[2] ?? 1);
+const scaled = (count) => Math.ceil(count * SCALE);
 const PANES = 50;
-const IDLE_MS = 40_000;
+const IDLE_MS = scaled(60_000);
 /** Real Herdr looks for a request's line this often, so it is the longest that a call waits. */
 const HERDR_POLL_MS = 100;
 
@@ -86,7 +89,8 @@ async function scene(stored, upstream = '') {
   return { machine, herdr, store, agents, watcher, close };
 }
 
-async function refreshCpuMs({ agents, watcher }, rounds) {
+async function refreshCpuMs({ agents, watcher }, count) {
+  const rounds = scaled(count);
   const before = usageOf(watcher).cpuMs;
   for (let round = 0; round < rounds; round++) {
     const { run, pane } = agents[round % PANES];
@@ -104,7 +108,7 @@ function hookRatio({ herdr, machine }) {
   };
   const options = { env: { ...herdr.env, ...plugin } };
   machine.write('empty.js', '');
-  const rounds = Array.from({ length: 31 }, () => [
+  const rounds = Array.from({ length: scaled(31) }, () => [
     wallMs(['sh', 'bin/run.sh', 'hook.cjs'], options),
     wallMs([process.execPath, join(machine.home, 'empty.js')], options),
   ]);
@@ -139,8 +143,8 @@ function latency(name, times) {
 }
 
 const provider = await startProvider({ script: () => ({ text: 'Done.', usage: { input: 10_000, output: 100 } }) });
-const small = await scene(20_000, provider.url);
-await sleep(15_000);
+const small = await scene(scaled(20_000), provider.url);
+await sleep(scaled(15_000));
 const before = usageOf(small.watcher).cpuMs;
 await sleep(IDLE_MS);
 figure(
@@ -158,22 +162,22 @@ hookRatio(small);
 const takeTurn = await launchedTurns(small);
 small.herdr.switches.delayMs = HERDR_POLL_MS;
 const times = [];
-while (times.length < 30) times.push(await takeTurn());
+while (times.length < scaled(30)) times.push(await takeTurn());
 latency("from a turn's end to its badge", times);
 
-history({ dir: join(small.machine.home, 'history'), turns: 20_000 });
+history({ dir: join(small.machine.home, 'history'), turns: scaled(20_000) });
 renameSync(join(small.machine.home, 'history'), join(small.machine.home, '.claude'));
 const importing = [];
-while (small.store.value("SELECT count(*) FROM turns WHERE source = 'transcript'") < 40_000)
+while (small.store.value("SELECT count(*) FROM turns WHERE source = 'transcript'") < scaled(40_000))
   importing.push(await takeTurn());
 latency('the same during a first import of 20,000 turns', importing);
-await sleep(30_000);
+await sleep(scaled(30_000));
 const { residentMib, peakMib } = usageOf(small.watcher);
 figure('the watcher 30 s after that import, memory', residentMib, ' MiB', 100, `peak ${peakMib.toFixed(0)} MiB`);
 await small.close();
 await provider.close();
 
-const large = await scene(200_000);
+const large = await scene(scaled(200_000));
 await refreshCpuMs(large, 20);
 const atLarge = await refreshCpuMs(large, 60);
 figure(

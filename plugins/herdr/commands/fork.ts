@@ -6,6 +6,7 @@ import { getRun } from '../../../server/store/runs.ts';
 import { withStore } from '../../../server/store/settle.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { type Checkpoint, checkpointsOf, whyNoSnapshots } from '../../../src/capture/snapshots/checkpoints.ts';
+import { readGateway } from '../../../src/runs/gateway/gateway.ts';
 import { type Choice, pick } from '../../../src/tui/picker.ts';
 import { launchBeside } from '../launch.ts';
 import type { Plugin } from '../plugin.ts';
@@ -36,14 +37,15 @@ function checkpointChoices(store: Store, run: Run): Choice<Checkpoint>[] {
 function modelChoices(store: Store, current: string | null): Choice<string[]>[] {
   const sql = "SELECT model FROM slot_totals WHERE slot > ? AND model != '' GROUP BY model ORDER BY sum(nano_usd) DESC";
   const recent = store.all<{ model: string }>(sql, Date.now() - RECENT_MS).map(({ model }) => model);
-  const others = [...new Set([...recent, ...NEWEST_PRICED])].filter((model) => model !== current);
+  const gateway = readGateway(store.home)?.models ?? [];
+  const others = [...new Set([...gateway, ...recent, ...NEWEST_PRICED])].filter((model) => model !== current);
+  const detailOf = (model: string): string => {
+    if (gateway.includes(model)) return 'at your gateway';
+    return recent.includes(model) ? 'used lately' : '';
+  };
   return [
     { label: current ?? 'Its own', detail: 'the same model', value: [] },
-    ...others.map((model) => ({
-      label: model,
-      detail: recent.includes(model) ? 'used lately' : '',
-      value: [`--model=${model}`],
-    })),
+    ...others.map((model) => ({ label: model, detail: detailOf(model), value: [`--model=${model}`] })),
   ];
 }
 

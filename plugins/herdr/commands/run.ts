@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Env } from '../../../server/config/home.ts';
 import { HerdlensError, messageOf } from '../../../server/model/error.ts';
 import { oneLine } from '../../../server/model/format.ts';
-import { loadPlugin, openPane } from '../plugin.ts';
+import { loadPlugin, openPane, type Plugin, showMessage } from '../plugin.ts';
 import { wakeWatcher } from '../wake.ts';
 import { ACTIONS, PANES } from './table.ts';
 
@@ -15,12 +15,19 @@ async function showUntilKey(message: string): Promise<void> {
   process.stdin.destroy();
 }
 
+async function enter(given: Env): Promise<Plugin> {
+  const plugin = await loadPlugin(given);
+  // For the programs that we start: the hub, the browser, git.
+  Object.assign(process.env, plugin.env);
+  return plugin;
+}
+
 async function runPane(id: string, given: Env): Promise<void> {
   if (id === 'message') return showUntilKey(given.HERDLENS_MESSAGE ?? '');
   try {
     const pane = PANES[id];
     if (!pane) throw new HerdlensError('no-such-pane', `This build of herdlens has no pane "${id}". Install it again.`);
-    const outcome = await pane(await loadPlugin(given));
+    const outcome = await pane(await enter(given));
     if (typeof outcome === 'string') await showUntilKey(outcome);
   } catch (error) {
     process.exitCode = 1;
@@ -29,13 +36,12 @@ async function runPane(id: string, given: Env): Promise<void> {
 }
 
 async function runAction(id: string, given: Env): Promise<void> {
-  const plugin = await loadPlugin(given);
+  const plugin = await enter(given);
   try {
     await (ACTIONS[id]?.(plugin) ?? openPane(plugin, id));
   } catch (error) {
-    // An action's output reaches nobody, and toasts are off by default.
     process.exitCode = 1;
-    await openPane(plugin, 'message', { HERDLENS_MESSAGE: messageOf(error) });
+    await showMessage(plugin, messageOf(error));
   }
 }
 

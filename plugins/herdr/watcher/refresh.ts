@@ -6,7 +6,7 @@ import { fleet } from '../../../server/signals/fleet.ts';
 import { livePanes, writePanes } from '../../../server/store/panes.ts';
 import { dataVersion, type Store } from '../../../server/store/store.ts';
 import { isHerdrAbsent } from '../client.ts';
-import type { Plugin } from '../plugin.ts';
+import { type Plugin, showMessage } from '../plugin.ts';
 import type { Snapshot } from '../protocol.ts';
 import { relaunch, takeRelaunches } from '../relaunch.ts';
 import { DEFAULT_SETTINGS, readSettings, type Settings } from '../settings.ts';
@@ -82,10 +82,7 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
     for (const { pane, launch } of takeRelaunches(plugin, store, last.panes)) {
       // Not awaited: an agent can take seconds to quit.
       relaunch(plugin, pane, launch)
-        .catch((error) => {
-          log(error);
-          return herdr.call('notification.show', { title: 'Not relaunched', body: messageOf(error).slice(0, 240) });
-        })
+        .catch((error) => showMessage(plugin, messageOf(error)))
         .catch(log);
     }
   }

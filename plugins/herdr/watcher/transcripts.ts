@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { distFile } from '../../../server/config/install.ts';
 import type { Plugin } from '../plugin.ts';
@@ -8,7 +8,7 @@ import type { Log } from './log.ts';
 export async function followInBackground({ env }: Plugin, log: Log, signal: AbortSignal): Promise<void> {
   const worker = new Worker(distFile('follower.js'), { env });
   // Not terminate(): in the middle of a query, the SQLite addon would abort the process.
-  signal.addEventListener('abort', () => worker.postMessage('stop'));
+  addAbortListener(signal, () => worker.postMessage('stop'));
   worker.on('message', log);
   await once(worker, 'exit').catch(log);
 }

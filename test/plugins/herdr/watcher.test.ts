@@ -86,6 +86,23 @@ test('the watcher outlasts a slow Herdr, is replaced after SIGKILL, and ends wit
   expect(existsSync(watcherSocket(herdr.socket))).toBe(false);
 });
 
+test('the watcher goes on after a Herdr that did not answer, or that dropped its events', async () => {
+  const herdr = await watchedHerdr({ version: '0.9.5' });
+  const { pane, run } = herdr.recorded();
+  await herdr.shows(pane, /ready/);
+  const [watcher, asked] = [await herdr.watcher(), herdr.requests.length];
+
+  herdr.switches.silent = true;
+  await eventually(() => expect(herdr.requests.length).toBeGreaterThan(asked));
+  herdr.switches.silent = false;
+  herdr.loseEvents();
+  run.spend(1);
+
+  await herdr.shows(pane, /\$1\.00/);
+  await eventually(() => expect(herdr.subscribers()).toBe(1));
+  expect(await herdr.watcher()).toBe(watcher);
+});
+
 test('a disabled plugin takes its tokens away and ends', async () => {
   const herdr = await watchedHerdr();
   const { pane } = herdr.recorded();

@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { eventually, watchedHerdr } from '../support/herdr/watched.ts';
+
+const sees = (pane, pattern) => eventually(() => expect(pane.terminal.screen()).toMatch(pattern));
+
+test('Mission Control opens once, and its keys reach the panes', async () => {
+  const herdr = await watchedHerdr({ terminal: 'tmux' });
+  const { pane, run } = herdr.recorded({ label: 'db-migrate', workspace: 'api' });
+  run.spend(6.02);
+  herdr.setStatus(pane, 'blocked');
+
+  await herdr.invoke('mission-control');
+  const board = herdr.pluginPane('mission-control');
+  await sees(board, /NEEDS YOU\s+▶ db-migrate.*blocked.*\$6\.02/);
+  board.terminal.type('f');
+  await sees(board, /db-migrate has no checkpoint yet/);
+  board.terminal.type('r');
+  await sees(board, /nothing to relaunch/);
+  board.terminal.type('\r');
+  await eventually(() => expect(herdr.session.focused()).toBe(pane));
+
+  await herdr.invoke('mission-control');
+  expect(herdr.session.focused()).toBe(board);
+  board.terminal.type('q');
+  await eventually(() => expect(herdr.pluginPane('mission-control')).toBeUndefined());
+
+  await herdr.invoke('capability-footprint');
+  await sees(herdr.pluginPane('capability-footprint'), /footprint/i);
+});
+
+test("with no session to resume, a relaunch offers Herdr's integration; a declined one does nothing", async () => {
+  const herdr = await watchedHerdr({ terminal: 'tmux' });
+  const unlinked = herdr.typed(herdr.addPane({ label: 'docs' }));
+
+  await herdr.invoke('relaunch-all');
+  const offer = herdr.pluginPane('relaunch-all');
+  await sees(offer, /docs is not linked[\s\S]*▶ Install it for claude/);
+  offer.terminal.type('\r');
+  await sees(offer, /Installed/);
+  expect(existsSync(join(herdr.machine.home, '.claude/hooks/herdr-agent-state.sh'))).toBe(true);
+  offer.terminal.type(' ');
+  await eventually(() => expect(herdr.pluginPane('relaunch-all')).toBeUndefined());
+
+  herdr.setSession(unlinked, 'reported');
+  await herdr.shows(unlinked, /not recorded/);
+  await herdr.invoke('relaunch-all');
+  await sees(herdr.pluginPane('relaunch-all'), /docs \(claude, w1:p2\): now/);
+  herdr.pluginPane('relaunch-all').terminal.type('j\r');
+  await eventually(() => expect(herdr.pluginPane('relaunch-all')).toBeUndefined());
+  await herdr.passed();
+  expect(herdr.requests.filter(({ method }) => method === 'pane.send_input')).toEqual([]);
+});
