@@ -1,4 +1,5 @@
-const MONTH = '(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*';
+const MONTH =
+  '(?:(?:Jan|Febr?)(?:uary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Oct(?:ober)?|(?:Sept?|Nov|Dec)(?:ember)?)';
 const WEEKDAY = '(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? ';
 const CLOCK = '\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d+)?)?';
 
@@ -10,7 +11,7 @@ const VOLATILE: [name: string, pattern: RegExp][] = [
   // Claude Code files a task's output under the project's path, written with dashes.
   ['tmp', /(?<=\/)-[\w-]+(?=\/‹id›\/)/g],
   ['date', new RegExp(`\\b\\d{4}-\\d\\d-\\d\\d(?:[T ]${CLOCK}(?:Z| ?[+-]\\d\\d:?\\d\\d)?)?`, 'g')],
-  ['date', new RegExp(`\\b(?:${WEEKDAY})?(?:${MONTH} +\\d\\d?\\b|\\d\\d? ${MONTH}\\b)(?:,? \\d{4}\\b)?`, 'g')],
+  ['date', new RegExp(`\\b(?:${WEEKDAY})?(?:${MONTH} +\\d\\d?(?:,? \\d{4})?|\\d\\d? ${MONTH} \\d{4})\\b`, 'g')],
   ['date', /\b1[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b/g],
   ['time', new RegExp(`(?<![\\w:.])${CLOCK}(?: [AP]M)?(?: [A-Z]{3,4} \\d{4})?(?![\\w:])`, 'g')],
   ['id', /\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b/g],

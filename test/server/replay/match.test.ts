@@ -73,6 +73,7 @@ test.each([
 
 test.each([
   ['4 passed', '3 passed'],
+  ['Marker 1', 'Marker 2'],
   ['a.js:10:15', 'a.js:10:16'],
   ['total 1234567', 'total 1234568'],
   ['/tmp/work/a.txt', '/tmp/work/b.txt'],
