@@ -131,8 +131,8 @@ test('tool-failures: seven of the last ten, each result counted once', async () 
 });
 
 test("latency: three slow starts against the run's own normal, but not two", async () => {
-  const scene = await startScene({ config: '[signals]\nlatency_seconds = 0.2\n' });
-  const slow = { text: 'Hm.', delayMs: 250 };
+  const scene = await startScene({ config: '[signals]\nlatency_seconds = 0.55\n' });
+  const slow = { text: 'Hm.', delayMs: 300 };
   await scene.turns(...times(7, () => ({})), slow, slow);
   expect(scene.signals()).toEqual([]);
   await scene.turn(slow);

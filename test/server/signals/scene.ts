@@ -28,7 +28,7 @@ export async function startScene({ home = scratchHome(), config = undefined, ...
   const provider = await startProvider({ script: () => next });
   const run = runStart(fields);
   const routes = [{ prefix: '', upstream: provider.url, provider: 'anthropic' }];
-  const spec = { home, run, token: 'token', routes, network: networkOf({}, '/'), ifEmpty: '', snapshots: null };
+  const spec = { home, run, token: randomUUID(), routes, network: networkOf({}, '/'), ifEmpty: '', snapshots: null };
   const recorder = await startRecorder(spec, { host: '127.0.0.1', port: 0 }, [budgetStop]);
   let closed: Promise<unknown> | undefined;
   const end = () => (closed ??= recorder.close(0));
@@ -61,7 +61,7 @@ export async function startScene({ home = scratchHome(), config = undefined, ...
         'x-claude-code-session-id': scene.session,
         ...scene.headers,
       };
-      const url = `http://127.0.0.1:${recorder.port}/token/v1/messages`;
+      const url = `http://127.0.0.1:${recorder.port}/${spec.token}/v1/messages`;
       return fetch(url, { method: 'POST', headers, body: JSON.stringify(scene.body) });
     },
 
