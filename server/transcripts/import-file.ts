@@ -1,8 +1,6 @@
 import { closeSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate as nextLoop } from 'node:timers/promises';
-import { formatBytes } from '../model/format.ts';
-import { asObject, isObject, type JsonObject, parseJson } from '../model/json.ts';
 import { promptTokens } from '../model/usage.ts';
 import type { Store } from '../store/store.ts';
 import { getTurn } from '../store/turns.ts';
@@ -11,9 +9,10 @@ import { resumePoint, type SkippedLine, saveCursor, saveSkipped } from './cursor
 import type { TranscriptFile } from './files.ts';
 import { type Found, markOf, type Position } from './format.ts';
 import { FORMATS } from './formats.ts';
-import { type Line, linesOf, MAX_LINE_BYTES } from './lines.ts';
+import { linesOf } from './lines.ts';
 import { hashMark, markedTurn, removeMark } from './marks.ts';
 import { type OpenTranscript, openTranscript } from './open.ts';
+import { HALF_WRITTEN, parseLine } from './parse-line.ts';
 import { type Importer, prepareWrites } from './save.ts';
 
 export interface Pace {
@@ -27,22 +26,6 @@ const QUIET_MS = 5 * 60_000;
 const BATCH_FINDINGS = 200;
 const BATCH_BYTES = 2 * 1024 * 1024;
 const MAX_TOKENS = 1e10;
-const HALF_WRITTEN = 'The file ends in the middle of this line.';
-
-/** The line's object, or why it has none. Undefined for a blank line. */
-function parseLine({ text, isWhole }: Line): JsonObject | string | undefined {
-  if (text === null) return `It is longer than ${formatBytes(MAX_LINE_BYTES)}.`;
-  if (!/\S/.test(text)) return undefined;
-  const value = parseJson(text);
-  if (value === undefined && text.slice(0, 8).includes('\0'))
-    return 'It holds NUL bytes: the file is damaged, or is not UTF-8.';
-  if (value === undefined) return isWhole ? 'It is not valid JSON.' : HALF_WRITTEN;
-  if (!isObject(value)) return 'It is not a JSON object.';
-  // Agents add kinds of bookkeeping line all the time. One that holds usage is another matter.
-  return value.type !== 'assistant' && asObject(value.message).usage
-    ? 'It holds usage, but its type is unknown.'
-    : value;
-}
 
 function isAbsurd(found: Found): boolean {
   return (

@@ -9,12 +9,18 @@ import { type Metering, UNMETERED } from '../../wire/metering.ts';
 import { type Found, type FoundTurn, markOf } from '../format.ts';
 
 /** The first line of a response, as far as it tells that response from others. */
-export interface Opening {
+interface Opening {
   id: string | undefined;
   /** Claude's own name for the request, else the provider's. */
   request: string | undefined;
   isOwnRequest: boolean;
   promptTokens: number;
+}
+
+export interface Progress {
+  first: Opening;
+  /** Its newest line says that it has no stop reason yet. */
+  isUnfinished: boolean;
 }
 
 /** The subagent under whose name side calls are logged. */
@@ -40,13 +46,14 @@ export function openingOf(line: JsonObject): Opening {
  * A response takes one line for each block. Ids cannot settle which lines belong together, since a gateway may give
  * none or always the same; and tools start while the response streams, so their results can come between its lines.
  */
-export function continues(first: Opening, line: JsonObject, isAfterInput: boolean): boolean {
+export function continues({ first, isUnfinished }: Progress, line: JsonObject, isAfterInput: boolean): boolean {
   const next = openingOf(line);
   const isOtherRequest = first.request !== undefined && next.request !== undefined && next.request !== first.request;
   if (next.id !== first.id || isOtherRequest || line.apiBlockIndex === 0) return false;
   if (first.isOwnRequest) return true;
   const isSamePrompt = next.promptTokens === first.promptTokens;
-  if (!isAfterInput) return isSamePrompt || first.promptTokens === 0 || next.promptTokens === 0;
+  // Server-side tools make the prompt grow within one response.
+  if (!isAfterInput) return isUnfinished || isSamePrompt || first.promptTokens === 0 || next.promptTokens === 0;
   const isCall = readEntry(line.message)?.blocks[0]?.type === 'tool-call';
   return isSamePrompt && first.id !== undefined && (first.request !== undefined || isCall);
 }

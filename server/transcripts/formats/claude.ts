@@ -24,8 +24,8 @@ import {
   laneOf,
   marksOf,
   meteringOf,
-  type Opening,
   openingOf,
+  type Progress,
   runFieldsOf,
   sideCallOf,
   windowBetasOf,
@@ -55,7 +55,7 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
   const memory: Memory = { sessionId: sessionOf(path), cwd: '', at: modifiedAt, prompts: [], ...from.memory };
   const agentType = asString(sidecar(path.replace(/\.jsonl.*$/, '.meta.json')).agentType);
   // Both are by lane, because older versions wrote subagents into their parent's file.
-  const answers = new Map<string | null, { turn: FoundTurn; opening: Opening }>();
+  const answers = new Map<string | null, Progress & { turn: FoundTurn }>();
   const waiting = new Map<string | null, Message[]>();
   let bookmark: Bookmark = from;
   let inputStart: Bookmark | undefined;
@@ -102,7 +102,7 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
     const message = asObject(line.message);
     const { id: lane } = laneOf(line, agentType);
     let answer = answers.get(lane);
-    if (answer && continues(answer.opening, line, waiting.has(lane))) inputStart = undefined;
+    if (answer && continues(answer, line, waiting.has(lane))) inputStart = undefined;
     else {
       memory.parent = copiedFrom(line) ?? memory.parent;
       const opening = openingOf(line);
@@ -111,9 +111,10 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
         responseId: opening.id ?? null,
         model: asString(message.model) ?? null,
       };
-      answer = { turn: { ...beginTurn(line, position), ...named }, opening };
+      answer = { turn: { ...beginTurn(line, position), ...named }, first: opening, isUnfinished: true };
       answers.set(lane, answer);
     }
+    answer.isUnfinished = message.stop_reason === null;
     const { turn } = answer;
     const metering = meteringOf(message.usage);
     // Early lines hold an unfinished output count.

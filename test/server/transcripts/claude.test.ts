@@ -76,6 +76,17 @@ test('equal answers with equal usage and one id are separate turns when a prompt
   expect(totals().turns).toBe(2);
 });
 
+test('a response whose prompt grows from line to line, as with a web search, is one turn', async () => {
+  const s = claudeSession();
+  const [first, last] = s.answer([
+    { type: 'text', text: 'Searching.' },
+    { type: 'text', text: 'Found it.' },
+  ]);
+  last.message.usage.input_tokens = 9000;
+  const { totals } = await imported(s, [first, last]);
+  expect(totals()).toMatchObject({ turns: 1, input: 9000, output: 100 });
+});
+
 test('a copy with new uuids and times is known by its ids', async () => {
   const s = claudeSession();
   const lines = [s.user('Hi'), ...s.answer('Hello')];

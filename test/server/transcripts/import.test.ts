@@ -107,17 +107,23 @@ test('lines that cannot be read are counted once and listed, and the rest is kep
   const novel = { type: 'novel', message: { usage: { input_tokens: 5 } } };
   const path = home.write(
     s.path,
-    jsonl([s.answer('A', { input: 1e18 }), s.answer('B'), '{"cut', '[1]', novel]).concat('{"half'),
+    jsonl([
+      s.answer('A', { input: 1e18 }),
+      s.answer('B'),
+      '{"cut',
+      '[1]',
+      s.answer('C', { input: '12' }),
+      novel,
+    ]).concat('{"half'),
   );
-  expect(await home.import()).toMatchObject({ turns: 1, skipped: 4 });
+  expect(await home.import()).toMatchObject({ turns: 1, skipped: 5 });
 
   home.age(s.path);
   expect(await home.import()).toMatchObject({ turns: 0, skipped: 1 });
   expect(skippedLines(home.store).map((line) => [line.path, line.reason])).toEqual(
-    [/impossible/, /not valid JSON/, /not a JSON object/, /type is unknown/, /ends in the middle/].map((why) => [
-      path,
-      expect.stringMatching(why),
-    ]),
+    [/impossible/, /not valid JSON/, /not a JSON object/, /not numbers/, /type is unknown/, /ends in the middle/].map(
+      (why) => [path, expect.stringMatching(why)],
+    ),
   );
 });
 
