@@ -10,6 +10,7 @@ import { readEvents } from '../../server/store/events.ts';
 import { tryLock } from '../../server/store/lock.ts';
 import { getRun } from '../../server/store/runs.ts';
 import { checkpointsOf, filesOf } from '../../src/capture/snapshots/checkpoints.ts';
+import { snapshotExtension } from '../../src/capture/snapshots/extension.ts';
 import { gitFields } from '../../src/capture/snapshots/git.ts';
 import { snapshotObserver } from '../../src/capture/snapshots/observer.ts';
 import { shadowOf } from '../../src/capture/snapshots/shadow.ts';
@@ -78,6 +79,7 @@ export function observedRun(store, cwd, { alsoCapture = [], ...fields } = {}) {
     },
   };
   let observer = snapshotObserver(context);
+  snapshotExtension({ ...context, hint: (hint) => observer?.hint(hint) });
   let waiting = [];
   const run = () => getRun(store, seeded.id);
 

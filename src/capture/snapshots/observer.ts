@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { codeOf, messageOf } from '../../../server/model/error.ts';
 import type { ObservedTurn, Observer, ObserverContext } from '../../../server/recording/observer.ts';
-import type { RecordingSpec } from '../../../server/recording/spec.ts';
+import type { GlanceHint, SnapshotSpec } from './extension.ts';
+import type { Glance } from './take/glance.ts';
 import { realPath } from './paths.ts';
 import { type SnapshotSettings, snapshotSettings } from './settings.ts';
 import { shadowOf } from './shadow.ts';
@@ -9,7 +10,11 @@ import { createCamera, type Shot } from './take/camera.ts';
 import { folderAt, holdsUserHome, rootAround } from './take/folder.ts';
 import { createJournal, isFromBefore } from './take/journal.ts';
 
-type Context = ObserverContext<RecordingSpec & { snapshots: { alsoCapture: string[] } | null }>;
+type Context = ObserverContext<SnapshotSpec>;
+
+interface Watch extends Required<Omit<Observer, 'hint'>> {
+  offer(glance: Glance): void;
+}
 
 const NEVER = Number.POSITIVE_INFINITY;
 const MOST_FAILURES_IN_A_ROW = 3;
@@ -18,7 +23,7 @@ const LONGEST_CLOSE_MS = 10_000;
 /** Of the newest, for telling in which turn a file changed. */
 const TURNS_REMEMBERED = 256;
 
-function watch(context: Context, root: string, settings: SnapshotSettings): Required<Observer> {
+function watch(context: Context, root: string, settings: SnapshotSettings, first?: Glance): Watch {
   const { spec, record, notify } = context;
   const stop = new AbortController();
   const shadow = { ...shadowOf(spec.home, spec.run), signal: stop.signal };
@@ -75,9 +80,11 @@ function watch(context: Context, root: string, settings: SnapshotSettings): Requ
   const firstActsAt = new Promise<number>((resolve) => {
     beginActing = resolve;
   });
-  if (!journal.isResumed) snapshot(Date.now(), firstActsAt);
+  if (first) camera.offer(first);
+  if (!journal.isResumed) snapshot(first?.startedAt ?? Date.now(), firstActsAt);
 
   return {
+    offer: camera.offer,
     turnStarted(turn) {
       if (turn.lane.kind !== 'main') return;
       endWaits();
@@ -118,15 +125,21 @@ export function snapshotObserver(context: Context): Observer | undefined {
   }
 
   // `claude --worktree` makes its folder after it has started.
-  const begin = (): Required<Observer> | undefined =>
-    existsSync(cwd) ? watch(context, rootAround(cwd), settings) : undefined;
-  let watching = begin();
+  const begin = (first?: Glance): Watch | undefined =>
+    existsSync(cwd) ? watch(context, rootAround(cwd), settings, first) : undefined;
+  let watching: Watch | undefined;
   return {
+    hint(hint) {
+      if (hint.kind !== 'glance') return;
+      const { glance } = hint as GlanceHint;
+      if (!watching) watching = begin(glance);
+      else if (glance) watching.offer(glance);
+    },
     turnStarted(turn) {
       if (turn.lane.kind === 'main') watching ??= begin();
       watching?.turnStarted(turn);
     },
     turnEnded: (turn) => watching?.turnEnded(turn),
-    close: async () => watching?.close(),
+    close: async () => (watching ?? begin())?.close(),
   };
 }

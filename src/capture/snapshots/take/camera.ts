@@ -6,9 +6,9 @@ import { fitWithin } from '../prune.ts';
 import { MEBIBYTE, type SnapshotSettings } from '../settings.ts';
 import { createShadow, indexPath, keepTrees, type Shadow, seedIndexPath, withShadowLock } from '../shadow.ts';
 import { type Folder, listFiles } from './folder.ts';
-import { createGlancer, type Glance } from './glance.ts';
+import { type Glance, glanceAt } from './glance.ts';
 import { removeEntries, type Staged } from './stage.ts';
-import { stagedBy, stageGlance } from './stage-glance.ts';
+import { changesBetween, stageChanges, stagedBy } from './stage-glance.ts';
 import { stageScan } from './stage-scan.ts';
 
 export interface Shot extends Staged {
@@ -18,13 +18,16 @@ export interface Shot extends Staged {
 }
 
 export interface Camera {
+  /** A glance that was taken elsewhere, for `shoot` to use if it is the earliest that will do. */
+  offer(glance: Glance): void;
   /** The folder as it is at `since` or later. Calls that one look can answer get the same promise. */
   shoot(since: number): Promise<Shot>;
   /** Resolves when nothing is under way, and leaves the index for the project's next run. */
   close(): Promise<void>;
 }
 
-const MOST_HELD_BYTES = 4 * MEBIBYTE;
+/** In glances that wait for git. */
+const MOST_HELD_BYTES = 32 * MEBIBYTE;
 /** Requests that never pause must not keep git running all the time. */
 const LONGEST_REST_MS = 200;
 const SIZE_CHECKS_PER_CAP = 20;
@@ -33,7 +36,8 @@ export function createCamera(shadow: Shadow, runId: string, folder: Folder, sett
   const place = { ...shadow, workTree: folder.root, index: indexPath(shadow, runId) };
   const cap = settings.max_store_mb * MEBIBYTE;
   const tracked = new Set<string>();
-  const glanceAt = createGlancer(folder);
+  let offered: Glance[] = [];
+  let lastGlance: Glance | undefined;
   let isSmall = true;
   let heldBytes = 0;
   let uncheckedBytes = Number.POSITIVE_INFINITY;
@@ -57,14 +61,25 @@ export function createCamera(shadow: Shadow, runId: string, folder: Folder, sett
     return written;
   }
 
-  async function develop(glance: Glance, startedAt: number): Promise<Shot> {
+  async function develop(glance: Glance, before: Glance | undefined): Promise<Shot> {
+    const { startedAt } = glance;
     heldBytes -= glance.bytes;
     if (hasFailed) return scan({ startedAt });
-    if (tree !== undefined && glance.changes.size === 0) return { ...stagedBy(glance, tracked), startedAt, tree };
+    const changes = changesBetween(before, glance);
+    if (tree !== undefined && changes.size === 0) return { ...stagedBy(glance, changes, tracked), startedAt, tree };
     return withShadowLock(shadow, async () => {
-      await stageGlance(place, folder, glance, tracked);
-      return { ...stagedBy(glance, tracked), startedAt, tree: await writeTree() };
+      await stageChanges(place, folder, changes, tracked);
+      return { ...stagedBy(glance, changes, tracked), startedAt, tree: await writeTree() };
     });
+  }
+
+  /** Whatever comes near a limit is left to a scan, which enforces them. */
+  function glanceSince(since: number): Glance | undefined {
+    offered = offered.filter(({ startedAt }) => startedAt >= since);
+    const glance = offered.shift() ?? glanceAt(folder, lastGlance);
+    const { max_files, max_file_mb, max_folder_mb } = settings;
+    const room = Math.min(MOST_HELD_BYTES - heldBytes, max_file_mb * MEBIBYTE, max_folder_mb * MEBIBYTE);
+    return glance && glance.bytes <= room && glance.files.size <= max_files ? glance : undefined;
   }
 
   async function startFromSeed(): Promise<void> {
@@ -107,18 +122,16 @@ export function createCamera(shadow: Shadow, runId: string, folder: Folder, sett
   }
 
   return {
+    offer(glance) {
+      if (isSmall) offered.push(glance);
+    },
     shoot(since) {
       if (latest && latest.startedAt > since) return latest.shot;
-      const startedAt = Date.now();
-      const room = Math.min(
-        MOST_HELD_BYTES - heldBytes,
-        settings.max_file_mb * MEBIBYTE,
-        settings.max_folder_mb * MEBIBYTE,
-      );
-      const glance = isSmall ? glanceAt(room) : undefined;
-      if (glance && glance.ctimes.size <= settings.max_files) {
+      const [before, glance] = [lastGlance, isSmall ? glanceSince(since) : undefined];
+      lastGlance = glance;
+      if (glance) {
         heldBytes += glance.bytes;
-        latest = { startedAt, shot: enqueue(() => develop(glance, startedAt)) };
+        latest = { startedAt: glance.startedAt, shot: enqueue(() => develop(glance, before)) };
       } else {
         isSmall = false;
         const look = { startedAt: Number.POSITIVE_INFINITY, shot: enqueue((): Promise<Shot> => scan(look)) };

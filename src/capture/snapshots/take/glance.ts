@@ -1,125 +1,82 @@
 // Starting git takes longer than a quick model and agent need to change the next file. So a small folder is read
 // here and now, in one go, and git gets the bytes later.
-import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { Folder } from './folder.ts';
-import type { Entry } from './stage.ts';
 import { ctimeOf, latestTime, statOf } from './times.ts';
 
-export interface Blob {
-  id: string;
-  entry: Entry;
-  /** As git stores it, before compression. */
-  object: Buffer;
+export interface GlancedFile {
+  /** As git writes it. */
+  mode: 100644 | 100755 | 120000;
+  content: Uint8Array;
+  ctime: number;
+  /** Null when the file was so new that a second change could leave its times as they are. */
+  stamp: string | null;
 }
 
+/** A whole folder, ignored files included. It can be sent to another thread. */
 export interface Glance {
+  startedAt: number;
   readAt: number;
-  /** What differs from the glance before, ignored files included. Null for a file that is gone. */
-  changes: Map<string, Blob | null>;
-  /** Of every file, and of those that are gone. */
-  ctimes: Map<string, number>;
-  foldersChangedAt: number;
+  files: Map<string, GlancedFile>;
+  /** The ctime of each folder. */
+  folders: Map<string, number>;
   bytes: number;
 }
 
-interface Seen {
-  /** Null when the file was so new that a second change could leave its times as they are. */
-  stamp: string | null;
-  entry: Entry;
-}
-
 const MOST_ENTRIES = 400;
+const MOST_BYTES = 2 * 1024 * 1024;
 const UNREAD = new Set(['.git', 'node_modules']);
 
-function stampOf({ ino, size, ctimeMs }: Stats): string {
-  return `${ino} ${size} ${ctimeMs}`;
-}
-
-function readBlob(path: string, stats: Stats): Blob | undefined {
+function orNothing<Value>(read: () => Value): Value | undefined {
   try {
-    const content = stats.isSymbolicLink() ? readlinkSync(path, 'buffer') : readFileSync(path);
-    const object = Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
-    const id = createHash('sha1').update(object).digest('hex');
-    const mode = stats.isSymbolicLink() ? 120000 : stats.mode & 0o100 ? 100755 : 100644;
-    return { id, entry: `${mode} ${id}`, object };
+    return read();
   } catch {
     return undefined;
   }
 }
 
-function namesIn(path: string): string[] {
-  try {
-    return readdirSync(path).filter((name) => !UNREAD.has(name));
-  } catch {
-    return [];
+function listSmall({ root, ownPaths }: Folder): { folders: string[]; paths: string[] } | undefined {
+  // Closing one of the store's files would drop this process's locks on it.
+  const [folders, paths] = [ownPaths.includes('.') ? [] : ['.'], [] as string[]];
+  for (const folder of folders) {
+    const entries = orNothing(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? [];
+    if (folders.length + paths.length + entries.length > MOST_ENTRIES) return undefined;
+    for (const entry of entries) {
+      const path = join(folder, entry.name);
+      if (!UNREAD.has(entry.name) && !ownPaths.includes(path)) (entry.isDirectory() ? folders : paths).push(path);
+    }
   }
+  return { folders, paths };
 }
 
-/** Each ctime is read after the thing that it vouches for. */
-function walk(
-  { root, ownPaths }: Folder,
-  before: ReadonlyMap<string, Seen>,
-  mostBytes: number,
-): { glance: Glance; seen: Map<string, Seen> } | undefined {
-  const glance: Glance = { readAt: 0, changes: new Map(), ctimes: new Map(), foldersChangedAt: 0, bytes: 0 };
-  const seen = new Map<string, Seen>();
+/** A ctime vouches for what was read before it. */
+function readFile(path: string, stats: Stats, known: GlancedFile | undefined, now: number): GlancedFile | undefined {
+  const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+  if (known?.stamp === stamp) return known;
+  const isLink = stats.isSymbolicLink();
+  const content = orNothing(() => (isLink ? readlinkSync(path, 'buffer') : readFileSync(path)));
+  const mode = isLink ? 120000 : stats.mode & 0o100 ? 100755 : 100644;
+  return content && { mode, content, ctime: ctimeOf(path), stamp: latestTime(stats.ctimeMs) < now ? stamp : null };
+}
+
+/** Undefined for a folder that is not small. Only files that have changed since `before` are read. */
+export function glanceAt(folder: Folder, before?: Glance): Glance | undefined {
   const startedAt = Date.now();
-  let entries = 0;
+  const listed = listSmall(folder);
+  if (!listed) return undefined;
+  const found = listed.paths.flatMap((path) => {
+    const stats = statOf(join(folder.root, path));
+    return stats?.isFile() || stats?.isSymbolicLink() ? { path, stats } : [];
+  });
+  const bytes = found.reduce((sum, { stats }) => sum + stats.size, 0);
+  if (bytes > MOST_BYTES) return undefined;
 
-  function visitFile(path: string, stats: Stats): boolean {
-    const known = before.get(path);
-    if (known?.stamp === stampOf(stats)) {
-      seen.set(path, known);
-      glance.ctimes.set(path, stats.ctimeMs);
-      return true;
-    }
-    glance.bytes += stats.size;
-    if (glance.bytes > mostBytes) return false;
-    const blob = readBlob(join(root, path), stats);
-    if (!blob) return true;
-    seen.set(path, { stamp: latestTime(stats.ctimeMs) < startedAt ? stampOf(stats) : null, entry: blob.entry });
-    glance.ctimes.set(path, ctimeOf(join(root, path)));
-    if (blob.entry !== known?.entry) glance.changes.set(path, blob);
-    return true;
+  const files = new Map<string, GlancedFile>();
+  for (const { path, stats } of found) {
+    const file = readFile(join(folder.root, path), stats, before?.files.get(path), startedAt);
+    if (file) files.set(path, file);
   }
-
-  function visitFolder(folder: string): boolean {
-    const names = namesIn(join(root, folder));
-    entries += names.length;
-    const fits = entries <= MOST_ENTRIES && names.every((name) => visit(join(folder, name)));
-    glance.foldersChangedAt = Math.max(glance.foldersChangedAt, ctimeOf(join(root, folder)));
-    return fits;
-  }
-
-  function visit(path: string): boolean {
-    // Closing one of the store's files would drop this process's locks on it.
-    const stats = ownPaths.includes(path) ? undefined : statOf(join(root, path));
-    if (stats?.isDirectory()) return visitFolder(path);
-    return stats?.isFile() || stats?.isSymbolicLink() ? visitFile(path, stats) : true;
-  }
-
-  return visit('.') ? { glance, seen } : undefined;
-}
-
-/** The function gives undefined for a folder with too many files, or more new bytes than it is allowed. */
-export function createGlancer(folder: Folder): (mostBytes: number) => Glance | undefined {
-  let before = new Map<string, Seen>();
-  return (mostBytes) => {
-    let found = walk(folder, before, mostBytes);
-    const rules = (seen: Map<string, Seen>): string =>
-      [...seen].flatMap(([path, { entry }]) => (basename(path) === '.gitignore' ? path + entry : [])).join();
-    // New rules may let in files that have not changed.
-    if (found && before.size > 0 && rules(found.seen) !== rules(before)) found = walk(folder, new Map(), mostBytes);
-    if (!found) return undefined;
-    const { glance, seen } = found;
-    for (const path of before.keys()) {
-      if (seen.has(path)) continue;
-      glance.changes.set(path, null);
-      glance.ctimes.set(path, ctimeOf(join(folder.root, path)));
-    }
-    before = seen;
-    return { ...glance, readAt: Date.now() };
-  };
+  const folders = new Map(listed.folders.map((path) => [path, ctimeOf(join(folder.root, path))]));
+  return { startedAt, readAt: Date.now(), files, folders, bytes };
 }
