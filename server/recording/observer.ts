@@ -21,6 +21,8 @@ export interface ObserverContext<Spec extends RecordingSpec = RecordingSpec> {
 
 /** What a feature adds to the recorder's worker, where it cannot delay the agent. */
 export interface Observer {
+  /** From an extension on the main thread. */
+  hint?(hint: { kind: string }): void;
   turnStarted?(turn: ObservedTurn): void;
   /** `at` is the end of the answer. `firstCallAt` is when its first tool call began to stream, if it made one. */
   turnEnded?(turn: ObservedTurn & { firstCallAt: number | null }): void;

@@ -31,6 +31,7 @@ export type ToScribe =
   | ResponseMessage
   | { type: 'aside'; frame: string }
   | { type: 'event'; event: EventData; extras: EventExtras }
+  | { type: 'hint'; hint: { kind: string } }
   | { type: 'notice'; rule: string; text: string }
   | { type: 'fields'; fields: RunFields }
   /** Each of these two is answered with a `Summary`. */

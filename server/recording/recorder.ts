@@ -56,7 +56,15 @@ export async function startRecorder<Spec extends RecordingSpec>(
     return link.flush();
   };
 
-  const extensions = await extend(factories, { spec, record, notify, relay, flush: async () => void (await flush()) });
+  const hint: ExtensionContext['hint'] = (hint) => link.post({ type: 'hint', hint });
+  const extensions = await extend(factories, {
+    spec,
+    record,
+    notify,
+    hint,
+    relay,
+    flush: async () => void (await flush()),
+  });
   gates.push(...extensions.flatMap(({ gate }) => gate ?? []));
   const endpoints = new Map(extensions.flatMap((extension) => Object.entries(extension.endpoints ?? {})));
   const server = createProxyServer({ ...spec, relay, endpoints });

@@ -4,26 +4,34 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { execaSync } from 'execa';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { describeEvent } from '../../server/model/event.ts';
 import { decompress } from '../../server/store/compression.ts';
 import { readExchange, readRequest, readResponseOf } from '../../server/store/content.ts';
 import { readEvents } from '../../server/store/events.ts';
-import { describeEvent } from '../../server/model/event.ts';
 import { originalPieces } from '../../server/store/pieces.ts';
 import { getRun } from '../../server/store/runs.ts';
 import { turnsOfRun } from '../../server/store/turns.ts';
 import { loadKeys, unseal } from '../../server/store/vault.ts';
 import { attach } from '../../src/runs/attach.ts';
+import { scratchStore } from './scratch.ts';
 
 /** Says the user's last words back, and passes them to a tool, three characters an event. */
 function echo(words, id) {
   const deltas = (index, type, key, text) =>
     text.match(/.{1,3}/gsu).map((part) => ({ type: 'content_block_delta', index, delta: { type, [key]: part } }));
   const events = [
-    { type: 'message_start', message: { id, model: 'claude-haiku-4-5', usage: { input_tokens: 100, output_tokens: 1 } } },
+    {
+      type: 'message_start',
+      message: { id, model: 'claude-haiku-4-5', usage: { input_tokens: 100, output_tokens: 1 } },
+    },
     { type: 'content_block_start', index: 0, content_block: { type: 'text', text: '' } },
     ...deltas(0, 'text_delta', 'text', `You said ${words}`),
-    { type: 'content_block_start', index: 1, content_block: { type: 'tool_use', id: `toolu_${id}`, name: 'Bash', input: {} } },
+    {
+      type: 'content_block_start',
+      index: 1,
+      content_block: { type: 'tool_use', id: `toolu_${id}`, name: 'Bash', input: {} },
+    },
     ...deltas(1, 'input_json_delta', 'partial_json', JSON.stringify({ command: `echo ${words}` })),
     { type: 'message_delta', delta: { stop_reason: 'tool_use' }, usage: { output_tokens: 10 } },
     { type: 'message_stop' },
@@ -55,8 +63,25 @@ export async function echoRun(store, cwd) {
     messages.push({ role: 'assistant', content: `You said ${words}` });
   }
 
-  const read = (reader) => turnsOfRun(store, runId).map((turn) => String(reader(store, turn, originalPieces(store, () => {}))?.body));
-  return { id: runId, say, close, sent, run: () => getRun(store, runId), requests: () => read(readRequest), responses: () => read(readResponseOf) };
+  const read = (reader) =>
+    turnsOfRun(store, runId).map((turn) =>
+      String(
+        reader(
+          store,
+          turn,
+          originalPieces(store, () => {}),
+        )?.body,
+      ),
+    );
+  return {
+    id: runId,
+    say,
+    close,
+    sent,
+    run: () => getRun(store, runId),
+    requests: () => read(readRequest),
+    responses: () => read(readResponseOf),
+  };
 }
 
 export async function finishedEchoRun(store, cwd, ...prompts) {
@@ -75,9 +100,13 @@ export function everythingIn(store) {
     // Closing a database's file here would drop this process's locks.
     .map((path) => (/\.db/.test(path) ? execaSync('cat', [path]).stdout : readFileSync(path, 'utf8')));
   const pieces = store.all('SELECT data FROM pieces').map(({ data }) => data);
-  const originals = store.all('SELECT sealed FROM vault WHERE sealed IS NOT NULL').map(({ sealed }) => unseal(keys, sealed));
+  const originals = store
+    .all('SELECT sealed FROM vault WHERE sealed IS NOT NULL')
+    .map(({ sealed }) => unseal(keys, sealed));
   const bodies = [...pieces, ...originals].map((data) => String(decompress(data)));
-  const joinedDeltas = bodies.map((body) => Array.from(body.matchAll(/"(?:text|partial_json)":"(.*)"\}\}/g), ([, part]) => part).join(''));
+  const joinedDeltas = bodies.map((body) =>
+    Array.from(body.matchAll(/"(?:text|partial_json)":"(.*)"\}\}/g), ([, part]) => part).join(''),
+  );
   // The index's own blocks, where a removed entry's terms linger.
   const index = store.all('SELECT block FROM search_data').map(({ block }) => Buffer.from(block).toString());
   return [...files, ...bodies, ...joinedDeltas, ...index].join('\n');
@@ -87,9 +116,12 @@ export function everythingIn(store) {
 export function assertSound(store) {
   const dangling = `SELECT count(*) FROM links WHERE piece_id NOT IN (SELECT id FROM pieces)
     OR (parent_id != 0 AND parent_id NOT IN (SELECT id FROM links))`;
-  if (store.value('PRAGMA integrity_check') !== 'ok' || store.value(dangling) > 0) throw new Error('The store is damaged.');
+  // On an old connection, the check goes by what it remembers of the search index.
+  const fresh = scratchStore(store.home);
+  expect([fresh.value('PRAGMA integrity_check'), fresh.value(dangling)]).toEqual(['ok', 0]);
   for (const { id } of store.all('SELECT id FROM runs')) {
-    for (const turn of turnsOfRun(store, id)) for (const read of [readRequest, readResponseOf, readExchange]) read(store, turn);
+    for (const turn of turnsOfRun(store, id))
+      for (const read of [readRequest, readResponseOf, readExchange]) read(store, turn);
     readEvents(store, id).forEach(describeEvent);
   }
 }

@@ -100,6 +100,9 @@ class Scribe<Spec extends RecordingSpec> {
       case 'event':
         this.#desk.record(message.event, message.extras);
         break;
+      case 'hint':
+        this.#tell((observer) => observer.hint?.(message.hint));
+        break;
       case 'notice':
         this.#notify(message.rule, message.text);
         break;

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { codeOf, messageOf } from '../../../server/model/error.ts';
 import type { ObservedTurn, Observer, ObserverContext } from '../../../server/recording/observer.ts';
 import type { GlanceHint, SnapshotSpec } from './extension.ts';
-import type { Glance } from './take/glance.ts';
 import { realPath } from './paths.ts';
 import { type SnapshotSettings, snapshotSettings } from './settings.ts';
 import { shadowOf } from './shadow.ts';
 import { createCamera, type Shot } from './take/camera.ts';
 import { folderAt, holdsUserHome, rootAround } from './take/folder.ts';
+import type { Glance } from './take/glance.ts';
 import { createJournal, isFromBefore } from './take/journal.ts';
 
 type Context = ObserverContext<SnapshotSpec>;

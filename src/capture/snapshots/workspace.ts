@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { execa } from 'execa';
 import type { Home } from '../../../server/config/home.ts';
 import { HerdlensError } from '../../../server/model/error.ts';
+import { oneLine } from '../../../server/model/format.ts';
 import type { Run } from '../../../server/model/run.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { type RunFiles, requireFiles } from './checkpoints.ts';
@@ -72,6 +73,13 @@ async function addHistory(root: string, source: string | undefined, head: RunFil
   await borrowHistory(root, source, head.commit).catch(() => beginHistory(root));
 }
 
+async function clone(source: string, target: string): Promise<void> {
+  const { failed, stderr } = await execa('cp', ['-RPp', CLONE_FLAG, source, target], { reject: false });
+  if (!failed) return;
+  const remedy = 'Check its permissions and the free space.';
+  throw new HerdlensError('copy-failed', `${source} could not be copied (${oneLine(stderr)}). ${remedy}`);
+}
+
 /** A folder that a snapshot of the run holds is the agent's work, and no dependency. */
 async function copyDependencies(shadow: Shadow, tree: string, last: string, whole: Copy): Promise<Copy[]> {
   const recorded = new Set(await foldersOf(shadow, last));
@@ -81,7 +89,7 @@ async function copyDependencies(shadow: Shadow, tree: string, last: string, whol
       const [source, folder] = [join(whole.source, path), join(whole.folder, path)];
       if (recorded.has(path) || !existsSync(source) || existsSync(folder) || realPath(folder) !== folder) continue;
       mkdirSync(join(folder, '..'), { recursive: true });
-      await execa('cp', ['-RPp', CLONE_FLAG, realPath(source), folder]);
+      await clone(realPath(source), folder);
       copies.push({ folder, source: realPath(source) });
     }
   }

@@ -15,13 +15,18 @@ test('an eraser made earlier removes a buried text, however it is escaped or cut
     fc.property(letters, fc.integer({ min: 1, max: 6 }), (middle, size) => {
       const secret = `Q${middle}Z`;
       buryText(home, keys, secret);
-      const nested = JSON.stringify({ arguments: JSON.stringify({ command: `a ${secret} b` }) }).replaceAll('é', '\\u00e9');
+      const nested = JSON.stringify({ arguments: JSON.stringify({ command: `a ${secret} b` }) }).replaceAll(
+        'é',
+        '\\u00e9',
+      );
       expect(JSON.parse(JSON.parse(erase(nested, 'json')).arguments).command).toBe('a <scrubbed> b');
 
       const parts = `a ${secret} b`.match(new RegExp(`.{1,${size}}`, 'gsu'));
       const stream = parts.map((text) => `data: ${JSON.stringify({ index: 0, delta: { text } })}\n\n`).join('');
       const events = erase(stream, 'response').trim().split('\n\n');
-      expect(events.map((event) => JSON.parse(event.slice('data: '.length)).delta.text).join('')).toBe('a <scrubbed> b');
+      expect(events.map((event) => JSON.parse(event.slice('data: '.length)).delta.text).join('')).toBe(
+        'a <scrubbed> b',
+      );
     }),
     { seed: 8, numRuns: 40 },
   );

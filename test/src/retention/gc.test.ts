@@ -37,7 +37,11 @@ const hasBodies = (store, runId) => turnsOfRun(store, runId).every(({ hasContent
 test('old runs lose their bodies and keep their ledger, unless they are live or a kept fork came from them', async () => {
   const store = scratchStore();
   const forkOf = (runId) => ({ kind: 'fork', parent: { runId, seq: 1, model: null } });
-  const [old, live, grandparent] = [aged(store, 90, { text: 'ancient' }), aged(store, 80, { live: true }), aged(store, 70)];
+  const [old, live, grandparent] = [
+    aged(store, 90, { text: 'ancient' }),
+    aged(store, 80, { live: true }),
+    aged(store, 70),
+  ];
   const parent = aged(store, 60, forkOf(grandparent));
   const [oldFork, recent] = [aged(store, 50, forkOf(old)), aged(store, 1, forkOf(parent))];
   const before = usage(store);
@@ -50,7 +54,10 @@ test('old runs lose their bodies and keep their ledger, unless they are live or 
   expect(result.runs.map(({ id }) => id)).toEqual([oldFork, old]);
   expect(result.runs).toEqual(preview.runs);
   expect(result.spared.toSorted()).toEqual([live, grandparent, parent].toSorted());
-  expect([old, oldFork, live, grandparent, parent, recent].filter((id) => !hasBodies(store, id))).toEqual([old, oldFork]);
+  expect([old, oldFork, live, grandparent, parent, recent].filter((id) => !hasBodies(store, id))).toEqual([
+    old,
+    oldFork,
+  ]);
   expect(usage(store)).toEqual(before);
   expect(search(store, { text: 'ancient' }).hits).toEqual([]);
   expect((await collectGarbage(store, { olderThanMs: 30 * DAY })).runs).toEqual([]);

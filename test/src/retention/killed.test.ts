@@ -63,7 +63,11 @@ test('gc, rm and scrub can each be killed at any moment, and finish when they ar
 
     const store = scratchStore(user.home);
     const isDone = () => name === 'rm' && old.some((id) => !getRun(store, id));
-    for (const share of fc.sample(fc.integer({ min: 0, max: 80 }), { seed: name.length, numRuns: KILLS, unbiased: true })) {
+    for (const share of fc.sample(fc.integer({ min: 0, max: 80 }), {
+      seed: name.length,
+      numRuns: KILLS,
+      unbiased: true,
+    })) {
       if (isDone()) break;
       const child = user.run(args);
       await whenWorking(user, child);
@@ -77,7 +81,9 @@ test('gc, rm and scrub can each be killed at any moment, and finish when they ar
 
     const expected = scratchStore(undisturbed.home);
     for (const table of ['runs', 'turns', 'events', 'links', 'pieces']) {
-      expect(store.value(`SELECT count(*) FROM ${table}`), `${name} ${table}`).toBe(expected.value(`SELECT count(*) FROM ${table}`));
+      expect(store.value(`SELECT count(*) FROM ${table}`), `${name} ${table}`).toBe(
+        expected.value(`SELECT count(*) FROM ${table}`),
+      );
     }
     expect(usage(store).totals.turns).toBe(turnsLeft);
     expect(store.value('SELECT count(*) FROM turns WHERE run_id = ? AND request_tail IS NOT NULL', kept.id)).toBe(2);

@@ -120,14 +120,19 @@ test('it never says clean of a name, a number, a log, a damaged store, a workspa
   store.close();
 });
 
-test.each(['', 'abc', '    ', 'content', 'assistant', 'scrub', 'fs.change'])('"%s" is refused, and changes nothing', async (text) => {
-  const store = scratchStore();
-  const run = seedRun(store);
-  run.turn({ input: [{ role: 'assistant', blocks: [{ type: 'tool-result', callId: 'c', content: [] }] }] });
-  await expect(scrubRun(store, getRun(store, run.id), { match: [text] })).rejects.toMatchObject({ code: 'bad-match' });
-  expect(everythingIn(store)).not.toContain('<scrubbed>');
-  expect(existsSync(join(store.home.dataDir, 'scrubbed.v1'))).toBe(false);
-});
+test.each(['', 'abc', '    ', 'content', 'assistant', 'scrub', 'fs.change'])(
+  '"%s" is refused, and changes nothing',
+  async (text) => {
+    const store = scratchStore();
+    const run = seedRun(store);
+    run.turn({ input: [{ role: 'assistant', blocks: [{ type: 'tool-result', callId: 'c', content: [] }] }] });
+    await expect(scrubRun(store, getRun(store, run.id), { match: [text] })).rejects.toMatchObject({
+      code: 'bad-match',
+    });
+    expect(everythingIn(store)).not.toContain('<scrubbed>');
+    expect(existsSync(join(store.home.dataDir, 'scrubbed.v1'))).toBe(false);
+  },
+);
 
 test("with no text, the vault forgets the run's secrets", async () => {
   const store = scratchStore();
@@ -145,10 +150,18 @@ test('the command takes the text from stdin, never prints it, and fails when it 
   run.turn(typed(`one ${WORD}, two wombatline`));
   run.end();
 
-  const done = await user.run(['scrub', run.id, '--match', '-', '--match', 'wombatline'], { input: `\uFEFF${WORD}\r\n` });
-  expect(done).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^Took the text out of 1 stored body.*\nClean\./) });
+  const done = await user.run(['scrub', run.id, '--match', '-', '--match', 'wombatline'], {
+    input: `\uFEFF${WORD}\r\n`,
+  });
+  expect(done).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/^Took the text out of 1 stored body.*\nClean\./),
+  });
   expect(everythingIn(store) + done.stdout).not.toMatch(/quokka|wombat/);
 
   writeFileSync(join(user.home.dataDir, 'hub.log'), WORD);
-  expect(await user.run(['scrub', run.id, '--match', WORD])).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('Not clean') });
+  expect(await user.run(['scrub', run.id, '--match', WORD])).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('Not clean'),
+  });
 });

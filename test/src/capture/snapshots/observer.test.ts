@@ -3,12 +3,16 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, syml
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { homeAt } from '../../../../server/config/home.ts';
+import { MAIN_LANE } from '../../../../server/model/turn.ts';
 import { filesOf, listCheckpoints } from '../../../../src/capture/snapshots/checkpoints.ts';
+import { snapshotExtension } from '../../../../src/capture/snapshots/extension.ts';
+import { snapshotObserver } from '../../../../src/capture/snapshots/observer.ts';
 import { sizeOf } from '../../../../src/capture/snapshots/prune.ts';
 import { searchSnapshots } from '../../../../src/capture/snapshots/search.ts';
 import { shadowOf } from '../../../../src/capture/snapshots/shadow.ts';
 import { createWorkspace } from '../../../../src/capture/snapshots/workspace.ts';
 import { scratchDir, scratchStore } from '../../../support/scratch.ts';
+import { seedRun } from '../../../support/seed.ts';
 import {
   ballast,
   commitAll,
@@ -179,6 +183,32 @@ test('a folder that the agent makes after it starts is watched from its first re
   await live.turn();
   await live.end();
   expect(await live.pathsIn(live.checkpoints()[0].tree)).toEqual(['a']);
+});
+
+test("the main thread's glances give true checkpoints to a worker that starts after the files have changed", async () => {
+  const [store, root] = [scratchStore(), writeFiles(scratchDir(), { first: '' })];
+  const run = seedRun(store, { cwd: root, project: root });
+  const spec = { home: store.home, run, snapshots: { alsoCapture: [] } };
+  const backlog = [];
+  await tick();
+  const { gate } = snapshotExtension({ spec, hint: (hint) => backlog.push(['hint', structuredClone(hint)]) });
+  for (const name of ['second', 'third']) {
+    await tick();
+    const at = Date.now();
+    const turn = { callId: Number(run.turn({ startedAt: at })), lane: MAIN_LANE, at };
+    expect(gate.wants({ method: 'POST' })).toBe(false);
+    await tick();
+    backlog.push(['turnStarted', turn], ['turnEnded', { ...turn, firstCallAt: Date.now() }]);
+    writeFiles(root, { [name]: '' });
+  }
+
+  const events = [];
+  const observer = snapshotObserver({ spec, store: () => store, record: (event) => events.push(event) });
+  for (const [method, message] of backlog) observer[method](message);
+  await observer.close();
+
+  const told = events.map((event) => event.path ?? (event.trusted ? 'trusted' : 'late'));
+  expect(told).toEqual(['trusted', 'trusted', 'second', 'trusted', 'third', 'trusted']);
 });
 
 test('a failed request and its retry are one checkpoint, and a run that ends in a tool call has none at its end', async () => {

@@ -1,0 +1,43 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { getRun } from '../../../server/store/runs.ts';
+import { createWorkspace } from '../../../src/capture/snapshots/workspace.ts';
+import { agentEnv } from '../../support/agent-env.ts';
+import { scratchUser } from '../../support/cli.ts';
+import { startProvider } from '../../support/provider.ts';
+import { scratchStore } from '../../support/scratch.ts';
+
+const SCRIPT = [
+  { text: 'One first.', shell: 'echo 1 >> log.txt' },
+  { text: 'Then two.', shell: 'echo 2 >> log.txt' },
+  { text: 'The old file can go.', shell: 'echo 3 >> log.txt; rm old.txt' },
+  { text: 'Done.' },
+];
+
+test.each(['claude', 'codex', 'grok'])(
+  '%s, with a model that answers at once, leaves true checkpoints',
+  async (agent) => {
+    const provider = await startProvider({ script: SCRIPT });
+    onTestFinished(() => provider.close());
+    const user = scratchUser();
+    writeFileSync(join(user.cwd, 'log.txt'), '0\n');
+    writeFileSync(join(user.cwd, 'old.txt'), 'old\n');
+    const { argv, env } = agentEnv({ agent, home: user.userHome, prompt: 'Count', baseUrl: provider.url });
+
+    expect((await user.run(argv, { env })).exitCode).toBe(0);
+
+    const { runId, checkpoints } = await user.json(['checkpoints']);
+    const store = scratchStore(user.home);
+    // A busy machine may cost one in the middle, but must never give a wrong one.
+    expect([checkpoints[0].turn, checkpoints.at(-1).turn]).toEqual([0, 4]);
+    for (const { turn, tree } of checkpoints) {
+      const { root } = await createWorkspace(store, getRun(store, runId), tree, join(user.root, `at-${turn}`));
+      expect(readFileSync(join(root, 'log.txt'), 'utf8')).toBe('0\n1\n2\n3\n'.slice(0, 2 * (turn + 1)));
+    }
+    const [deleted] = (await user.json(['blame', 'old.txt'])).changes;
+    expect(deleted).toMatchObject({ runId, status: 'deleted', turn: 3, said: 'The old file can go.' });
+    expect(deleted.call.summary).toContain('rm old.txt');
+    expect((await user.run(['show'])).stdout).toMatch(/deleted +old\.txt/);
+  },
+);
