@@ -6,4 +6,9 @@ import { snapshotExtension } from '../../capture/snapshots/extension.ts';
 import type { RecorderSpec } from './spec.ts';
 
 /** What every recorder has on its main thread. */
-export const EXTENSIONS: ExtensionFactory<RecorderSpec>[] = [snapshotExtension, captureExtension, budgetStop, interceptExtension];
+export const EXTENSIONS: ExtensionFactory<RecorderSpec>[] = [
+  snapshotExtension,
+  captureExtension,
+  budgetStop,
+  interceptExtension,
+];
