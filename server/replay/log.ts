@@ -37,7 +37,9 @@ export interface Log {
   /** Events wait until there is a recorder. */
   writeTo(record: RecordEvent): void;
   event(event: EventData): void;
-  diverged(drift: Drift, sourceSeq?: number): void;
+  diverged(drift: Drift, sourceSeq?: number | null): void;
+  /** Stops the run too. */
+  unmatched(finding: Finding): Ruling;
   /** Each text is kept once. */
   note(text: string, diff?: string): void;
   dropped(name: string): void;
@@ -52,6 +54,17 @@ export function createLog(): Log {
   const early: Parameters<RecordEvent>[] = [];
   let record: RecordEvent = (...event) => void early.push(event);
 
+  function diverged({ level, detail, diff }: Drift, sourceSeq: number | null = null): void {
+    tally.findings.push({ level, detail, diff, sourceSeq });
+    record({ kind: 'divergence', level, detail, sourceSeq }, { payload: diff ?? undefined });
+  }
+
+  function stop(message: string): Ruling {
+    tally.stoppedBy ??= message;
+    controller.abort();
+    return { kind: 'refuse', message };
+  }
+
   return {
     tally,
     stopped: controller.signal,
@@ -60,10 +73,11 @@ export function createLog(): Log {
       for (const event of early.splice(0)) record(...event);
     },
     event: (event) => record(event),
-    diverged({ level, detail, diff }, seq) {
-      const sourceSeq = seq ?? null;
-      tally.findings.push({ level, detail, diff, sourceSeq });
-      record({ kind: 'divergence', level, detail, sourceSeq }, { payload: diff ?? undefined });
+    diverged,
+    unmatched(finding) {
+      tally.unmatched++;
+      diverged(finding, finding.sourceSeq);
+      return stop(`${finding.detail}.`);
     },
     note(text, payload) {
       if (tally.notes.includes(text)) return;
@@ -80,10 +94,6 @@ export function createLog(): Log {
       if (lane.kind !== 'side' && ++tally.liveTurns === 1)
         record({ kind: 'route.decision', model: model ?? '', reason });
     },
-    stop(message) {
-      tally.stoppedBy ??= message;
-      controller.abort();
-      return { kind: 'refuse', message };
-    },
+    stop,
   };
 }

@@ -3,9 +3,8 @@ import type { Reply } from '../../model/conversation.ts';
 import type { Ruling } from '../../proxy/call.ts';
 import { withBody } from '../../proxy/headers.ts';
 import type { Graft } from '../graft.ts';
-import type { Heard, Listener } from '../listener.ts';
-import type { Log } from '../log.ts';
-import type { PathMap } from '../paths.ts';
+import type { Heard } from '../listener.ts';
+import type { Playback } from '../playback.ts';
 import { type LiveEnding, sendLive } from './send.ts';
 import type { Target } from './target.ts';
 
@@ -19,17 +18,10 @@ export interface LiveOptions {
   mostFailures?: number;
 }
 
-export interface LineParts {
-  listener: Listener;
-  log: Log;
-  toActual: PathMap;
-  upstream: Dispatcher;
-}
-
-export type Line = (heard: Heard, graft: Graft | undefined, signal: AbortSignal) => Promise<Ruling>;
+export type Line = (heard: Heard, signal: AbortSignal, graft?: Graft) => Promise<Ruling>;
 
 /** The way from a replay or a fork to a real model. */
-export function openLine(options: LiveOptions, { listener, log, toActual, upstream }: LineParts): Line {
+export function openLine(options: LiveOptions, { listener, log, toActual }: Playback, upstream: Dispatcher): Line {
   const { target, mostFailures = Number.POSITIVE_INFINITY } = options;
   let failures = 0;
   /** The agent's own main model, which the target's replaces. */
@@ -45,7 +37,7 @@ export function openLine(options: LiveOptions, { listener, log, toActual, upstre
     if (failures >= mostFailures) log.stop(`The provider failed: ${failure}`);
   }
 
-  return async (heard, graft, signal) => {
+  return async (heard, signal, graft) => {
     const { ask } = heard;
     const veto = options.veto?.();
     if (veto) return log.stop(veto);

@@ -5,7 +5,9 @@ import { oneLine } from '../../../server/model/format.ts';
 import { promptTokens } from '../../../server/model/usage.ts';
 import { getRun } from '../../../server/store/runs.ts';
 import type { Store } from '../../../server/store/store.ts';
-import { type ForkOptions, type ForkPlan, type ForkResult, runFork } from '../fork/fork.ts';
+import type { ForkOptions } from '../fork/fork.ts';
+import type { ForkPlan } from '../fork/plan.ts';
+import { type ForkResult, runFork } from '../fork/run-fork.ts';
 import type { Stage } from '../replay/stage.ts';
 
 /** One fork of a comparison. */
@@ -58,7 +60,11 @@ function errorIn(fork: ForkResult, verify: Check | null, signal?: AbortSignal): 
     : null;
 }
 
-export async function attempt(store: Store, model: string, plan: ForkPlan, options: AttemptOptions): Promise<Attempt> {
+export async function attempt(
+  store: Store,
+  plan: ForkPlan & { model: string },
+  options: AttemptOptions,
+): Promise<Attempt> {
   const startedAt = Date.now();
   const seen: Pick<Attempt, 'wallMs' | 'verify'> = { wallMs: 0, verify: null };
 
@@ -75,7 +81,7 @@ export async function attempt(store: Store, model: string, plan: ForkPlan, optio
   const lines = (side: 'insertions' | 'deletions'): number =>
     (fork?.changes ?? []).reduce((sum, change) => sum + (change[side] ?? 0), 0);
   return {
-    model,
+    model: plan.model,
     verdict: error !== null ? 'error' : (seen.verify ?? fork)?.exitCode === 0 ? 'pass' : 'fail',
     error,
     runId: fork?.runId ?? null,

@@ -1,6 +1,6 @@
 import { HerdlensError } from '../../../server/model/error.ts';
 import { withStore } from '../../../server/store/settle.ts';
-import { askToFork, MOST_FAILURES } from '../fork/fork.ts';
+import { askToFork, MOST_FAILURES } from '../fork/plan.ts';
 import { findPoint } from '../fork/point.ts';
 import { targetOf } from '../fork/target.ts';
 import { readGateway } from '../gateway/gateway.ts';
@@ -74,34 +74,31 @@ function summarise(model: string, results: Attempt[]): Comparison['models'][numb
 
 /** Forks one checkpoint onto several models, side by side, and checks each one's work. */
 export async function compare(options: CompareOptions): Promise<Comparison> {
-  const { home, env, repeat = 1, jobs = USUAL_JOBS } = options;
+  const { home, env, from, prompt, repeat = 1, jobs = USUAL_JOBS } = options;
   const models = modelsOf(options);
   return withStore(home, async (store) => {
     const recording = openRecording(store, options);
-    const common = {
-      recording,
-      point: findPoint(store, recording, options.from, options.prompt !== undefined),
-      interactive: false,
-    };
+    const point = findPoint(store, recording, from, prompt !== undefined);
+    const start = { recording, point, prompt, interactive: false };
     const entrants = models.map((name) => ({ name, target: targetOf(name, recording, home, env) }));
     const budget = createBudget(
       home,
       entrants.map(({ name, target }) => target.model ?? name),
       options.maxCost,
     );
-    await askToFork(common, options);
+    await askToFork(start, options);
 
     // Round by round, so that a budget which runs out has been shared fairly.
     const rounds = Array.from({ length: repeat }, () => entrants).flat();
     const attempts = await inParallel(rounds, jobs, async ({ name, target }) => {
       const live = { target, mostFailures: MOST_FAILURES, ...budget(target.model ?? name) };
-      const result = await attempt(store, name, { ...common, live }, options);
+      const result = await attempt(store, { ...start, model: name, live }, options);
       options.onAttempt?.(result);
       return result;
     });
     return {
       parent: recording.run.id,
-      fromSeq: common.point.checkpoint.seq,
+      fromSeq: point.checkpoint.seq,
       verify: options.verify ?? null,
       results: models.flatMap((model) => attempts.filter((each) => each.model === model)),
       models: models.map((model) => summarise(model, attempts)),

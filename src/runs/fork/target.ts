@@ -52,8 +52,8 @@ function viaGateway(model: string, gateway: Gateway | undefined, env: Env): Targ
 }
 
 /** Where a model is to be had. `PROVIDER:MODEL` and `gateway:MODEL` leave no doubt. */
-export function targetOf(given: string | undefined, recording: Recording, home: Home, env: Env): Target {
-  if (given === undefined) return OWN_TARGET;
+export function targetOf(given: string | null, recording: Recording, home: Home, env: Env): Target {
+  if (given === null) return OWN_TARGET;
   const [, named, model = given] = NAMED.exec(given) ?? [];
   const gateway = readGateway(home);
   if (named === 'gateway' || (!named && gateway?.models.includes(model))) return viaGateway(model, gateway, env);

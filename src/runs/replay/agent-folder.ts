@@ -39,7 +39,7 @@ export function standInFolder(folder: ConfigFolder, run: Run, project: Move, scr
   const env = withAccountOf(run, folder, given);
   const real = folderIn(env);
   // The name says which account pays.
-  const standIn = join(scratch, 'agent', basename(real));
+  const standIn = join(scratch, '.agent', basename(real));
   mkdirSync(standIn, { recursive: true, mode: 0o700 });
   for (const name of existsSync(real) ? readdirSync(real) : []) {
     const [from, to] = [join(real, name), join(standIn, name)];

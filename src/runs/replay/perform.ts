@@ -1,4 +1,5 @@
 import type { ChildProcess, StdioOptions } from 'node:child_process';
+import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Env, Home } from '../../../server/config/home.ts';
 import { HerdlensError } from '../../../server/model/error.ts';
@@ -10,12 +11,13 @@ import type { Recording } from '../../../server/replay/recording.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { findAdapter } from '../../agents/adapters.ts';
 import { layerCommand, layersOf, reapplyLayers } from '../../capture/layers/apply.ts';
-import { openRun } from '../launch/launch.ts';
+import { type OpenRun, openRun } from '../launch/launch.ts';
 import { type LaunchRequest, type Plan, routeCommand } from '../launch/plan.ts';
-import type { Exit } from '../launch/run-agent.ts';
+import type { AgentCommand, Exit } from '../launch/run-agent.ts';
 import { inThisProcess } from '../recorder/in-process.ts';
 import { scratchDirOf } from '../recorder/spec.ts';
 import type { Cue } from './harnesses/harness.ts';
+import { countsOf, type ReplayResult } from './result.ts';
 import type { Stage } from './stage.ts';
 
 /** What replay, fork and compare all take. */
@@ -52,14 +54,18 @@ export interface Performance {
   trace: boolean;
 }
 
-export interface Performer {
-  runId: string;
-  /** Runs the agent to its end. */
-  play(cue: Cue): Promise<Exit>;
+export interface Ending extends Exit {
   /** The end of what the agent printed, where its output went nowhere else. */
-  lastWords(): string;
-  /** Gives the recorder's notices. */
-  close(exitCode: number | null): Promise<string[]>;
+  lastWords: string;
+}
+
+/** Runs the agent to its end. */
+export type Play = (cue: Cue) => Promise<Ending>;
+
+export type Judgement = Pick<ReplayResult, 'failure' | 'files' | 'unused'> & { ending: Ending };
+
+interface Performer extends Pick<OpenRun, 'plan' | 'close'> {
+  play: Play;
 }
 
 const LAST_WORDS_LENGTH = 2000;
@@ -85,18 +91,14 @@ function asChildOf({ recording: { run }, interactive }: Performance, options: Pe
 }
 
 /** Opens a run whose calls go to a player, and in which the agent can be started any number of times. */
-export async function openPerformer(
-  store: Store,
-  performance: Performance,
-  options: PerformOptions,
-): Promise<Performer> {
+async function openPerformer(store: Store, performance: Performance, options: PerformOptions): Promise<Performer> {
   const { recording, stage, player, parent, interactive, trace } = performance;
   const request: LaunchRequest = {
     adapter: findAdapter(options.home, recording.run.agent),
     args: performance.cue.args,
     cwd: stage.workspace.cwd,
     env: stage.env,
-    home: trace ? options.home : { ...options.home, dataDir: join(stage.scratch.dir, '.store') },
+    home: trace ? options.home : { ...options.home, dataDir: join(stage.scratchDir, '.store') },
     kind: parent.seq === null ? 'replay' : 'fork',
     parent,
     snapshots: trace,
@@ -109,9 +111,13 @@ export async function openPerformer(
   function onSpawn({ stdin, stdout, stderr }: ChildProcess): void {
     stdin?.on('error', () => {}).end(input);
     for (const stream of [stdout, stderr]) {
-      stream?.setEncoding('utf8').on('data', (text: string) => {
-        printed = (printed + text).slice(-LAST_WORDS_LENGTH);
-      });
+      // A server that a tool left running holds the pipe open, and must not keep us waiting.
+      (stream as Socket | null)
+        ?.unref()
+        .setEncoding('utf8')
+        .on('data', (text: string) => {
+          printed = (printed + text).slice(-LAST_WORDS_LENGTH);
+        });
     }
   }
 
@@ -126,18 +132,37 @@ export async function openPerformer(
     onSpawn,
   });
 
-  async function play(cue: Cue): Promise<Exit> {
-    input = cue.input;
-    if (cue === performance.cue) return open.run(open.plan.command);
+  async function commandOf(cue: Cue): Promise<AgentCommand> {
+    if (cue === performance.cue) return open.plan.command;
     const place = { baseUrl: open.plan.baseUrl, scratchDir: scratchDirOf(open.plan.spec) };
-    const { command } = await routeCommand({ ...request, args: cue.args }, place);
-    return open.run(layerCommand(open.plan.spec, command));
+    return layerCommand(open.plan.spec, (await routeCommand({ ...request, args: cue.args }, place)).command);
   }
 
-  return {
-    runId: open.plan.spec.run.id,
-    play,
-    lastWords: () => printed.trim(),
-    close: async (exitCode) => (await open.close(exitCode)).notices.filter((text) => text !== open.plan.spec.ifEmpty),
-  };
+  async function play(cue: Cue): Promise<Ending> {
+    input = cue.input;
+    return { ...(await open.run(await commandOf(cue))), lastWords: printed.trim() };
+  }
+
+  return { ...open, play };
+}
+
+/** `direct` starts the agent as often as it needs, and says how it went. */
+export async function perform(
+  store: Store,
+  performance: Performance,
+  options: PerformOptions,
+  direct: (play: Play) => Promise<Judgement>,
+): Promise<Omit<ReplayResult, 'mode' | 'verdict'> & { runId: string }> {
+  const { stage, player, parent } = performance;
+  const { plan, play, close } = await openPerformer(store, performance, options);
+  const { ending, ...judged } = await direct(play).catch(async (error) => {
+    await close(null);
+    throw error;
+  });
+  if (judged.failure) player.log.event({ kind: 'error', message: judged.failure });
+  const exitCode = player.log.tally.stoppedBy ? 1 : ending.exitCode || Number(judged.failure !== null);
+  const notices = (await close(exitCode)).notices.filter((text) => text !== plan.spec.ifEmpty);
+  const counts = countsOf(player.log.tally, notices);
+  const place = { workspace: stage.workspace.root, kept: stage.isKept };
+  return { runId: plan.spec.run.id, parent: parent.runId, ...judged, ...counts, exitCode, ...place };
 }

@@ -18,7 +18,7 @@ const MARK = '.temporary';
 const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 
 /** Its path takes another's place inside recorded commands, so it must need no quoting. */
-export function workspacesDir(home: Home, env: Env): string {
+function workspacesDir(home: Home, env: Env): string {
   const places = [join(home.dataDir, 'workspaces'), join(userHome(env), '.cache/herdlens/workspaces')];
   return places.find((place) => /^[\w/.+-]+$/.test(place)) ?? join(tmpdir(), `herdlens-${process.getuid?.()}`);
 }
@@ -44,7 +44,7 @@ export async function openScratch(home: Home, env: Env, keeps: boolean): Promise
   const base = workspacesDir(home, env);
   mkdirSync(base, { recursive: true, mode: 0o700 });
   await sweep(home, base);
-  const dir = join(realpathSync(base), randomBytes(3).toString('hex'));
+  const dir = join(realpathSync(base), randomBytes(4).toString('hex'));
   const lock = tryLock(home, lockOf(dir));
   mkdirSync(dir);
   if (!keeps) writeFileSync(join(dir, MARK), '');

@@ -10,7 +10,7 @@ import { filesOf } from '../../capture/snapshots/checkpoints.ts';
 import { copyWorkspace, createWorkspace, type Workspace } from '../../capture/snapshots/workspace.ts';
 import { standInFolder } from './agent-folder.ts';
 import { harnessOf } from './harnesses/harnesses.ts';
-import { openScratch, type Scratch } from './scratch.ts';
+import { openScratch } from './scratch.ts';
 
 export interface StageOptions {
   home: Home;
@@ -26,14 +26,16 @@ export interface StageOptions {
 /** Where an agent runs again: its files, its config folder and its environment. */
 export interface Stage {
   workspace: Workspace;
-  scratch: Scratch;
+  /** For whatever else the run needs while it lives. */
+  scratchDir: string;
   moves: Move[];
   /** The recording's home folder, for paths that start with `~`. */
   userHome: string;
   /** For recorded text, such as arguments. */
   toActual: PathMap;
   env: Env;
-  close(): Promise<void>;
+  /** The files are still there afterwards. */
+  isKept: boolean;
 }
 
 /** These name places that are no part of the project, even where they lie inside it. */
@@ -69,22 +71,29 @@ function movedEnv(env: Env, paths: PathMap): Env {
   );
 }
 
-export async function setStage(store: Store, recording: Recording, options: StageOptions): Promise<Stage> {
+function furnish(recording: Recording, workspace: Workspace, scratchDir: string, options: StageOptions): Stage {
   const { run, staging } = recording;
+  const project: Move = [toKnown(staging?.moves ?? []).text(workspace.recordedRoot), workspace.root];
+  const harness = harnessOf(recording);
+  const standIn = harness && standInFolder(harness.folder, run, project, scratchDir, options.env);
+  const moves = [project, ...(standIn?.moves ?? [])];
+  const home = run.env.HOME ?? userHome(options.env);
+  const env = { ...movedEnv(options.env, toActual([project], home)), ...standIn?.env, PWD: workspace.cwd };
+  const isKept = Boolean(options.keep || options.inPlace);
+  return { workspace, scratchDir, moves, userHome: home, toActual: toActual(moves, home), env, isKept };
+}
+
+export async function withStage<Result>(
+  store: Store,
+  recording: Recording,
+  options: StageOptions,
+  work: (stage: Stage) => Promise<Result>,
+): Promise<Result> {
   const scratch = await openScratch(options.home, options.env, options.keep === true);
+  const into = join(scratch.dir, basename(recording.run.project).replace(/^\.|[^\w.+-]/g, '_') || 'project');
   try {
-    const name = basename(run.project).replace(/^agent$|^\.|[^\w.+-]/g, '_') || 'project';
-    const workspace = await workspaceFor(store, recording, options, join(scratch.dir, name));
-    const project: Move = [toKnown(staging?.moves ?? []).text(workspace.recordedRoot), workspace.root];
-    const harness = harnessOf(recording);
-    const standIn = harness && standInFolder(harness.folder, run, project, scratch.dir, options.env);
-    const moves = [project, ...(standIn?.moves ?? [])];
-    const home = run.env.HOME ?? userHome(options.env);
-    const env = { ...movedEnv(options.env, toActual([project], home)), ...standIn?.env, PWD: workspace.cwd };
-    const close = (): Promise<void> => scratch.close(options.keep ? workspace.root : undefined);
-    return { workspace, scratch, moves, userHome: home, toActual: toActual(moves, home), env, close };
-  } catch (error) {
-    await scratch.close();
-    throw error;
+    return await work(furnish(recording, await workspaceFor(store, recording, options, into), scratch.dir, options));
+  } finally {
+    await scratch.close(options.keep ? into : undefined);
   }
 }

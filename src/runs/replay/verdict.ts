@@ -1,15 +1,10 @@
 import { oneLine, plural } from '../../../server/model/format.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { filesOf } from '../../capture/snapshots/checkpoints.ts';
-import type { Exit } from '../launch/run-agent.ts';
 import { differencesFrom } from './files.ts';
 import { wasInteractive } from './harnesses/harnesses.ts';
-import type { Performance } from './perform.ts';
+import type { Ending, Judgement, Performance } from './perform.ts';
 import type { ReplayResult } from './result.ts';
-
-export interface Ending extends Exit {
-  lastWords: string;
-}
 
 const MOST_PATHS_NAMED = 5;
 const MOST_PATCH_BYTES = 20_000;
@@ -25,11 +20,7 @@ async function checkFiles(
 ): Promise<ReplayResult['files']> {
   const last = filesOf(store, recording.run)?.last;
   if (last?.turnId !== null) {
-    log.note(
-      last
-        ? 'The run has no final snapshot to compare the files with.'
-        : 'The run has no snapshots, so the files as they are now stood in for its own.',
-    );
+    if (last) log.note('The run has no final snapshot to compare the files with.');
     return 'unchecked';
   }
   const { changes, patch } = await differencesFrom(store, recording, stage, last.tree);
@@ -47,7 +38,7 @@ export async function judge(
   performance: Performance,
   ending: Ending,
   strict: boolean,
-): Promise<Pick<ReplayResult, 'verdict' | 'failure' | 'unused' | 'files' | 'exitCode'>> {
+): Promise<Judgement> {
   const { recording, player } = performance;
   const { tally } = player.log;
   const left = player.unused();
@@ -79,8 +70,5 @@ export async function judge(
   const count = tally.findings.length;
   const failure =
     broke ?? (strict && count > 0 ? `--strict allows no divergence, and this replay has ${count}.` : null);
-  if (failure) player.log.event({ kind: 'error', message: failure });
-  const verdict = failure ? 'failed' : count > 0 ? 'diverged' : 'reproduced';
-  const exitCode = tally.stoppedBy ? 1 : ending.exitCode || Number(failure !== null);
-  return { verdict, failure, unused, files, exitCode };
+  return { ending, failure, unused, files };
 }

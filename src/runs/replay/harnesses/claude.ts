@@ -18,6 +18,7 @@ function projectFolder(configDir: string, project: string): string {
 export const claude: Harness = {
   provider: 'anthropic',
   keyVariable: 'ANTHROPIC_API_KEY',
+  takesModels: true,
   folder: {
     variable: 'CLAUDE_CONFIG_DIR',
     name: '.claude',

@@ -10,6 +10,7 @@ const SESSION_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 export const codex: Harness = {
   provider: 'openai',
   keyVariable: 'CODEX_API_KEY',
+  takesModels: false,
   folder: {
     variable: 'CODEX_HOME',
     name: '.codex',

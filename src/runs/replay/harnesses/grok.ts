@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { hasFlag } from '../../../agents/flags.ts';
 import { afterDashes, type Harness, withoutOptions, withoutSwitches } from './harness.ts';
 
@@ -7,10 +8,17 @@ const SESSION_OPTIONS = `${PROMPT_OPTIONS} -r --resume -s --session-id -w --work
 export const grok: Harness = {
   provider: 'xai',
   keyVariable: 'XAI_API_KEY',
+  takesModels: false,
   folder: {
     variable: 'GROK_HOME',
     name: '.grok',
     state: /sessions|\.lock$|\.sock$|\.sqlite|\.db$|history|^(logs|memory|worktrees)$/,
+    // A renewed login must land in the user's own file.
+    furnish: ([real], _project, env) => ({
+      env: { GROK_AUTH_PATH: env.GROK_AUTH_PATH || join(real, 'auth.json') },
+      moves: [],
+      files: [],
+    }),
   },
   isInteractive: (args) => !hasFlag(args, ...PROMPT_OPTIONS.split(' ')),
   settingsIn: (args) =>

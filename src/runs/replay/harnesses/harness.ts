@@ -23,6 +23,8 @@ export interface Harness {
   provider: Provider;
   /** Set to a placeholder where a replay would otherwise lack a login. */
   keyVariable: string;
+  /** It takes any name of its provider's after `--model`, and fits its requests to it. The others refuse a new name, or change their tools. */
+  takesModels: boolean;
   folder: ConfigFolder;
   isInteractive(args: readonly string[]): boolean;
   /** The user's arguments without those that choose a session, a folder or a mode. */

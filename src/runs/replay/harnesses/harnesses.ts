@@ -1,5 +1,5 @@
 import { linksOf } from '../../../../server/replay/history.ts';
-import { GO_ON } from '../../../../server/replay/player.ts';
+import { GO_ON } from '../../../../server/replay/playback.ts';
 import { mainTakes, type Recording } from '../../../../server/replay/recording.ts';
 import { typedPrompt } from '../../../../server/wire/tools.ts';
 import { claude } from './claude.ts';

@@ -1,0 +1,78 @@
+import type { Ruling } from '../proxy/call.ts';
+import { recordedAnswer, type TextAnswer } from './answers.ts';
+import type { Ask } from './ask.ts';
+import { contextDiff, driftOf } from './drift.ts';
+import { newHandles } from './handles.ts';
+import { createListener, type Heard, type Listener } from './listener.ts';
+import { createLog, type Log } from './log.ts';
+import { createMatcher, type Match } from './match.ts';
+import { explainMiss } from './miss.ts';
+import { type Move, type PathMap, pathMap } from './paths.ts';
+import { isAnswered, type Take } from './recording.ts';
+
+/** The prompt that sets an agent going where the recording has none. No model ever sees it. */
+export const GO_ON = 'Go on from where the recording left off.';
+
+export interface Paths {
+  toKnown: PathMap;
+  toActual: PathMap;
+}
+
+/** Hands out recorded answers, and keeps track of which are left. Replays and forks decide when. */
+export interface Playback extends Paths {
+  log: Log;
+  listener: Listener;
+  claim(ask: Ask): Match | undefined;
+  serve(heard: Heard, match: Match): Ruling;
+  /** Any answer that costs nothing. */
+  give(heard: Heard, answer: TextAnswer): Ruling;
+  /** Stops the run over a request that has no answer, and says why. */
+  halt(ask: Ask): Ruling;
+  /** The answered turns that nobody has asked for yet. */
+  unused(): Take[];
+}
+
+/** `skipped` holds the ids of tool calls that must not run again. */
+export function createPlayback(takes: readonly Take[], paths: Paths, skipped: ReadonlySet<string>): Playback {
+  const log = createLog();
+  const listener = createListener(paths.toKnown);
+  const matcher = createMatcher(takes);
+  const handles: Move[] = [];
+  const unused = (): Take[] => takes.filter((take) => isAnswered(take) && !matcher.isUsed(take));
+
+  function claim(ask: Ask): Match | undefined {
+    const isCued = ask.typed === GO_ON && ask.lane.kind === 'main';
+    const next = isCued && unused().find((take) => take.ask.lane.kind === 'main');
+    return next ? matcher.assign(ask, next) : matcher.claim(ask);
+  }
+
+  function give({ call, ask }: Heard, { status, headers, body }: TextAnswer): Ruling {
+    const mapped = pathMap(handles).response(paths.toActual.response(body));
+    listener.answered(ask, mapped);
+    return { kind: 'answer', call, answer: { status, headers, body: [Buffer.from(mapped)] }, replayed: true };
+  }
+
+  function noteDrift(ask: Ask, { ask: recorded, turn }: Take): void {
+    const drifts = ask.lane.kind === 'side' ? [] : driftOf(recorded, ask, skipped);
+    for (const drift of drifts) log.diverged(drift, turn.seq);
+    log.tally.served++;
+    if (drifts.length === 0) log.tally.matchedExact++;
+    const opens = ask.fromHarness && ask.lane.kind === 'main' && ask.anchor === '' && recorded.anchor === '';
+    const diff = opens && contextDiff(recorded, ask);
+    if (diff) log.note('The agent describes its tools or surroundings differently than it did.', diff);
+  }
+
+  function serve(heard: Heard, { take, again }: Match): Ruling {
+    const detail = 'A request came again, and got the same answer';
+    if (!again) noteDrift(heard.ask, take);
+    else if (isAnswered(take)) log.diverged({ level: 'minor', detail, diff: null }, take.turn.seq);
+    handles.push(...newHandles(take.ask, heard.ask));
+    return give(heard, recordedAnswer(take, heard.ask, skipped));
+  }
+
+  function halt(ask: Ask): Ruling {
+    return log.unmatched(explainMiss(ask, unused()));
+  }
+
+  return { ...paths, log, listener, claim, serve, give, halt, unused };
+}

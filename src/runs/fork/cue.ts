@@ -1,0 +1,26 @@
+import { providerOf, type Target } from '../../../server/replay/live/target.ts';
+import { GO_ON } from '../../../server/replay/playback.ts';
+import { mainTakes } from '../../../server/replay/recording.ts';
+import { type Cue, withoutOptions } from '../replay/harnesses/harness.ts';
+import { harnessOf, settingsOf } from '../replay/harnesses/harnesses.ts';
+import { unattendedSettings } from '../replay/prompts.ts';
+import type { Stage } from '../replay/stage.ts';
+import type { ForkPlan } from './plan.ts';
+
+/** How to start a fork's agent, and what the recorder must still do about its model. */
+export function cueOfFork(plan: ForkPlan, { toActual }: Stage): { cue: Cue; target: Target } {
+  const { recording, point, prompt, interactive, live } = plan;
+  const harness = harnessOf(recording);
+  if (!harness) return { cue: { args: recording.args.map(toActual.text) }, target: live.target };
+
+  const { model, endpoint } = live.target;
+  const isTold = model !== null && harness.takesModels && !endpoint && providerOf(model) === harness.provider;
+  const recorded = (interactive ? settingsOf : unattendedSettings)(recording, harness).map(toActual.text);
+  const settings = isTold ? [...withoutOptions(recorded, '--model'), '--model', model] : recorded;
+  const cue = interactive
+    ? harness.interactive(settings, prompt ?? (point.next ? GO_ON : null))
+    : harness.headless(settings, prompt ?? GO_ON, false);
+  // The agent's default may have changed since, or the user may have switched in the middle of the run.
+  const recordedModel = (point.next ?? mainTakes(recording).at(-1))?.ask.model ?? null;
+  return { cue, target: { ...live.target, model: isTold ? null : (model ?? recordedModel) } };
+}

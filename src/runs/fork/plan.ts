@@ -1,0 +1,34 @@
+import type { LiveOptions } from '../../../server/replay/live/line.ts';
+import type { Recording } from '../../../server/replay/recording.ts';
+import { callsOf } from '../../../server/replay/tool-calls.ts';
+import { requireConsent } from '../replay/consent.ts';
+import { harnessOf, wasInteractive } from '../replay/harnesses/harnesses.ts';
+import type { PerformOptions } from '../replay/perform.ts';
+import type { Point } from './point.ts';
+
+/** Where forks start, whatever their models. */
+export interface Start {
+  recording: Recording;
+  point: Point;
+  prompt: string | undefined;
+  /** A person at the terminal gets the agent. */
+  interactive: boolean;
+}
+
+export interface ForkPlan extends Start {
+  /** As the user named it. */
+  model: string | null;
+  live: LiveOptions;
+}
+
+/** Failures of the provider in a row that end a fork which nobody is watching. */
+export const MOST_FAILURES = 4;
+
+const UNATTENDED =
+  'Nobody will be there to allow tool calls, so the tools that the run used are allowed without asking.';
+
+export function askToFork({ recording, point, interactive }: Start, options: PerformOptions): Promise<void> {
+  const earlier = harnessOf(recording) ? [] : recording.takes.filter(({ turn }) => turn.seq < point.checkpoint.seq);
+  const warning = wasInteractive(recording) && !interactive ? UNATTENDED : undefined;
+  return requireConsent(recording, callsOf(earlier), options, warning);
+}

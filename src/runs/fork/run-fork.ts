@@ -1,0 +1,98 @@
+import type { FileChange } from '../../../server/model/events/files.ts';
+import { plural } from '../../../server/model/format.ts';
+import type { Tally } from '../../../server/replay/log.ts';
+import { createPlayer, type Player } from '../../../server/replay/player.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { shadowOf } from '../../capture/snapshots/shadow.ts';
+import { treeOfFolder } from '../../capture/snapshots/take/folder-tree.ts';
+import { diffTrees } from '../../capture/snapshots/trees.ts';
+import { restoreTree } from '../../capture/snapshots/workspace.ts';
+import { differencesFrom } from '../replay/files.ts';
+import { harnessOf } from '../replay/harnesses/harnesses.ts';
+import { type Ending, type Performance, type PerformOptions, perform } from '../replay/perform.ts';
+import type { ReplayResult } from '../replay/result.ts';
+import { type Stage, withStage } from '../replay/stage.ts';
+import { describeEnding } from '../replay/verdict.ts';
+import { cueOfFork } from './cue.ts';
+import type { ForkPlan } from './plan.ts';
+
+export interface ForkResult extends ReplayResult {
+  runId: string;
+  fromSeq: number;
+  model: string | null;
+  /** Why the provider gave no answer to the last turn, if it gave none. */
+  providerError: string | null;
+  /** What another provider's API had no place for. */
+  dropped: string[];
+  /** Since the checkpoint. */
+  changes: FileChange[];
+}
+
+/** A program's earlier tools have run again by now, and may have come out differently. */
+async function restoreCheckpoint(store: Store, plan: ForkPlan, stage: Stage, { log }: Player): Promise<void> {
+  const { tree, seq } = plan.point.checkpoint;
+  const { changes } = await differencesFrom(store, plan.recording, stage, tree);
+  if (changes.length === 0) return;
+  await restoreTree(store, plan.recording.run, tree, stage.workspace);
+  const detail = `${plural(changes.length, 'file')} came out differently on the way, and got the checkpoint's content`;
+  log.diverged({ level: 'minor', detail, diff: null }, seq);
+}
+
+function rehearse(store: Store, plan: ForkPlan, stage: Stage): Performance {
+  const { recording, point, prompt = null, model, interactive } = plan;
+  const { cue, target } = cueOfFork(plan, stage);
+  const onArrival = (): Promise<void> => restoreCheckpoint(store, plan, stage, player);
+  const led = point.next && !harnessOf(recording) ? { to: point.next, prompt, onArrival } : undefined;
+  const { moves, userHome } = stage;
+  const live = { ...plan.live, target };
+  const player = createPlayer({ recording, moves, userHome, live, fork: { prefix: point.prefix, led } });
+  const parent = { runId: recording.run.id, seq: point.checkpoint.seq, model };
+  player.log.event({ kind: 'fork', parentRunId: parent.runId, fromSeq: parent.seq, model, moves, interactive });
+  if (recording.inexact)
+    player.log.note('The vault lacks some secrets of the recording, so the model gets placeholders.');
+  return { recording, stage, player, parent, cue, interactive, trace: true };
+}
+
+function failureOf({ stoppedBy, liveTurns, providerError }: Tally, ending: Ending): string | null {
+  if (stoppedBy) return stoppedBy;
+  if (liveTurns === 0) return `The fork never called the model. ${describeEnding(ending)}`;
+  return providerError && `The provider failed: ${providerError}`;
+}
+
+async function changesIn(store: Store, { recording: { run }, point }: ForkPlan, stage: Stage): Promise<FileChange[]> {
+  const { root, relinked } = stage.workspace;
+  const now = await treeOfFolder(store.home, run, root, point.checkpoint.tree);
+  const changes = await diffTrees(shadowOf(store.home, run), point.checkpoint.tree, now);
+  return changes.filter(({ path }) => !relinked.includes(path));
+}
+
+/** `inspect` sees the folder before it is removed. */
+export function runFork(
+  store: Store,
+  plan: ForkPlan,
+  options: PerformOptions,
+  inspect?: (stage: Stage, result: ForkResult) => Promise<void>,
+): Promise<ForkResult> {
+  const { recording, point, model, interactive } = plan;
+  const tree = harnessOf(recording) ? point.checkpoint.tree : undefined;
+  return withStage(store, recording, { ...options, tree, keep: options.keep || interactive }, async (stage) => {
+    const performance = rehearse(store, plan, stage);
+    const { tally } = performance.player.log;
+    const performed = await perform(store, performance, options, async (play) => {
+      const ending = await play(performance.cue);
+      return { ending, failure: failureOf(tally, ending), files: 'unchecked', unused: 0 };
+    });
+    const result: ForkResult = {
+      ...performed,
+      mode: 'fork',
+      verdict: performed.failure ? 'failed' : 'finished',
+      fromSeq: point.checkpoint.seq,
+      model,
+      providerError: tally.providerError,
+      dropped: tally.dropped,
+      changes: await changesIn(store, plan, stage),
+    };
+    await inspect?.(stage, result);
+    return result;
+  });
+}
