@@ -21,7 +21,7 @@ export interface Evidence {
   hasRival: boolean;
 }
 
-function leadsItsGroup(
+function agentAsLeader(
   { foreground_processes, foreground_process_group_id }: ProcessInfo,
   agent: string,
 ): number | undefined {
@@ -37,7 +37,7 @@ function leadsItsGroup(
  */
 export function runInForeground(runs: LiveRun[], info: ProcessInfo, agent: string): LiveRun | undefined {
   // An agent that leads the group was started by no launcher, so any run in the group is nested within it.
-  const leader = leadsItsGroup(info, agent);
+  const leader = agentAsLeader(info, agent);
   const pids = leader === undefined ? info.foreground_processes.map(({ pid }) => pid) : [leader];
   return runs.find(({ pid }) => pid !== null && pids.includes(pid));
 }

@@ -1,6 +1,6 @@
 // Turns Herdr's snapshot into `Pane` records, each linked to the run or session that is its own.
 import { oneLine } from '../../../server/model/format.ts';
-import type { Pane } from '../../../server/model/pane.ts';
+import type { Pane, PaneLink } from '../../../server/model/pane.ts';
 import { livePanes } from '../../../server/store/panes.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { type Herdr, unlessGone } from '../client.ts';
@@ -24,6 +24,15 @@ interface Seen {
   occupant: Occupant;
   run: LiveRun | undefined;
 }
+
+/** What a pane is known to hold, with no inference. */
+interface Claim extends Pick<Pane, 'agent' | 'cwd'> {
+  /** By a run, or by a session that Herdr reports. */
+  isNamed: boolean;
+  session: string | undefined;
+}
+
+type Place = Pick<Pane, 'terminalId' | 'paneId' | 'workspaceId' | 'workspace' | 'label' | 'cwd' | 'focused'>;
 
 function hasAgent(pane: HerdrPane): pane is AgentPane {
   return pane.agent !== undefined;
@@ -54,37 +63,37 @@ function sessionsAtWork(store: Store, { pane, occupant }: Seen, now: number): st
     .map(({ id }) => id);
 }
 
-/** Every agent pane on the machine, with the session that it has an exact claim on: null for a recorded one's. */
-function neighbours(
-  seen: Seen[],
-  elsewhere: Pane[],
-): { id: string; agent: string; cwd: string | null; claim?: string | null }[] {
-  return [
-    ...seen.map(({ pane, occupant, run }) => {
-      return {
-        id: pane.terminal_id,
-        agent: pane.agent,
-        cwd: folderOf(pane),
-        claim: run ? run.sessionId : trustedSession(occupant),
-      };
-    }),
-    ...elsewhere.map(({ terminalId, agent, cwd, link }) => {
-      const named = link.kind === 'transcript' && !link.inferred ? link.sessionId : undefined;
-      return { id: terminalId, agent, cwd, claim: link.kind === 'recorded' ? null : named };
-    }),
-  ];
+function claimOfSeen({ pane, occupant, run }: Seen): Claim {
+  const reported = trustedSession(occupant);
+  const isNamed = run !== undefined || reported !== undefined;
+  return { agent: pane.agent, cwd: folderOf(pane), isNamed, session: run?.sessionId ?? reported };
 }
 
-function describe(
-  snapshot: Snapshot,
-  pane: AgentPane,
-): Pick<Pane, 'paneId' | 'workspaceId' | 'workspace' | 'label' | 'cwd' | 'focused'> {
+function claimOfStored({ agent, cwd, link }: Pane): Claim {
+  const session = link.kind === 'transcript' && !link.inferred ? link.sessionId : undefined;
+  return { agent, cwd, isNamed: link.kind === 'recorded' || session !== undefined, session };
+}
+
+/** `others` are the claims of every other agent pane on the machine. */
+function linkAmong(store: Store, seen: Seen, others: Claim[], now: number): PaneLink {
+  const { occupant, run } = seen;
+  const { agent, cwd, isNamed } = claimOfSeen(seen);
+  const atWork = isNamed ? [] : sessionsAtWork(store, seen, now);
+  const active = atWork.filter((session) => !others.some((other) => other.session === session));
+  // The new agent went on with the old session after all.
+  if (active.some((session) => session === occupant.leftBehind)) occupant.leftBehind = undefined;
+
+  const hasRival = others.some((other) => !other.isNamed && other.agent === agent && other.cwd === cwd);
+  return linkOf({ agent, run, reported: trustedSession(occupant), prior: occupant.prior, active, hasRival });
+}
+
+function describe(snapshot: Snapshot, pane: AgentPane): Place {
   const workspace = snapshot.workspaces.find(({ workspace_id }) => workspace_id === pane.workspace_id)?.label ?? '';
   const tab = snapshot.tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? '';
   // A tab that is only numbered, or named for its agent, does not tell one pane from another.
   const label = pane.label ?? (/^\d*$/.test(tab) || tab === pane.agent ? workspace : tab);
-  const { pane_id: paneId, workspace_id: workspaceId, focused } = pane;
-  return { paneId, workspaceId, workspace: oneLine(workspace), label: oneLine(label), cwd: folderOf(pane), focused };
+  const ids = { terminalId: pane.terminal_id, paneId: pane.pane_id, workspaceId: pane.workspace_id };
+  return { ...ids, workspace: oneLine(workspace), label: oneLine(label), cwd: folderOf(pane), focused: pane.focused };
 }
 
 export function createSurvey(herdr: Herdr, store: Store): Survey {
@@ -131,32 +140,14 @@ export function createSurvey(herdr: Herdr, store: Store): Survey {
     forgetTheAbsent(snapshot);
     const runs = liveRuns(store);
     const seen = (await Promise.all(snapshot.panes.filter(hasAgent).map((pane) => see(pane, runs, now)))).flat();
-    const all = neighbours(seen, elsewhere);
+    const claims = [...seen.map(claimOfSeen), ...elsewhere.map(claimOfStored)];
 
-    return seen.map(({ pane, occupant, run }) => {
-      const { agent, state, stateSince, workedAt, prior, leftBehind } = occupant;
-      const others = all.filter(({ id }) => id !== pane.terminal_id);
-      const isNamed = run !== undefined || trustedSession(occupant) !== undefined;
-      const atWork = isNamed ? [] : sessionsAtWork(store, { pane, occupant, run }, now);
-      const active = atWork.filter((session) => !others.some(({ claim }) => claim === session));
-      // The new agent went on with the old session after all.
-      if (leftBehind !== undefined && active.includes(leftBehind)) occupant.leftBehind = undefined;
-
-      const hasRival = others.some(
-        (other) => other.claim === undefined && other.agent === agent && other.cwd === folderOf(pane),
-      );
-      const link = linkOf({ agent, run, reported: trustedSession(occupant), prior, active, hasRival });
+    return seen.map((one, index) => {
+      const { pane, occupant } = one;
+      const link = linkAmong(store, one, claims.toSpliced(index, 1), now);
       occupant.session = link.kind === 'transcript' ? link.sessionId : undefined;
-      return {
-        socket,
-        terminalId: pane.terminal_id,
-        ...describe(snapshot, pane),
-        agent,
-        state,
-        stateSince,
-        workedAt,
-        link,
-      };
+      const { agent, state, stateSince, workedAt } = occupant;
+      return { socket, ...describe(snapshot, pane), agent, state, stateSince, workedAt, link };
     });
   };
 }
