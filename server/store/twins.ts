@@ -49,12 +49,15 @@ function candidates(store: Store, source: Turn['source'], seen: Sighting, mostWi
     CANDIDATES,
     ...[seen.responseId, seen.sessionId, source, seen.contextTokens],
   );
-  const free = rows.filter((row) => row.source === source && (source === 'transcript' || !isPaired(store, row.id)));
+  const free = rows.filter((row) => row.source === source && (source === 'transcript' || isFree(store, row.id)));
   return [free.flatMap(({ id }) => getTurn(store, id) ?? []), rows.filter(({ isById }) => isById).length <= mostWithId];
 }
 
-function isPaired(store: Store, wireTurnId: number): boolean {
-  return store.value('SELECT 1 FROM marks WHERE turn_id = ?', wireTurnId) !== undefined;
+/** A wire turn has at most one twin. One from a trace has none: it is not spend, so it must not displace any. */
+function isFree(store: Store, wireTurnId: number): boolean {
+  const sql = `SELECT 1 FROM turns JOIN runs ON runs.id = run_id
+    WHERE turns.id = ? AND kind != 'trace' AND NOT EXISTS (SELECT 1 FROM marks WHERE turn_id = turns.id)`;
+  return store.value(sql, wireTurnId) !== undefined;
 }
 
 function closest(pairs: [Turn, Sighting][], isIdRare: boolean): number {
@@ -80,13 +83,13 @@ export function findWireTwin(store: Store, imported: Sighting): Turn | undefined
 /** Whether a recorder had the session at that time, and so saw whatever its transcript tells of. */
 export function wasRecorded(store: Store, sessionId: string, at: number): boolean {
   const sql = `SELECT 1 FROM turns JOIN runs ON runs.id = run_id WHERE turns.session_id = :sessionId AND source = 'wire'
-    AND :at BETWEEN runs.started_at AND coalesce(runs.ended_at + ${LAG_MS}, :at)`;
+    AND kind != 'trace' AND :at BETWEEN runs.started_at AND coalesce(runs.ended_at + ${LAG_MS}, :at)`;
   return store.value(sql, { sessionId, at }) !== undefined;
 }
 
 /** For the other order: the transcript was read before the recorder wrote its turn. */
 export function dropImportedTwin(store: Store, wireTurnId: number): void {
-  const wire = getTurn(store, wireTurnId);
+  const wire = isFree(store, wireTurnId) && getTurn(store, wireTurnId);
   if (!wire) return;
   const during = "WHERE session_id = ? AND started_at BETWEEN ? AND ? AND +source = 'transcript'";
   const meanwhile = selectTurns(
@@ -97,7 +100,7 @@ export function dropImportedTwin(store: Store, wireTurnId: number): void {
     (wire.endedAt ?? wire.startedAt) + LAG_MS,
   );
   for (const turn of meanwhile) if (!isComparable(turn)) removeImportedTurn(store, turn);
-  if (!wire.usage || isPaired(store, wire.id)) return;
+  if (!wire.usage) return;
 
   const [turns, isIdRare] = candidates(store, 'transcript', wire, 2);
   const comparable = turns.filter(isComparable);

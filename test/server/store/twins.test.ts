@@ -11,6 +11,7 @@ function scene({
   input = (index) => 1000 + index,
   recorded = [0, 1, 2],
   wire = {},
+  kind = 'launch',
 } = {}) {
   const home = transcriptHome();
   const s = claudeSession();
@@ -21,7 +22,7 @@ function scene({
   );
 
   function record() {
-    const run = seedRun(home.store, { startedAt: LONG_AGO + recorded[0] * 2000 });
+    const run = seedRun(home.store, { kind, startedAt: LONG_AGO + recorded[0] * 2000 });
     for (const index of recorded) {
       const { id: responseId, input } = calls[index];
       run.turn({
@@ -72,6 +73,10 @@ describe.each(['wire', 'transcript'])('with the %s first', (first) => {
     const home = await both({ ...options, recorded: [2] });
     expect(sources(home)).toEqual(['transcript', 'transcript', 'wire']);
     expect(runOfSession(home.store, home.s.sessionId).id).toBe(home.run.id);
+  });
+
+  test('a trace of the same session takes nothing from its spend', async () => {
+    expect((await both({ kind: 'trace' })).totals().turns).toBe(3);
   });
 
   test('equal calls of two sessions behind a gateway with one id stay apart', async () => {
