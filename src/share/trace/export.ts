@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import { version } from '../../../server/config/install.ts';
+import type { JsonObject } from '../../../server/model/json.ts';
+import type { Run } from '../../../server/model/run.ts';
+import { redactionCounts } from '../../../server/store/runs.ts';
+import type { Store } from '../../../server/store/store.ts';
+import { filesOf } from '../../capture/snapshots/checkpoints.ts';
+import { exportTrees } from '../../capture/snapshots/transfer.ts';
+import { type AddFile, logLines } from './export/log.ts';
+import { inTemporaryFolder, readFiles } from './folder.ts';
+import { EVENTS, MANIFEST, REDACTIONS, SNAPSHOTS, sha256, sizeGuard, type TraceFiles } from './format.ts';
+import { ADAPTER_NAMES } from './names.ts';
+
+const SCHEMA_VERSION = '0.3.0';
+const POLICY_VERSION = 1;
+/** The folders are there for a replay, which maps the paths that the model was told of. */
+const SHARED_ENV = /^(TERM|LANG|LC_ALL|TZ|SHELL|HOME|CLAUDE_CONFIG_DIR|CODEX_HOME|GROK_HOME)$/;
+
+function jsonFile(value: unknown): Buffer {
+  return Buffer.from(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+function describeRun(store: Store, run: Run): JsonObject {
+  const head = filesOf(store, run)?.head;
+  return {
+    schema_version: SCHEMA_VERSION,
+    run_id: run.id,
+    created_at: new Date(run.startedAt).toISOString(),
+    ended_at: run.endedAt === null ? undefined : new Date(run.endedAt).toISOString(),
+    orca_version: `herdlens ${version()}`,
+    adapter: { id: ADAPTER_NAMES.get(run.agent) ?? run.agent },
+    argv: [run.agent, ...run.args],
+    cwd: run.cwd,
+    env_allowlisted: Object.fromEntries(Object.entries(run.env).filter(([name]) => SHARED_ENV.test(name))),
+    git: head ? { head: head.commit, branch: head.branch ?? undefined } : undefined,
+    parent_run: run.parent?.runId,
+    fork_point: run.parent?.seq ?? undefined,
+    fork_model: run.parent?.model ?? undefined,
+    exit_code: run.exitCode ?? undefined,
+  };
+}
+
+function snapshotFiles(store: Store, run: Run): Promise<TraceFiles> {
+  return inTemporaryFolder(store.home, async (folder) => {
+    await exportTrees(store.home, run, join(folder, SNAPSHOTS));
+    return readFiles(folder, [SNAPSHOTS]);
+  });
+}
+
+/** A run as the files of an orca-trace, in the order of their paths. `fs` adds its snapshots, which are not redacted. */
+export async function exportTrace(store: Store, run: Run, { fs = false } = {}): Promise<TraceFiles> {
+  const files: TraceFiles = new Map();
+  const guard = sizeGuard();
+  const addFile: AddFile = (path, bytes) => {
+    if (!files.has(path)) guard(path, bytes.length);
+    files.set(path, bytes);
+  };
+
+  const lines = logLines(store, run, addFile);
+  const blobs = files.size;
+  const log = Buffer.concat(lines.map((line) => Buffer.from(line)));
+  const fired = redactionCounts(store, run.id);
+  const records = Object.entries(fired).map(([rule, count]) => ({ rule, identifier: `run:${run.id}`, count }));
+  const seal = {
+    counts: { events: lines.length, blobs },
+    redaction: { policy_version: POLICY_VERSION, rules_fired: fired },
+    integrity: { events_sha256: sha256(log), blob_count: blobs },
+  };
+  addFile(EVENTS, log);
+  addFile(MANIFEST, jsonFile({ ...describeRun(store, run), ...seal }));
+  addFile(REDACTIONS, jsonFile({ policy_version: POLICY_VERSION, records }));
+  for (const [path, bytes] of fs ? await snapshotFiles(store, run) : []) addFile(path, bytes);
+  return new Map([...files].sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,62 @@
+// Takes out of a call what names the person or the machine, and keeps what tells one lane from another.
+import type { Header } from '../../../../server/model/http.ts';
+import { asObject, asString, isObject, type JsonObject, parseJson } from '../../../../server/model/json.ts';
+
+const TURN_METADATA = 'x-codex-turn-metadata';
+const SHARED_HEADERS = new Set([
+  ...['user-agent', 'anthropic-beta', 'anthropic-version', 'x-claude-code-compaction', 'x-claude-code-request-class'],
+  ...['x-claude-code-session-id', 'x-claude-code-agent-id', 'x-claude-code-agent-type'],
+  ...['session-id', 'session_id', 'thread-id', 'x-openai-subagent', TURN_METADATA],
+  ...['x-grok-session-id', 'x-grok-conv-group-id', 'x-grok-req-id', 'x-grok-turn-idx'],
+]);
+const LANE_FIELDS = ['session_id', 'thread_id', 'request_kind', 'thread_source', 'agent_name'];
+const IDENTIFYING = ['user', 'safety_identifier', 'metadata', 'client_metadata'];
+/** The Responses API repeats these from the request, each just after a field that only its own object has. */
+const ECHOED = /("safety_identifier":\s*|"usage":\s*(?:null|\{(?:[^{}]|\{[^{}]*\})*\}),\s*"user":\s*)"[^"\\]*"/g;
+
+function laneFieldsOf(value: unknown): JsonObject {
+  return Object.fromEntries(Object.entries(asObject(value)).filter(([name]) => LANE_FIELDS.includes(name)));
+}
+
+function laneFieldsIn(json: string): string {
+  return JSON.stringify(laneFieldsOf(parseJson(json)));
+}
+
+export function anonymousHeaders(headers: readonly Header[]): Header[] {
+  return headers
+    .filter(([name]) => SHARED_HEADERS.has(name.toLowerCase()))
+    .map(([name, value]) => {
+      const lower = name.toLowerCase();
+      // Its brackets name the system and the terminal.
+      if (lower === 'user-agent') return [name, value.replace(/ .*/s, '')];
+      return [name, lower === TURN_METADATA ? laneFieldsIn(value) : value];
+    });
+}
+
+/** Claude Code's is JSON with the device, the account and the session. */
+function anonymousMetadata(metadata: unknown): unknown {
+  const user = asString(asObject(metadata).user_id);
+  return user === undefined ? metadata : { ...asObject(metadata), user_id: laneFieldsIn(user) };
+}
+
+function anonymousClient(client: unknown): unknown {
+  const turn = asString(asObject(client)[TURN_METADATA]);
+  return client && { ...laneFieldsOf(client), [TURN_METADATA]: turn && laneFieldsIn(turn) };
+}
+
+/** A body with nothing to take out keeps its bytes. A replay compares none of these fields. */
+export function anonymousRequest(text: string): string {
+  const body = parseJson(text);
+  if (!isObject(body) || !IDENTIFYING.some((name) => name in body)) return text;
+  return JSON.stringify({
+    ...body,
+    user: undefined,
+    safety_identifier: undefined,
+    metadata: anonymousMetadata(body.metadata),
+    client_metadata: anonymousClient(body.client_metadata),
+  });
+}
+
+export function anonymousResponse(text: string): string {
+  return text.replace(ECHOED, '$1null');
+}

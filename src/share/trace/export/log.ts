@@ -1,0 +1,90 @@
+// A run's events as the lines of a trace.
+
+import { edgesByEffect } from '../../../../server/graph/graph.ts';
+import { recordedEdges } from '../../../../server/graph/recorded.ts';
+import type { RunEvent } from '../../../../server/model/event.ts';
+import type { JsonObject } from '../../../../server/model/json.ts';
+import type { Run } from '../../../../server/model/run.ts';
+import { readEvents, readPayload } from '../../../../server/store/events.ts';
+import type { Store } from '../../../../server/store/store.ts';
+import { blobPath, sha256 } from '../format.ts';
+import type { Draft } from './draft.ts';
+import { otherDrafts } from './other-events.ts';
+import { turnDraft } from './turn-events.ts';
+
+export type AddFile = (path: string, bytes: Uint8Array) => void;
+
+const MOST_INLINE_BYTES = 4096;
+
+/**
+ * The format pairs the nth request with the nth response, so each answer moves up to its request, and a call still
+ * unanswered is left out. It has one `run.end`, which comes last.
+ */
+function inTraceOrder(run: Run, events: readonly RunEvent[]): RunEvent[] {
+  const requests = new Map(
+    events.flatMap((event) => (event.kind === 'model.request' ? [[event.turnId, event.seq]] : [])),
+  );
+  const placeOf = ({ kind, turnId, seq }: RunEvent): number =>
+    kind === 'model.response' || kind === 'tool.call' ? (requests.get(turnId) ?? seq) : seq;
+  const end: RunEvent = events.findLast(({ kind }) => kind === 'run.end') ?? {
+    ...{ kind: 'run.end', exitCode: run.exitCode, turnId: null, hasPayload: false },
+    ...{ seq: (events.at(-1)?.seq ?? 0) + 1, at: run.endedAt ?? run.lastActiveAt },
+  };
+  const kept = events.filter(
+    (event) => event.kind !== 'run.end' && !('turn' in event && event.turn.outcome === 'open'),
+  );
+  return [...kept.sort((a, b) => placeOf(a) - placeOf(b)), end];
+}
+
+function draftsOf(store: Store, runId: string, event: RunEvent): Draft[] {
+  if ('turn' in event || 'call' in event) return [turnDraft(store, event)];
+  return otherDrafts(event, event.hasPayload ? readPayload(store, runId, event.seq)?.toString() : undefined);
+}
+
+function spill(payload: string | undefined, addFile: AddFile): unknown {
+  if (payload === undefined) return undefined;
+  const json = Buffer.from(JSON.stringify(payload));
+  if (json.length <= MOST_INLINE_BYTES) return payload;
+  const digest = sha256(json);
+  addFile(blobPath(digest), json);
+  return { $blob: `sha256:${digest}`, bytes: json.length, media_type: 'application/json' };
+}
+
+function withoutNulls(attrs: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(attrs).filter(([, value]) => value !== null));
+}
+
+/** Large payloads go to `addFile`. */
+export function logLines(store: Store, run: Run, addFile: AddFile): string[] {
+  const stored = readEvents(store, run.id);
+  const causesOf = edgesByEffect(recordedEdges(store, run.id, stored));
+  const events = inTraceOrder(run, stored);
+  const turns = new Map(
+    events.filter(({ kind }) => kind === 'model.request').map(({ turnId }, at) => [turnId, at + 1]),
+  );
+  const places = new Map<number, number>();
+  const lines: string[] = [];
+  let turnsBegun = 0;
+  for (const event of events) {
+    if (event.kind === 'model.request') turnsBegun++;
+    const turn = turns.get(event.turnId);
+    let causes = (causesOf.get(event.seq) ?? []).flatMap(({ from }) => places.get(from) ?? []);
+    for (const { type, actor, attrs, own, payload } of draftsOf(store, run.id, event)) {
+      const seq = lines.length;
+      const line = {
+        ...{
+          seq,
+          ts: new Date(event.at).toISOString(),
+          mono_us: Math.max(0, Math.round((event.at - run.startedAt) * 1000)),
+        },
+        ...{ turn: turn ?? turnsBegun, type, actor, causes: causes.length > 0 ? causes : undefined },
+        attrs: { ...withoutNulls(attrs), herdlens: { seq: event.seq, inTurn: turn !== undefined, ...own } },
+        payload: spill(payload, addFile),
+      };
+      lines.push(`${JSON.stringify(line)}\n`);
+      places.set(event.seq, seq);
+      causes = [seq];
+    }
+  }
+  return lines;
+}

@@ -1,0 +1,137 @@
+// Checks a trace's files, and reads its manifest and events.
+import * as z from 'zod';
+import { formatCount, oneLine } from '../../../../server/model/format.ts';
+import { asObject, asString, isObject, parseJson } from '../../../../server/model/json.ts';
+import { RUN_ID } from '../../../../server/model/run.ts';
+import {
+  assertInside,
+  badTrace,
+  blobPath,
+  EVENTS,
+  MANIFEST,
+  sha256,
+  sizeGuard,
+  TRACE_LIMITS,
+  type TraceEvent,
+  type TraceFiles,
+} from '../format.ts';
+import { count, ifValid, orNull, time } from './lenient.ts';
+
+const DIGEST = /^[0-9a-f]{64}$/;
+
+const manifestSchema = z.object({
+  schema_version: z.string(),
+  run_id: z.string().regex(RUN_ID),
+  created_at: time,
+  ended_at: orNull(time),
+  adapter: z.object({ id: z.string() }),
+  argv: z.array(z.string()),
+  cwd: z.string(),
+  env_allowlisted: z.record(z.string(), z.string()).catch({}),
+  redaction: ifValid(z.object({ rules_fired: z.record(z.string().regex(/^[\w-]{1,64}$/), count) })),
+  parent_run: z.string().regex(RUN_ID).optional(),
+  fork_point: orNull(count),
+  fork_model: orNull(z.string()),
+  exit_code: orNull(z.int32()),
+  integrity: z.object({ events_sha256: z.string().regex(DIGEST) }).optional(),
+});
+
+const lineSchema = z.object({
+  seq: count,
+  ts: ifValid(time),
+  mono_us: z.number().min(0).max(1e15).catch(0),
+  turn: count.catch(0),
+  type: z.string(),
+  causes: z.array(count).catch([]),
+  attrs: z.unknown().optional(),
+  payload: z.unknown().optional(),
+});
+
+export type Manifest = z.infer<typeof manifestSchema>;
+
+export interface Trace {
+  manifest: Manifest;
+  events: TraceEvent[];
+  /** How many lines are not events, such as a last one that was cut off. */
+  unreadable: number;
+}
+
+function decode(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+function required(files: TraceFiles, path: string): Uint8Array {
+  const bytes = files.get(path);
+  if (bytes) return bytes;
+  throw badTrace(`it has no ${path}. Ask its sender for the whole folder.`);
+}
+
+function readManifest(files: TraceFiles): Manifest {
+  const json = parseJson(decode(required(files, MANIFEST)));
+  if (json === undefined) throw badTrace(`${MANIFEST} is not JSON in UTF-8.`);
+  const { data, error } = manifestSchema.safeParse(json);
+  if (!data) throw badTrace(`${MANIFEST} lacks a valid ${error.issues[0]?.path.join('.') || 'object'}.`);
+  if (/^v?0(\.|$)/.test(data.schema_version)) return data;
+  throw badTrace(
+    `its format is version ${oneLine(data.schema_version, 20)}, and this herdlens reads 0.x. Update herdlens.`,
+  );
+}
+
+function changed(path: string): Error {
+  return badTrace(
+    `${path} does not match its digest, so it has been changed or cut short. ` +
+      'Get a fresh copy, by a way that leaves its encoding and line endings alone.',
+  );
+}
+
+function checkFiles(files: TraceFiles): void {
+  const guard = sizeGuard();
+  for (const [path, { length }] of files) {
+    assertInside(path);
+    guard(path, length);
+  }
+  for (const [path, bytes] of files) {
+    const name = path.slice(path.lastIndexOf('/') + 1);
+    if (DIGEST.test(name) && path === blobPath(name) && sha256(bytes) !== name) throw changed(path);
+  }
+}
+
+/** A blob counts against the size limit each time that it is named, since each time it is read. */
+function payloadReader(files: TraceFiles): (payload: unknown) => TraceEvent['payload'] {
+  const guard = sizeGuard();
+  return (payload) => {
+    if (!isObject(payload) || !('$blob' in payload))
+      return () => asString(payload) ?? JSON.stringify(payload ?? undefined);
+    const digest = /^sha256:([0-9a-f]{64})$/.exec(asString(payload.$blob) ?? '')?.[1];
+    if (!digest) throw badTrace(`"${oneLine(asString(payload.$blob) ?? '', 80)}" is not the name of a blob inside it.`);
+    const bytes = required(files, blobPath(digest));
+    guard(blobPath(digest), bytes.length);
+    const isJson = (asString(payload.media_type) ?? 'json').includes('json');
+    return () => {
+      const content = decode(bytes);
+      return (isJson && content.startsWith('"') ? asString(parseJson(content)) : undefined) ?? content;
+    };
+  };
+}
+
+export function readTrace(files: TraceFiles): Trace {
+  checkFiles(files);
+  const manifest = readManifest(files);
+  const log = required(files, EVENTS);
+  if (manifest.integrity && manifest.integrity.events_sha256 !== sha256(log)) throw changed(EVENTS);
+  const allLines = decode(log).split('\n', TRACE_LIMITS.events + 1);
+  if (allLines.length > TRACE_LIMITS.events) throw badTrace(`it has over ${formatCount(TRACE_LIMITS.events)} events.`);
+
+  const payloadOf = payloadReader(files);
+  const lines = allLines.filter((line) => line.trim() !== '');
+  const events = lines
+    .flatMap((line) => lineSchema.safeParse(parseJson(line)).data ?? [])
+    .map(({ ts, mono_us, attrs, payload, ...envelope }) => ({
+      ...envelope,
+      at: ts ?? manifest.created_at + Math.round(mono_us / 1000),
+      attrs: asObject(attrs),
+      payload: payloadOf(payload),
+    }));
+  if (events.length === 0) throw badTrace(`${EVENTS} holds no event that can be read as JSON in UTF-8.`);
+  return { manifest, events, unreadable: lines.length - events.length };
+}
