@@ -4,6 +4,7 @@ import { configSection } from '../../server/config/config.ts';
 import type { Home } from '../../server/config/home.ts';
 import { fetchHook } from '../capture/fetch/redirect.ts';
 import type { Adapter } from './adapter.ts';
+import { isLauncher } from './launchers.ts';
 import { combine, namedVariables, sdkVariables, VARIABLE_RULE } from './redirect.ts';
 
 const declaration = z.strictObject({
@@ -15,7 +16,13 @@ const declaration = z.strictObject({
   also_capture: z.array(z.string().min(1)).default([]),
 });
 
-const declarations = configSection('adapters', z.record(z.string().regex(/^\w[\w.-]*$/), declaration));
+const declarations = configSection(
+  'adapters',
+  z.record(z.string(), declaration).superRefine((table, context) => {
+    for (const name of Object.keys(table).filter((each) => isLauncher(each) || !/^\w[\w.-]*$/.test(each)))
+      context.addIssue({ code: 'custom', path: [name], message: 'a name is one word, and not claude, codex or grok' });
+  }),
+);
 
 function adapterOf(name: string, declared: z.infer<typeof declaration>): Adapter {
   return {

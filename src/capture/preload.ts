@@ -12,6 +12,6 @@ export function preload(env: Env, hook: string): Env {
   const adding = (usual = '', flag: string): string => (usual.includes(flag) ? usual : `${usual} ${flag}`.trim());
   return {
     NODE_OPTIONS: adding(env.NODE_OPTIONS, `--require ${JSON.stringify(path)}`),
-    BUN_OPTIONS: adding(env.BUN_OPTIONS, `--preload=${path.replace(/[\s"'\\]/g, '\\$&')}`),
+    BUN_OPTIONS: adding(env.BUN_OPTIONS, `--preload ${path.replace(/[\s"'\\]/g, '\\$&')}`),
   };
 }

@@ -13,7 +13,15 @@ export interface Instructions {
 }
 
 /** They name files of this machine, or repeat its proxy settings. */
-const LOCAL_ONLY = ['NODE_OPTIONS', 'BUN_OPTIONS', 'HERDLENS_FETCH_ORIGINS', 'NO_PROXY', 'no_proxy'];
+const LOCAL_ONLY = [
+  'NODE_OPTIONS',
+  'BUN_OPTIONS',
+  'HERDLENS_FETCH_VIA',
+  'HERDLENS_FETCH_ORIGINS',
+  'OPENCODE_CONFIG_CONTENT',
+  'NO_PROXY',
+  'no_proxy',
+];
 
 export function instructionsFor({ spec, baseUrl, addedEnv, command }: Plan, isRemote: boolean): Instructions {
   const { args } = command;

@@ -1,5 +1,5 @@
 // Loaded first by every Node and Bun process of a run. It sends the listed origins' calls to the recorder.
-const { HERDLENS_BASE_URL: baseUrl, HERDLENS_FETCH_ORIGINS: origins = '' } = process.env;
+const { HERDLENS_FETCH_VIA: via, HERDLENS_FETCH_ORIGINS: origins = '' } = process.env;
 const listed = new Set(origins.split(','));
 
 type Input = Parameters<typeof fetch>[0];
@@ -9,12 +9,12 @@ function redirected(input: Input): Input {
   const address = isRequest ? input.url : String(input);
   const url = URL.canParse(address) && new URL(address);
   if (!url || !listed.has(url.origin)) return input;
-  const target = `${baseUrl}/via/${url.host}${url.pathname}${url.search}`;
+  const target = `${via}/${url.host}${url.pathname}${url.search}`;
   return isRequest ? new Request(target, input) : target;
 }
 
 // A proxy, so that what Bun hangs on the function stays there.
-if (baseUrl && globalThis.fetch) {
+if (via && globalThis.fetch) {
   globalThis.fetch = new Proxy(fetch, {
     apply: async (original, _this, [input, ...rest]: Parameters<typeof fetch>) => original(redirected(input), ...rest),
   });

@@ -14,11 +14,19 @@ function originOf(host: string): string {
   );
 }
 
-/** For Node and Bun programs whose origin is written into their code. */
-export function fetchHook({ baseUrl, env }: Place, moreHosts: readonly string[] = []): Redirect {
-  const origins = [...MODEL_HOSTS, ...moreHosts].map(originOf);
+/** What the hook needs to know, however it is loaded. */
+export function hookedOrigins({ baseUrl, env }: Place, moreHosts: readonly string[] = []): Redirect {
+  // An adapter's, or those of a recording that this one runs inside.
+  const soFar = env.HERDLENS_FETCH_ORIGINS?.split(',') ?? [];
+  const origins = [...new Set([...MODEL_HOSTS, ...soFar, ...moreHosts].map(originOf))];
   return {
-    env: { ...preload(env, 'fetch-hook.cjs'), HERDLENS_BASE_URL: baseUrl, HERDLENS_FETCH_ORIGINS: origins.join(',') },
+    env: { HERDLENS_FETCH_VIA: `${baseUrl}/via`, HERDLENS_FETCH_ORIGINS: origins.join(',') },
     routes: origins.map((origin) => routeTo(`/via/${new URL(origin).host}`, origin, env)),
   };
+}
+
+/** For Node and Bun programs whose origin is written into their code. */
+export function fetchHook(place: Place, moreHosts?: readonly string[]): Redirect {
+  const { env, routes } = hookedOrigins(place, moreHosts);
+  return { env: { ...preload(place.env, 'fetch-hook.cjs'), ...env }, routes };
 }

@@ -46,9 +46,7 @@ function stepsOf({ run, program, capture, network }: RecorderSpec): Step[] {
         layers.baseUrlVars.filter((rule) => !isOurs(rule)),
       );
     },
-    layers.fetchHosts.length > 0 &&
-      ((invocation) =>
-        fetchHook(invocation, [...(invocation.env.HERDLENS_FETCH_ORIGINS?.split(',') ?? []), ...layers.fetchHosts])),
+    layers.fetchHosts.length > 0 && ((invocation) => fetchHook(invocation, layers.fetchHosts)),
     // A coding agent has no such framework, and the programs that its tools run must not report in its name.
     layers.structure && program === null && structureHooks,
     layers.shell && shimShells,

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { asObject } from '../../../server/model/json.ts';
 import type { Invocation } from '../../agents/adapter.ts';
-import { parseOpencodeConfig } from '../../agents/opencode.ts';
+import { addingConfig } from '../../agents/opencode.ts';
 import type { Change } from '../layers/apply.ts';
 import { captureFile } from '../preload.ts';
 import { isStdio, type McpConfig, type McpServer } from './config.ts';
@@ -33,13 +33,11 @@ function toCodex({ args, teed }: Wiring): Change {
 }
 
 function toOpencode({ args, env, teed }: Wiring): Change {
-  const usual = parseOpencodeConfig(env.OPENCODE_CONFIG_CONTENT);
   const servers = teed.map(([name, server]) => [
     name,
     { type: 'local', command: [server.command, ...server.args], environment: server.env },
   ]);
-  const mcp = { ...asObject(usual.mcp), ...Object.fromEntries(servers) };
-  return { args, env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...usual, mcp }) } };
+  return { args, env: addingConfig(env, ({ mcp }) => ({ mcp: { ...asObject(mcp), ...Object.fromEntries(servers) } })) };
 }
 
 function toAnyProgram({ args, copy }: Wiring): Change {

@@ -9,11 +9,14 @@ import { scratchDir, scratchHome } from '../../support/scratch.ts';
 
 const BASE = 'http://127.0.0.1:1/t';
 const SDK = { ANTHROPIC_BASE_URL: BASE, OPENAI_BASE_URL: `${BASE}/v1`, OPENAI_API_BASE: `${BASE}/v1` };
+const HOOKED = {
+  HERDLENS_FETCH_VIA: `${BASE}/via`,
+  HERDLENS_FETCH_ORIGINS: expect.stringContaining('https://api.x.ai'),
+};
 const HOOK = {
   NODE_OPTIONS: `--require "${distFile('capture/fetch-hook.cjs')}"`,
-  BUN_OPTIONS: expect.stringMatching(/^--preload=.*fetch-hook\.cjs$/),
-  HERDLENS_BASE_URL: BASE,
-  HERDLENS_FETCH_ORIGINS: expect.stringContaining('https://api.x.ai'),
+  BUN_OPTIONS: expect.stringMatching(/^--preload .*fetch-hook\.cjs$/),
+  ...HOOKED,
 };
 
 function homeWith(config) {
@@ -49,7 +52,8 @@ test.each([
     {
       ANTHROPIC_BASE_URL: `${BASE}/via/ANTHROPIC_BASE_URL/v1`,
       OPENAI_BASE_URL: `${BASE}/via/OPENAI_BASE_URL/v1`,
-      ...HOOK,
+      OPENCODE_CONFIG_CONTENT: expect.stringMatching(/^{"plugin":\["file:.*opencode-plugin\.js"\]}$/),
+      ...HOOKED,
     },
   ],
 ])('%s sets exactly its variables, and invents no key', async (name, program, env) => {
@@ -128,4 +132,5 @@ test('a bad declaration names its line, and stops only the agent that needs it',
   const home = homeWith('[adapters.aider]\nbase_url_vars = ["no good"]\n');
   expect(() => findAdapter(home, 'aider')).toThrow(/line 2: adapters.aider.base_url_vars.0 has a bad value/);
   expect(findAdapter(home, 'exec').name).toBe('exec');
+  expect(() => listAdapters(homeWith('[adapters.claude]'))).toThrow(/not claude, codex or grok/);
 });

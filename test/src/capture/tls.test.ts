@@ -47,6 +47,13 @@ test("the upstream's certificate is still verified", async () => {
   expect([answer.status, await answer.text()]).toEqual([502, expect.stringContaining('certificate')]);
 });
 
+test('a client that does not trust the authority is reported', async () => {
+  const { run, listed } = await intercepted();
+  const dispatcher = new ProxyAgent(run.env.HTTPS_PROXY);
+  await expect(fetch(`https://127.0.0.1:${listed}/`, { dispatcher })).rejects.toThrow();
+  expect((await run.stop()).stderr).toContain('A client broke off TLS to 127.0.0.1');
+});
+
 test('a WebSocket passes through an intercepted host', async () => {
   const { servers, listed, dispatcher } = await intercepted();
   new WebSocketServer({ server: servers[0] }).on('connection', (socket) => socket.close(4000));

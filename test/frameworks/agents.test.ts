@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { frameworkUser, HELLO, installed, recordAndReplay } from './support.ts';
+
+const OFFLINE = { OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_AUTOUPDATE: '1', SHELL: '/bin/bash' };
+
+/** Calls with no tools ask for a title. */
+const stepsOf = (steps) => (turn) => (turn.tools.length > 0 ? steps[turn.index] : { text: 'A title' });
+
+test('opencode, with its shell and a real MCP server', async () => {
+  const steps = [
+    { tool: { name: 'bash', input: { command: 'echo out; echo boom >&2; exit 3', description: 'Check' } } },
+    { tool: { name: 'files_read_text_file', input: { path: 'note.txt' } } },
+    { text: HELLO },
+  ];
+  const user = await frameworkUser(stepsOf(steps), OFFLINE);
+  user.write('note.txt', 'Buy hay.');
+  user.write('mcp.json', { mcpServers: { files: { command: installed('mcp-server-filesystem'), args: [user.cwd] } } });
+  const args = [
+    'opencode',
+    '--mcp-config',
+    'mcp.json',
+    '--',
+    'run',
+    '--title',
+    'Chores',
+    '-m',
+    'anthropic/claude-sonnet-4-5',
+    'Go',
+  ];
+
+  for (const runId of await recordAndReplay(user, args, { turns: 3 })) {
+    expect(user.events(runId, 'shell.result')).toMatchObject([{ exitCode: 3, stdoutBytes: 4, stderrBytes: 5 }]);
+    const calls = user.events(runId, 'mcp.').filter(({ method }) => method === 'tools/call');
+    expect(calls).toMatchObject([{ server: 'files' }, { payload: expect.stringContaining('Buy hay.') }]);
+  }
+});
+
+test('opencode with a provider of its own config', async () => {
+  const user = await frameworkUser(stepsOf([{ text: HELLO }]), OFFLINE);
+  const options = { baseURL: `${user.provider.url}/mine`, apiKey: 'fake' };
+  user.write('opencode.json', {
+    provider: { mine: { npm: '@ai-sdk/openai-compatible', options, models: { big: {} } } },
+  });
+  await recordAndReplay(user, ['opencode', '--', 'run', '-m', 'mine/big', 'Go'], { turns: 2 });
+});
+
+test("the community's grok-cli", async () => {
+  const user = await frameworkUser('hello', { GROK_API_KEY: 'fake-key-000000' });
+  await recordAndReplay(user, ['grok-cli', '--', '-p', 'Go'], { turns: 1 });
+});
+
+test.each(['opencode', 'grok-cli'])('the prompt of %s', async (agent) => {
+  const { prompts, error } = await (await frameworkUser()).result(['prompt', agent]);
+  expect(error).toBeUndefined();
+  for (const { systemPath, tools } of prompts) {
+    expect(tools).toBeGreaterThan(3);
+    expect(readFileSync(systemPath, 'utf8')).toContain('{{CWD}}');
+  }
+});
