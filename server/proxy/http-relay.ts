@@ -74,6 +74,7 @@ export function answerCopier(url: URL, response: ServerResponse, tap: CallTap): 
     },
     onResponseError(_controller, error) {
       if (response.destroyed) return tap.end({ how: 'aborted' });
+      response.req.unpipe().resume();
       const failure = describeFailure(url, error);
       tap.end({ how: 'reset', error: failure });
       if (response.headersSent || isReset(error)) reset(response);
@@ -111,8 +112,7 @@ function streamThrough(
   const callTap = tap.open(head, false);
   const hasBody = 'content-length' in request.headers || 'transfer-encoding' in request.headers;
   // undici destroys the body when the upstream fails. It gets a copy, so that the request is still read to its end.
-  const body = hasBody ? request.pipe(new PassThrough()) : null;
-  body?.on('error', () => request.unpipe().resume());
+  const body = hasBody ? request.pipe(new PassThrough().on('error', () => {})) : null;
   request.on('data', callTap.requestData).on('end', callTap.requestEnd);
   request.on('error', () => callTap.end({ how: 'aborted' }));
   forward(upstream, head, body, response, callTap);

@@ -1,8 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import tls from 'node:tls';
 import type { Dispatcher } from 'undici';
+import connect from 'undici/lib/api/api-connect.js';
+import BaseDispatcher from 'undici/lib/dispatcher/dispatcher.js';
 import EnvHttpProxyAgent from 'undici/lib/dispatcher/env-http-proxy-agent.js';
 import { codeOf, messageOf } from '../model/error.ts';
+
+// undici's main entry would do this, and tunnelling through a proxy needs it.
+Object.assign(BaseDispatcher.prototype, { connect });
 
 /** The user's way out. An empty proxy means none. */
 export interface Network {

@@ -22,7 +22,7 @@ export function claudeConfigDir(env: Env): string {
   return env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
 }
 
-function readJson(path: string): unknown {
+export function readJson(path: string): unknown {
   try {
     return parseJson(new TextDecoder().decode(readFileSync(path)));
   } catch {

@@ -2,6 +2,7 @@ import { type ChildProcess, execFileSync, type StdioOptions, spawn } from 'node:
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
+import { isatty } from 'node:tty';
 import type { Env } from '../../../server/config/home.ts';
 import { codeOf, HerdlensError, messageOf } from '../../../server/model/error.ts';
 import type { SetUp } from '../../agents/adapter.ts';
@@ -52,13 +53,15 @@ function jobState(pid: number): { isStopped: boolean; isInForeground: boolean } 
 }
 
 /** Makes the launcher transparent to its shell. Returns the undoing of that. */
-function standIn(agent: ChildProcess, pid: number): () => void {
+function standIn(agent: () => ChildProcess): () => void {
+  const state = (): ReturnType<typeof jobState> => jobState(Number(agent().pid));
+  const hadKeyboard = (): boolean => [0, 1, 2].some(isatty) && state().isInForeground;
   const handlers = new Map<NodeJS.Signals, () => unknown>();
-  for (const signal of KEYBOARD_SIGNALS) handlers.set(signal, () => jobState(pid).isInForeground || agent.kill(signal));
-  for (const signal of OTHER_SIGNALS) handlers.set(signal, () => agent.kill(signal));
+  for (const signal of KEYBOARD_SIGNALS) handlers.set(signal, () => hadKeyboard() || agent().kill(signal));
+  for (const signal of OTHER_SIGNALS) handlers.set(signal, () => agent().kill(signal));
   // An agent in raw mode answers Ctrl-Z by stopping itself, perhaps alone, and the shell is watching only us.
   handlers.set('SIGCHLD', () => {
-    const { isStopped, isInForeground } = jobState(pid);
+    const { isStopped, isInForeground } = state();
     if (isStopped && isInForeground) process.kill(0, 'SIGTSTP');
   });
   for (const [signal, handler] of handlers) process.on(signal, handler);
@@ -73,8 +76,9 @@ export async function runAgent(
   options: AgentOptions,
 ): Promise<Exit> {
   const tearDown = setUp?.();
-  const agent = spawn(program, args, { env, cwd, argv0, stdio: options.stdio ?? 'inherit' });
-  const stepAside = options.standsIn && agent.pid ? standIn(agent, agent.pid) : undefined;
+  // First, so that a signal which comes as the agent starts cannot end the launcher alone.
+  const stepAside = options.standsIn ? standIn(() => agent) : undefined;
+  const agent: ChildProcess = spawn(program, args, { env, cwd, argv0, stdio: options.stdio ?? 'inherit' });
   const stop = (): boolean => agent.kill();
   options.signal?.addEventListener('abort', stop);
   if (options.signal?.aborted) stop();

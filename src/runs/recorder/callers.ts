@@ -1,5 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { asObject } from '../../../server/model/json.ts';
+import { claudeConfigDir, readJson } from '../../agents/claude/settings.ts';
+import type { RecorderSpec } from './spec.ts';
 
 interface Process {
   commandLine: string;
@@ -27,14 +31,37 @@ function processes(): Process[] {
   return lines.map((line) => ({ commandLine: line.split(/ [A-Z_]+=/, 1)[0] ?? '', environment: line }));
 }
 
-/**
- * Whether a process still knows the recorder's token, as a session moved to the background does. With `program`, only
- * that program counts: a dev server that the agent left running inherited the token too, and will never use it.
- */
-export function hasCallers(token: string, program: string | null): boolean {
-  const isProgram = (commandLine: string): boolean =>
-    program === null || commandLine.split(' -', 1).join().includes(program);
+/** Claude Code's daemon and its spare workers inherit the environment of whichever launch came first. */
+const SHARED_DAEMON = / daemon run | --bg-spare /;
+
+/** With a `program`, only that one counts: a dev server that the agent left running has the token too, and never calls. */
+function hasCallingProcess({ token, program }: RecorderSpec): boolean {
+  const isAgent = (commandLine: string): boolean =>
+    program === null || (commandLine.split(' -', 1).join().includes(program) && !SHARED_DAEMON.test(commandLine));
   return processes().some(
-    ({ commandLine, environment }) => isProgram(commandLine) && (commandLine + environment).includes(token),
+    ({ commandLine, environment }) => isAgent(commandLine) && (commandLine + environment).includes(token),
   );
+}
+
+function isAlive(pid: unknown): boolean {
+  try {
+    return typeof pid === 'number' && pid > 0 && process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** A background session gets its settings over a socket, so only its daemon's roster shows whose it is. */
+function hasBackgroundSession({ token, run }: RecorderSpec): boolean {
+  const roster = asObject(readJson(join(claudeConfigDir(run.env), 'daemon/roster.json')));
+  // Settings that were too private for the command line are in a file named after the run.
+  const isOurs = (worker: unknown): boolean => [token, run.id].some((mark) => JSON.stringify(worker).includes(mark));
+  return Object.values(asObject(roster.workers)).some(
+    (worker) => isOurs(worker) && [asObject(worker).pid, roster.supervisorPid].some(isAlive),
+  );
+}
+
+/** Whether any session that this recorder routed can still call it. */
+export function hasCallers(spec: RecorderSpec): boolean {
+  return hasCallingProcess(spec) || (spec.program === 'claude' && hasBackgroundSession(spec));
 }

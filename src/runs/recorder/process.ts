@@ -39,16 +39,12 @@ async function start({ spec, lostTo }: Briefing): Promise<Recorder> {
 }
 
 /** Sessions can outlive the launcher. The recorder lives as long as any of them, and no longer. */
-async function outliveCallers(
-  recorder: Recorder,
-  { token, program }: RecorderSpec,
-  exitCode: number | null,
-): Promise<void> {
-  if (!hasCallers(token, program)) return;
+async function outliveCallers(recorder: Recorder, spec: RecorderSpec, exitCode: number | null): Promise<void> {
+  if (!hasCallers(spec)) return;
   recorder.setFields({ exitCode });
   await tellLauncher(await recorder.flush());
   do await sleep(CALLER_POLL_MS);
-  while (hasCallers(token, program));
+  while (hasCallers(spec));
 }
 
 /** The detached recorder's whole life, as its launcher directs it. */

@@ -1,0 +1,136 @@
+import { resolve } from 'node:path';
+import { type Env, findHome, type Home, homeAt } from '../../server/config/home.ts';
+import { quotaCards } from '../../server/ledger/quota.ts';
+import { type UsageOptions, usage } from '../../server/ledger/usage.ts';
+import type { QuotaCard, SearchResult, UsageReport } from '../../server/model/ledger.ts';
+import type { Run } from '../../server/model/run.ts';
+import { type SearchOptions, search } from '../../server/search/search.ts';
+import { type Status, status } from '../../server/signals/status.ts';
+import { resolveRun } from '../../server/store/resolve-run.ts';
+import { withStore } from '../../server/store/settle.ts';
+import type { Store } from '../../server/store/store.ts';
+import { type Blamed, blame } from '../capture/snapshots/blame.ts';
+import { type CheckpointList, listCheckpoints } from '../capture/snapshots/checkpoints.ts';
+import { type CompareOptions, type Comparison, compare } from '../runs/compare/compare.ts';
+import { type EventOptions, listEvents, type TimelineEvent } from '../runs/events.ts';
+import { type ForkOptions, type ForkResult, fork } from '../runs/fork/fork.ts';
+import { type ListOptions, listRuns, type RunSummary } from '../runs/list.ts';
+import { record } from '../runs/record.ts';
+import type { PerformOptions } from '../runs/replay/perform.ts';
+import { type ReplayOptions, replay } from '../runs/replay/replay.ts';
+import type { ReplayResult } from '../runs/replay/result.ts';
+import { type RunReport, showRun } from '../runs/show.ts';
+
+export interface HerdlensOptions {
+  /** The project that `last` and `list` are about, and where `record` runs. Default: the current folder. */
+  cwd?: string;
+  /** As `HERDLENS_HOME`. */
+  home?: string;
+  /** The whole environment of any agent that is started. Default: this process's. */
+  env?: Env;
+}
+
+/** What `replay`, `fork` and `compare` all take. */
+interface RerunOptions extends Pick<PerformOptions, 'keep' | 'signal'> {
+  /** Agrees to run the command of an imported trace, which is somebody else's code. */
+  yes?: boolean;
+}
+
+/**
+ * Each method gives the document that its command prints with `--json`, and throws a `HerdlensError` where the command
+ * would fail. None writes to stdout or ends the process. A `run` is an id, the start of one, a pane id, or `last`.
+ */
+export class Herdlens {
+  readonly #place: { cwd: string; env: Env; home: Home };
+
+  constructor({ cwd = '.', home, env = process.env }: HerdlensOptions = {}) {
+    this.#place = { cwd: resolve(cwd), env, home: home ? homeAt(home) : findHome(env) };
+  }
+
+  list(options: Omit<ListOptions, 'cwd'> = {}): Promise<{ runs: RunSummary[] }> {
+    return this.#read((store) => listRuns(store, { ...options, cwd: this.#place.cwd }));
+  }
+
+  show(run = 'last'): Promise<RunReport> {
+    return this.#readRun(run, showRun);
+  }
+
+  events(run = 'last', options: EventOptions = {}): Promise<{ runId: string; events: TimelineEvent[] }> {
+    return this.#readRun(run, (store, { id }) => listEvents(store, id, options));
+  }
+
+  checkpoints(run = 'last'): Promise<CheckpointList> {
+    return this.#readRun(run, listCheckpoints);
+  }
+
+  status(): Promise<Status> {
+    return this.#read((store) => status(store));
+  }
+
+  usage(options: Omit<UsageOptions, 'now'> = {}): Promise<UsageReport> {
+    return this.#read((store) => usage(store, options));
+  }
+
+  quota(): Promise<{ cards: QuotaCard[] }> {
+    return this.#read((store) => ({ cards: quotaCards(store) }));
+  }
+
+  search(text: string, options: Omit<SearchOptions, 'text'> = {}): Promise<SearchResult> {
+    return this.#read((store) => search(store, { ...options, text }));
+  }
+
+  blame(path: string, { limit = 20 }: { limit?: number } = {}): Promise<{ path: string; changes: Blamed[] }> {
+    return this.#read((store) => blame(store, { path, limit, cwd: this.#place.cwd }));
+  }
+
+  /** Runs an agent with no input. Its output goes to stderr. */
+  async record(
+    agent: string,
+    args: string[],
+    { snapshots, signal }: { snapshots?: boolean; signal?: AbortSignal } = {},
+  ): Promise<{ runId: string; turns: number; exitCode: number; notices: string[] }> {
+    const { runId, turns, exitCode, notices } = await record({
+      ...this.#place,
+      agent,
+      args,
+      snapshots,
+      signal,
+      stdio: ['ignore', 2, 2],
+    });
+    return { runId, turns, exitCode, notices };
+  }
+
+  /** Runs the recorded tools again, for real. */
+  replay(
+    run = 'last',
+    options: RerunOptions & Pick<ReplayOptions, 'inPlace' | 'loose' | 'strict' | 'trace'> = {},
+  ): Promise<ReplayResult> {
+    return replay(this.#rerun(run, options));
+  }
+
+  /** Runs tools, and spends money. */
+  fork(run = 'last', options: RerunOptions & Pick<ForkOptions, 'from' | 'model' | 'prompt'> = {}): Promise<ForkResult> {
+    return fork(this.#rerun(run, options));
+  }
+
+  /** Runs tools, and spends money on every model. */
+  compare(
+    run = 'last',
+    options: RerunOptions &
+      Pick<CompareOptions, 'from' | 'models' | 'prompt' | 'verify' | 'repeat' | 'maxCost' | 'jobs'> = {},
+  ): Promise<Comparison> {
+    return compare(this.#rerun(run, options));
+  }
+
+  #read<Result>(work: (store: Store) => Result): Promise<Result> {
+    return withStore(this.#place.home, work);
+  }
+
+  #readRun<Result>(reference: string, work: (store: Store, run: Run) => Result): Promise<Result> {
+    return this.#read((store) => work(store, resolveRun(store, reference, this.#place.cwd)));
+  }
+
+  #rerun<Options extends RerunOptions>(run: string, options: Options): Options & PerformOptions {
+    return { ...options, ...this.#place, run, confirm: (_question, required) => !required || options.yes === true };
+  }
+}

@@ -1,0 +1,34 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+
+/** What each part may import besides itself. The first prefix that fits names a file's part. */
+const MAY_IMPORT = {
+  'server/model/': [],
+  'server/': [],
+  'public/': ['server/model/'],
+  'src/': ['server/'],
+  'plugins/': ['src/', 'server/'],
+  'bin/': ['plugins/', 'src/', 'server/'],
+};
+
+const sources = ['bin', 'plugins', 'src', 'server', 'public'].flatMap((folder) =>
+  readdirSync(folder, { recursive: true }).flatMap((name) => (/\.tsx?$/.test(name) ? join(folder, name) : [])),
+);
+
+/** Read from the text, since a bundler would drop the imports of types. */
+const imports = sources.flatMap((file) =>
+  [...readFileSync(file, 'utf8').matchAll(/(?:\bfrom |\bimport\(?\s*)'(\.[^']+)'/g)].map(([, target]) => [
+    file,
+    join(dirname(file), target),
+  ]),
+);
+
+test('imports point one way', () => {
+  const backwards = imports.filter(([file, target]) => {
+    const [part, allowed] = Object.entries(MAY_IMPORT).find(([prefix]) => file.startsWith(prefix));
+    return ![part, ...allowed].some((prefix) => target.startsWith(prefix));
+  });
+  expect(imports.length).toBeGreaterThan(sources.length);
+  expect(backwards).toEqual([]);
+});

@@ -1,0 +1,134 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { expect, test } from 'vitest';
+import { selfSigned } from '../../support/certificate.ts';
+import { ask, haikuStream, listen, NO_NETWORK, open, post, recorderTo, startUpstream } from '../../support/recorder.ts';
+import { scratchDir } from '../../support/scratch.ts';
+
+const HALF = haikuStream().subarray(0, 700);
+
+test("an agent's abort reaches the upstream", async () => {
+  const upstream = await startUpstream((response) => response.write(HALF));
+  const recorder = await recorderTo(upstream.url);
+  const [[, answering], response] = await Promise.all([
+    once(upstream.server, 'request'),
+    open(recorder.messages, ask()),
+  ]);
+
+  response.destroy();
+
+  await once(answering, 'close');
+  expect((await recorder.finish()).turns).toMatchObject([{ outcome: 'aborted', cost: { confidence: 'estimated' } }]);
+});
+
+test('an upstream that hangs is waited for, until the agent gives up', async () => {
+  const upstream = await startUpstream(() => {});
+  const recorder = await recorderTo(upstream.url);
+  const giveUp = new AbortController();
+  const waiting = fetch(recorder.messages, { method: 'POST', body: ask(), signal: giveUp.signal });
+  const [, answering] = await once(upstream.server, 'request');
+
+  giveUp.abort();
+
+  await Promise.all([expect(waiting).rejects.toThrow('aborted'), once(answering, 'close')]);
+  expect((await recorder.finish()).turns).toMatchObject([{ outcome: 'aborted', usage: null }]);
+});
+
+test.each(['resetAndDestroy', 'end'])(
+  'a stream cut by %s reaches the agent as a reset, after what came before',
+  async (cut) => {
+    const upstream = await startUpstream((response) => response.write(HALF));
+    const recorder = await recorderTo(upstream.url);
+    const [[incoming], response] = await Promise.all([
+      once(upstream.server, 'request'),
+      open(recorder.messages, ask()),
+    ]);
+    expect((await once(response, 'data'))[0]).toEqual(HALF);
+
+    incoming.socket[cut]();
+
+    await expect(buffer(response)).rejects.toMatchObject({ code: 'ECONNRESET' });
+    expect((await recorder.finish()).turns).toMatchObject([{ outcome: 'reset', status: 200 }]);
+  },
+);
+
+test('a reset before any answer reaches the agent as a reset', async () => {
+  const upstream = await startUpstream((response) => response.socket.resetAndDestroy());
+  const recorder = await recorderTo(upstream.url);
+
+  await expect(post(recorder.messages, ask())).rejects.toMatchObject({ code: 'ECONNRESET' });
+  expect((await recorder.finish()).turns).toMatchObject([{ outcome: 'reset', status: null }]);
+});
+
+test('an upstream that is down gives a 502 that names it, even under a large request', async () => {
+  const upstream = await startUpstream();
+  await once(upstream.server.close(), 'close');
+  const recorder = await recorderTo(upstream.url);
+
+  const { status, body } = await post(recorder.messages, ask('word '.repeat(400_000)));
+
+  expect(status).toBe(502);
+  expect(JSON.parse(body).error.message).toContain(`could not reach ${upstream.url}`);
+  expect((await recorder.finish()).turns).toMatchObject([
+    { outcome: 'reset', error: expect.stringContaining('ECONNREFUSED') },
+  ]);
+});
+
+test.each([
+  ['HTML', 502, '<html><h1>Bad gateway</h1></html>', { outcome: 'error', error: 'Bad gateway' }],
+  ['HTML with a 200', 200, '<html>Sign in to the Wi-Fi</html>', { outcome: 'error', error: 'Sign in to the Wi-Fi' }],
+  [
+    'JSON of the wrong shape',
+    200,
+    '{"content":7,"usage":"lots","model":[]}',
+    { usage: null, cost: { confidence: 'unknown' } },
+  ],
+  ['half a stream and a clean end', 200, String(HALF), { outcome: 'reset' }],
+])('%s reaches the agent as it was', async (_, status, answer, turn) => {
+  const upstream = await startUpstream((response) => response.writeHead(status).end(answer));
+  const recorder = await recorderTo(upstream.url);
+
+  expect(await post(recorder.messages, ask())).toMatchObject({ status, body: Buffer.from(answer) });
+  expect((await recorder.finish()).turns).toMatchObject([turn]);
+});
+
+async function tlsUpstream(host) {
+  const identity = await selfSigned(host);
+  const caFile = join(scratchDir(), 'ca.pem');
+  writeFileSync(caFile, identity.cert);
+  const address = await listen(
+    createTlsServer(identity, (request, response) => request.resume() && response.end(haikuStream())),
+  );
+  return { address, caFile };
+}
+
+test("a certificate is refused, unless the user's own CA file vouches for it", async () => {
+  const { address, caFile } = await tlsUpstream('127.0.0.1');
+  const wary = await recorderTo(`https://${address}`);
+  const trusting = await recorderTo(`https://${address}`, { network: { ...NO_NETWORK, caFiles: [caFile] } });
+
+  const refused = await post(wary.messages, ask());
+
+  expect([refused.status, String(refused.body)]).toEqual([502, expect.stringContaining('self-signed certificate')]);
+  expect((await post(trusting.messages, ask())).status).toBe(200);
+});
+
+test("calls go through the user's HTTPS_PROXY, with its credentials", async () => {
+  const { address, caFile } = await tlsUpstream('gateway.test');
+  const tunnels = [];
+  const corporate = createServer().on('connect', (request, socket) => {
+    tunnels.push([request.url, request.headers['proxy-authorization']]);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(connect(Number(address.split(':')[1]), '127.0.0.1').on('error', () => {})).pipe(socket);
+  });
+  const network = { ...NO_NETWORK, httpsProxy: `http://me:pw@${await listen(corporate)}`, caFiles: [caFile] };
+  const recorder = await recorderTo('https://gateway.test', { network });
+
+  expect(String((await post(recorder.messages, ask())).body)).toContain('message_stop');
+  expect(tunnels).toEqual([['gateway.test:443', `Basic ${btoa('me:pw')}`]]);
+});

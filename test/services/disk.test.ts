@@ -1,0 +1,65 @@
+// Faults that only a real file system can show. Mounting one needs root.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { homeAt } from '../../server/config/home.ts';
+import { ask, post, readRun, recorderTo, startUpstream } from '../support/recorder.ts';
+import { scratchDir } from '../support/scratch.ts';
+import { userWithAgent } from '../support/stand-in-agent.ts';
+
+async function smallDisk() {
+  const dir = join(scratchDir(), 'disk');
+  mkdirSync(dir);
+  await execa('mount', ['-t', 'tmpfs', '-o', 'size=4m', 'tmpfs', dir]);
+  onTestFinished(async () => void (await execa('umount', ['--lazy', dir])));
+  return dir;
+}
+
+test('on a full disk the agent goes on, earlier turns are kept, and the loss is a gap', async () => {
+  const disk = await smallDisk();
+  const recorder = await recorderTo((await startUpstream()).url, { home: homeAt(join(disk, 'lens')) });
+  const say = async (text) => {
+    expect((await post(recorder.messages, ask(text))).status).toBe(200);
+    return recorder.flush();
+  };
+  await say('Before');
+
+  expect(() => writeFileSync(join(disk, 'filler'), Buffer.alloc(8 << 20))).toThrow('ENOSPC');
+  const { notices } = await say('During');
+  rmSync(join(disk, 'filler'));
+  await say('After');
+
+  const { run, events } = await recorder.finish();
+  expect(notices).toEqual([expect.stringMatching(/has a gap.*ENOSPC/)]);
+  expect(run).toMatchObject({ gaps: 1, totals: { turns: 2 } });
+  expect(events.flatMap(({ kind, text }) => (kind === 'prompt' ? text : kind === 'gap' ? kind : []))).toEqual([
+    'Before',
+    'gap',
+    'After',
+  ]);
+});
+
+test('with a read-only store the agent goes on, the user is told, and nothing stored is harmed', async () => {
+  const disk = await smallDisk();
+  const upstream = await startUpstream();
+  const script = `curl -s -d '${ask()}' "$ANTHROPIC_BASE_URL/v1/messages" | grep -c message_stop`;
+  const user = userWithAgent(script, { HERDLENS_HOME: disk, HERDLENS_UPSTREAM_ANTHROPIC: upstream.url });
+  await user.run(['claude']);
+  const [{ id }] = (await user.json(['list'])).runs;
+  await execa('mount', ['-o', 'remount,ro', disk]);
+
+  const result = await user.run(['claude']);
+
+  expect(result).toMatchObject({
+    exitCode: 0,
+    stdout: '2',
+    stderr: expect.stringMatching(/has a gap.*Nothing can be written/),
+  });
+  expect((await user.json(['list'])).error).toMatchObject({
+    code: 'store-unusable',
+    message: expect.stringContaining('permissions'),
+  });
+  await execa('mount', ['-o', 'remount,rw', disk]);
+  expect((await readRun(homeAt(disk), id)).turns).toHaveLength(1);
+});

@@ -1,0 +1,36 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { distFile } from '../../../server/config/install.ts';
+import { programUser, shell } from '../runs/replay/program.ts';
+
+test("the library gives the CLI's documents, and never writes to stdout or exits", async () => {
+  const user = programUser();
+  await user.provide([shell('echo made > made.txt'), { text: 'Done.' }]);
+  const script = join(user.root, 'script.mjs');
+  writeFileSync(
+    script,
+    `import { writeFileSync } from 'node:fs';
+     import { Herdlens, HerdlensError } from ${JSON.stringify(distFile('index.js'))};
+     process.exit = () => { throw new Error('It exited.'); };
+     const lens = new Herdlens();
+     const recorded = await lens.record('exec', ['node', 'agent.mjs', 'Make it']);
+     const replayed = await lens.replay('last', { trace: false });
+     const failure = await lens.show('run_ffff').catch((error) => error instanceof HerdlensError && error.code);
+     const documents = {
+       list: await lens.list(), show: await lens.show(), events: await lens.events(), checkpoints: await lens.checkpoints(),
+       graph: await lens.graph(), usage: await lens.usage(), quota: await lens.quota(),
+       'search made': await lens.search('made'), 'blame made.txt': await lens.blame('made.txt'),
+     };
+     writeFileSync(${JSON.stringify(`${script}.json`)}, JSON.stringify({ recorded, replayed, failure, documents }));`,
+  );
+
+  const { stdout } = await execa(process.execPath, [script], { cwd: user.cwd, env: user.env, extendEnv: false });
+
+  const { recorded, replayed, failure, documents } = (await import(`${script}.json`)).default;
+  expect(stdout).toBe('');
+  expect([recorded.turns, replayed.verdict, failure]).toEqual([2, 'reproduced', 'no-such-run']);
+  for (const [command, document] of Object.entries(documents))
+    expect(await user.json(command.split(' ')), command).toEqual(document);
+});

@@ -1,0 +1,156 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { HERDLENS, scratchUser } from '../../support/cli.ts';
+import { run as load, startMock } from '../../support/load.mjs';
+import { ask, haikuStream, open, post, startUpstream } from '../../support/recorder.ts';
+import { firstLine, userWithAgent, WAITING_AGENT } from '../../support/stand-in-agent.ts';
+
+const PATIENCE = 30_000;
+
+function recorderOf(launcher) {
+  const rows = execFileSync('ps', ['-A', '-ww', '-o', 'ppid=,pid=,args='], { encoding: 'utf8' }).split('\n');
+  const row = rows
+    .map((line) => line.trim().split(/\s+/))
+    .find(([ppid, ...rest]) => ppid === String(launcher.pid) && /recorder\.js/.test(rest.join()));
+  return Number(row[1]);
+}
+
+test("arguments, stdin, stdout, stderr and the exit code are the agent's", async () => {
+  const user = userWithAgent('shift 2; printf "[%s]" "$@"; cat; echo warning >&2; exit 42');
+
+  const result = await user.run(['claude', '-p', 'it\'s "x" $HOME', '', '--json', '--', '--help'], { input: 'typed' });
+
+  expect(result).toMatchObject({ exitCode: 42, stdout: '[-p][it\'s "x" $HOME][][--json][--][--help]typed' });
+  expect(result.stderr).toMatch(/^warning\nherdlens: Nothing was recorded\./);
+  expect((await user.json(['list'])).runs).toMatchObject([
+    { agent: 'claude', exitCode: 42, turns: 0, costUsd: null, parent: null },
+  ]);
+  expect(readdirSync(join(user.home.dataDir, 'locks')).join()).not.toContain('run_');
+});
+
+test.each(['SIGTERM', 'SIGINT', 'SIGHUP'])(
+  '%s reaches the agent, and the launcher then dies of it too',
+  async (signal) => {
+    const user = userWithAgent('echo up; exec sleep 60');
+    const launcher = user.run(['codex']);
+    await firstLine(launcher);
+
+    launcher.kill(signal);
+
+    expect((await launcher).signal).toBe(signal);
+    expect((await user.json(['list'])).runs).toMatchObject([
+      { exitCode: { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 }[signal], gaps: 0 },
+    ]);
+  },
+);
+
+test('a missing or unknown agent is an error that names the remedy', async () => {
+  const user = scratchUser({ PATH: '/nonexistent' });
+  expect(await user.run(['grok'])).toMatchObject({
+    exitCode: 127,
+    stderr: expect.stringContaining('grok is not on your PATH'),
+  });
+  expect((await user.json(['record', 'cluade'])).error).toMatchObject({
+    code: 'unknown-agent',
+    message: expect.stringContaining('claude, codex'),
+  });
+  expect(await user.run(['cluade'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('Did you mean claude?'),
+  });
+});
+
+test.each([
+  [['claude', '--version'], {}],
+  [['claude', 'mcp', 'list'], {}],
+  [['codex', '-c', 'a=b', 'login'], {}],
+  [['grok', 'models'], {}],
+  [['claude', '-p', 'hi'], { HERDLENS_OFF: '1' }],
+])('%j %j runs the agent untouched, and makes no run', async (args, env) => {
+  const user = userWithAgent('echo "$* $ANTHROPIC_BASE_URL$GROK_XAI_API_BASE_URL"', env);
+  expect(await user.run(args)).toMatchObject({ stdout: `${args.slice(1).join(' ')} `, stderr: '' });
+  expect(await user.json(['list'])).toEqual({ runs: [] });
+});
+
+test('a launcher that an agent starts does not record the same calls again', async () => {
+  const user = userWithAgent(`[ "$1" = inner ] && exit 7; exec node '${HERDLENS}' claude inner`);
+  expect((await user.run(['claude'])).exitCode).toBe(7);
+  expect((await user.json(['list'])).runs).toHaveLength(1);
+});
+
+test('the recorder lives as long as a session left in the background, and no longer', async () => {
+  const upstream = await startUpstream();
+  const script = `if [ "$1" = session ]; then while [ -e keep ]; do sleep 0.1; done; else echo "$ANTHROPIC_BASE_URL"; "$0" session >/dev/null 2>&1 & fi`;
+  const user = userWithAgent(script, { HERDLENS_UPSTREAM_ANTHROPIC: upstream.url });
+  writeFileSync(join(user.cwd, 'keep'), '');
+
+  const { stdout: base } = await user.run(['claude']);
+  expect((await post(`${base}/v1/messages`, ask())).status).toBe(200);
+  rmSync(join(user.cwd, 'keep'));
+
+  await vi.waitFor(
+    async () => expect((await user.json(['list'])).runs).toMatchObject([{ turns: 1, endedAt: expect.any(Number) }]),
+    PATIENCE,
+  );
+  await expect(post(`${base}/v1/messages`, ask())).rejects.toMatchObject({ code: 'ECONNREFUSED' });
+});
+
+test('16 recorders create the store at once; one is killed, and only its call in flight is lost', {
+  timeout: 180_000,
+}, async () => {
+  const upstream = await startUpstream((response, { body }) =>
+    body.includes('slow') ? response.flushHeaders() : response.end(haikuStream()),
+  );
+  const user = userWithAgent(WAITING_AGENT, { HERDLENS_UPSTREAM_ANTHROPIC: upstream.url });
+  const launchers = Array.from({ length: 16 }, () => user.run(['claude'], { stdin: 'pipe' }));
+  const urls = (await Promise.all(launchers.map(firstLine))).map((base) => `${base}/v1/messages`);
+  const everyoneCalls = async (text) =>
+    (await Promise.all(urls.map((url) => post(url, ask(text))))).map(({ status }) => status);
+  await everyoneCalls('One');
+  const inFlight = await open(urls[0], ask('slow'));
+  await vi.waitFor(async () => expect((await user.json(['usage'])).totals.turns).toBe(16), 3 * PATIENCE);
+
+  process.kill(recorderOf(launchers[0]), 'SIGKILL');
+
+  await expect(inFlight.toArray()).rejects.toMatchObject({ code: 'ECONNRESET' });
+  await vi.waitFor(
+    () =>
+      post(urls[0].replace('messages', 'models'), undefined, {}, 'GET').catch((error) => expect(error).toBeUndefined()),
+    PATIENCE,
+  );
+  expect(await everyoneCalls('Two')).toEqual(Array(16).fill(200));
+  for (const launcher of launchers) launcher.stdin.end();
+  const [killed, ...others] = await Promise.all(launchers);
+  expect(killed).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('The recorder died (SIGKILL)') });
+  expect(others.map(({ stderr }) => stderr).join('')).not.toContain('gap');
+  const { runs } = await user.json(['list']);
+  expect(runs.map(({ turns }) => turns)).toEqual(Array(16).fill(2));
+  expect(runs.filter(({ gaps }) => gaps > 0)).toHaveLength(1);
+});
+
+test('16 conversations of 100 turns through attach: no byte differs, and usage is exact', {
+  timeout: 240_000,
+}, async () => {
+  const mock = await startMock();
+  const user = scratchUser({ HERDLENS_UPSTREAM_ANTHROPIC: mock.url });
+  const attached = user.run(['attach', '--for', 'claude', '--json']);
+  const { baseUrl, env } = JSON.parse(await firstLine(attached));
+
+  const { expected, ...report } = await load({ mock, base: baseUrl, sessions: 16, turns: 100 });
+  attached.kill('SIGINT');
+
+  expect(await attached).toMatchObject({ exitCode: 0, stderr: expect.not.stringContaining('gap') });
+  await mock.close();
+  expect(env.ANTHROPIC_BASE_URL).toBe(baseUrl);
+  expect(report).toMatchObject({ ok: true, unexpected: 0, mismatches: { request: 0, response: 0 } });
+  expect((await user.json(['usage'])).totals).toMatchObject({
+    turns: 1600,
+    input: expected.total.input_tokens,
+    output: expected.total.output_tokens,
+    cacheRead: expected.total.cache_read_input_tokens,
+    cacheWrite5m: expected.total.ephemeral_5m_input_tokens,
+    confidence: 'exact',
+  });
+});
