@@ -59,7 +59,7 @@ export function createPlayback(takes: readonly Take[], paths: Paths, skipped: Re
     if (drifts.length === 0) log.tally.matchedExact++;
     const opens = ask.fromHarness && ask.lane.kind === 'main' && ask.anchor === '' && recorded.anchor === '';
     const diff = opens && contextDiff(recorded, ask);
-    if (diff) log.note('The agent describes its tools or surroundings differently than it did.', diff);
+    if (diff) log.note('The agent words its own instructions differently this time. That changes no answer.', diff);
   }
 
   function serve(heard: Heard, { take, again }: Match): Ruling {

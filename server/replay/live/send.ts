@@ -1,3 +1,4 @@
+import { text as wholeText } from 'node:stream/consumers';
 import { type Dispatcher, request } from 'undici';
 import type { Reply } from '../../model/conversation.ts';
 import { type Header, withoutHeaders } from '../../model/http.ts';
@@ -53,6 +54,11 @@ async function* textsOf(body: AsyncIterable<Uint8Array>, translator?: ResponseTr
   if (translator) yield translator.end();
 }
 
+/** An error may quote the key, which the recorder does not know for one. */
+async function* withoutKey(texts: AsyncIterable<string>, key: string): AsyncGenerator<string> {
+  yield (await wholeText(texts)).replaceAll(key, '<key>');
+}
+
 /** Words stream on at once. From the first tool call on, the answer is held: a path can be split between any two deltas. */
 async function* relayed(
   live: LiveCall,
@@ -101,7 +107,9 @@ export async function sendLive(live: LiveCall): Promise<Answer> {
     const passed: Header[] = translator
       ? [['content-type', translator.contentType]]
       : withoutHeaders(given, NOT_PASSED_BACK);
-    return { status, headers: passed, body: relayed(live, status, textsOf(answer.body, translator), dropped) };
+    const texts = textsOf(answer.body, translator);
+    const safe = status >= 400 && endpoint?.key ? withoutKey(texts, endpoint.key) : texts;
+    return { status, headers: passed, body: relayed(live, status, safe, dropped) };
   } catch (error) {
     const failure = `could not reach ${describeFailure(url, error)}`;
     if (!signal.aborted) live.onEnd({ response: '', reply: undefined, failure, dropped: [] });

@@ -7,10 +7,10 @@ import { type PathMap, toKnown } from '../../../server/replay/paths.ts';
 import type { Recording } from '../../../server/replay/recording.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { sharedPaths } from '../../capture/snapshots/checkpoints.ts';
-import { git, gitBytes } from '../../capture/snapshots/git.ts';
+import { git } from '../../capture/snapshots/git.ts';
 import { shadowOf } from '../../capture/snapshots/shadow.ts';
 import { treeOfFolder } from '../../capture/snapshots/take/folder-tree.ts';
-import { diffTrees, patchBetween } from '../../capture/snapshots/trees.ts';
+import { diffTrees, patchBetween, readTreeFile } from '../../capture/snapshots/trees.ts';
 import type { Stage } from './stage.ts';
 
 export interface FileDifferences {
@@ -38,7 +38,7 @@ export async function differencesFrom(
   async function differsInPathsOnly({ path, status, insertions }: FileChange): Promise<boolean> {
     const file = join(root, path);
     if (status !== 'modified' || !insertions || !existsSync(file) || !lstatSync(file).isFile()) return false;
-    const recorded = await gitBytes(shadow, ['cat-file', 'blob', `${tree}:${path}`]);
+    const recorded = await readTreeFile(shadow, tree, path);
     return known(toKnown(staging?.moves ?? []), recorded) === known(toKnown(stage.moves), readFileSync(file));
   }
 

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { FAKE_KEYS } from '../../support/agent-env.ts';
@@ -86,19 +86,28 @@ test('a fork of Claude Code finishes on a Chat Completions gateway, and can be f
   expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('one\ntwo\n');
 });
 
-test('a fork of Claude Code can edit a file that was read before the checkpoint', async () => {
+test('a fork of Claude Code has its login and skills, and can edit a file that was read before the checkpoint', async () => {
   const user = agentUser('claude');
+  const claudeAiOauth = { accessToken: 'made-up-token', expiresAt: 4e12, scopes: ['user:inference'] };
+  writeFileSync(join(user.userHome, '.claude/.credentials.json'), JSON.stringify({ claudeAiOauth }));
+  const skill = join(user.userHome, '.claude/skills/tidy');
+  mkdirSync(skill, { recursive: true });
+  writeFileSync(join(skill, 'SKILL.md'), '---\nname: tidy\ndescription: Tidies.\n---\nSort the imports.\n');
+  user.env.ANTHROPIC_API_KEY = undefined;
   const file_path = join(user.cwd, 'README.md');
   const script = (text) => [
     { tool: { name: 'Read', input: { file_path } } },
     { tool: { name: 'Edit', input: { file_path, old_string: 'A project.', new_string: text } } },
+    { tool: { name: 'Skill', input: { skill: 'tidy' } } },
     { text: 'Done.' },
   ];
   const { runId } = await user.record(script('The original.'));
-  await user.provide(script('The fork.'));
+  const { requests } = await user.provide(script('The fork.'));
 
   const { workspace } = await user.json(['fork', runId, '--from', await seqAfter(user, runId, 1), '--keep']);
 
   expect(readFileSync(join(workspace, 'README.md'), 'utf8')).toBe('The fork.\n');
   expect(readFileSync(file_path, 'utf8')).toBe('The original.\n');
+  expect(mainCalls(requests)[0].headers.authorization).toBe('Bearer made-up-token');
+  expect(JSON.stringify(mainCalls(requests)[2].body)).toContain('Sort the imports.');
 });

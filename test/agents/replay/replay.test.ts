@@ -98,3 +98,22 @@ test.each(AGENTS)('a %s run that resumed a session replays without it', async (a
   expect(result.notes.join()).toContain('earlier conversation');
   expect(user.transcripts().map((name) => readFileSync(join(user.userHome, name), 'utf8'))).toEqual(transcripts);
 });
+
+test('Codex replays a subagent, and writes to a process whose id is new', async () => {
+  const user = agentUser('codex');
+  const exec = (call) => ({ tool: { name: 'exec', input: `text(await tools.${call})` } });
+  const { runId } = await user.record(({ kind, index, history }) => {
+    const id = /session_id\\*":(\d+)/.exec(JSON.stringify(history.at(-1)))?.[1];
+    const steps = [
+      { subagent: 'Write child.txt.' },
+      { tool: { name: 'wait_agent', namespace: 'collaboration', input: { timeout_ms: 60_000 } } },
+      exec('exec_command({ cmd: "read line; echo $line > got.txt", tty: true, yield_time_ms: 300 })'),
+      exec(`write_stdin({ session_id: ${id}, chars: "hi\\n", yield_time_ms: 20000 })`),
+      { text: 'Done.' },
+    ];
+    return kind === 'main' && steps[index];
+  });
+  expect(filesIn(user.cwd)).toMatchObject({ 'child.txt': 'child\n', 'got.txt': 'hi\n' });
+
+  expect(await user.json(['replay', runId])).toMatchObject(REPRODUCED);
+});

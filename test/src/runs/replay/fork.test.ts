@@ -9,7 +9,7 @@ import { fork } from '../../../../src/runs/fork/fork.ts';
 import { gatewayPath, readGateway } from '../../../../src/runs/gateway/gateway.ts';
 import { setUpGateway } from '../../../../src/runs/gateway/set-up.ts';
 import { startProvider } from '../../../support/provider.ts';
-import { programUser, shell } from './program.ts';
+import { CLIENT, programUser, shell } from './program.ts';
 
 const steps = (word) => [shell('echo one >> log.txt'), shell(`echo ${word} >> log.txt`), { text: 'Done.' }];
 
@@ -55,6 +55,31 @@ test("another provider gets its own key and dialect, never the agent's, and is r
 
   expect(other.requests[0]).toMatchObject({ path: '/v1/messages', headers: { 'x-api-key': 'key-of-the-other' } });
   expect(JSON.stringify(other.requests)).not.toContain('own-key-of-the-agent');
+
+  const rude = await startProvider({
+    script: () => ({ status: 401, body: { error: { message: 'Bad: key-of-the-other' } } }),
+  });
+  onTestFinished(rude.close);
+  const refused = await fork({ ...options, env: { ...env, ANTHROPIC_BASE_URL: rude.url }, model });
+  expect(refused).toMatchObject({ verdict: 'failed', providerError: 'HTTP 401: Bad: <key>', exitCode: 1 });
+});
+
+test('embeddings come from the recording past the checkpoint too', async () => {
+  const user = programUser();
+  const source = `${CLIENT} await ask(user('one')); await post('/embeddings', { input: 'a' }); await ask(user('two'));`;
+  const { runId } = await user.record([{ text: 'Yes.' }], { source });
+  const { requests } = await user.provide([{ text: 'No.' }]);
+
+  const result = await fork({
+    home: user.home,
+    cwd: user.cwd,
+    env: user.env,
+    run: runId,
+    from: Number(await user.seqAfter(runId, 0)),
+  });
+
+  expect(result).toMatchObject({ verdict: 'finished', retrievals: 1, liveCalls: 2 });
+  expect(requests.map(({ path }) => path)).toEqual(Array(2).fill('/v1/chat/completions'));
 });
 
 test("compare tells a pass from a fail from a provider's error, and keeps to its budget", async () => {
