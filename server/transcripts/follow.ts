@@ -13,6 +13,7 @@ import {
 } from './files.ts';
 import { FORMATS } from './formats.ts';
 import { importNews } from './import.ts';
+import { pacer } from './pacer.ts';
 
 export interface FollowOptions {
   env?: Env;
@@ -108,12 +109,13 @@ export function followTranscripts(
     const roots = agentFolders(store.home, env).flatMap(rootsOf);
     if (Date.now() - scannedAt >= RESCAN_MS) [backlog, scannedAt] = [scan(roots), Date.now()];
     else backlog = backlog.concat(scan(roots.filter(({ dir }) => !watchers.has(dir))));
+    const pause = pacer(() => true);
     while (!stopping.signal.aborted && changed.size + urgent.length + backlog.length > 0) {
       const paths = [...changed];
       changed.clear();
       for (const [path, branch] of paths) look(path, branch);
       const files = [...urgent.splice(0), ...backlog.splice(0, BACKLOG_STEP)];
-      await importNews(store, files, { signal: stopping.signal, onProgress: () => onChange?.() });
+      await importNews(store, files, { signal: stopping.signal, onProgress: () => onChange?.() }, pause);
     }
   }
 

@@ -1,6 +1,5 @@
 import { closeSync } from 'node:fs';
 import { basename } from 'node:path';
-import { setImmediate as nextLoop } from 'node:timers/promises';
 import { promptTokens } from '../model/usage.ts';
 import type { Store } from '../store/store.ts';
 import { getTurn } from '../store/turns.ts';
@@ -17,6 +16,8 @@ import { type Importer, prepareWrites } from './save.ts';
 
 export interface Pace {
   signal?: AbortSignal;
+  /** Awaited after each commit. */
+  pause: () => Promise<void>;
   /** Called with the offset that has been reached. */
   onProgress?: (offset: number) => void;
 }
@@ -87,7 +88,7 @@ async function readFile(
   for (const line of linesOf(file, from, size)) {
     if (batch.length + skipped.length >= BATCH_FINDINGS || line.offset - saved.offset >= BATCH_BYTES) {
       commit(reached, null);
-      await nextLoop();
+      await pace.pause();
       if (pace.signal?.aborted) return;
     }
     reached = { offset: line.end, line: line.line + 1 };
@@ -103,7 +104,7 @@ async function readFile(
 }
 
 /** Reads what is new in one transcript. */
-export async function importFile(importer: Importer, transcript: TranscriptFile, pace: Pace = {}): Promise<void> {
+export async function importFile(importer: Importer, transcript: TranscriptFile, pace: Pace): Promise<void> {
   const opened = openTranscript(importer.store.home, transcript);
   try {
     await readFile(importer, transcript, opened, pace);

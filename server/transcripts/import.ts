@@ -1,7 +1,9 @@
 import type { Env } from '../config/home.ts';
+import { unendedRuns } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { hasNews } from './cursor.ts';
 import { agentFolders, listTranscripts, rootsOf, type TranscriptFile, type Unreadable } from './files.ts';
+import { pacer } from './pacer.ts';
 import type { ImportCounts } from './save.ts';
 
 export interface ImportOptions {
@@ -16,11 +18,12 @@ export interface ImportResult extends ImportCounts {
   unreadable: Unreadable[];
 }
 
-/** Reads what is new in the given files. */
+/** Reads what is new in the given files. By default it slows down only while a recorder needs the store too. */
 export async function importNews(
   store: Store,
   found: readonly TranscriptFile[],
   options: ImportOptions = {},
+  pause: () => Promise<void> = pacer(() => unendedRuns(store).length > 0),
 ): Promise<ImportResult> {
   const now = Date.now();
   const files = found.filter((file) => hasNews(store, file, now));
@@ -28,7 +31,11 @@ export async function importNews(
   // Most calls find nothing new, and need not load the redactor or the prices.
   const { importFiles } = await import('./importer.ts');
   const bytes = files.reduce((sum, { size }) => sum + size, 0);
-  return importFiles(store, files, { signal: options.signal, onProgress: (done) => options.onProgress?.(done, bytes) });
+  return importFiles(store, files, {
+    signal: options.signal,
+    pause,
+    onProgress: (done) => options.onProgress?.(done, bytes),
+  });
 }
 
 /** Reads what is new in every agent's transcripts. Safe to repeat, to interrupt, and to run beside a follower. */

@@ -11,7 +11,7 @@ import type { ImportCounts, Importer } from './save.ts';
 export async function importFiles(
   store: Store,
   files: readonly TranscriptFile[],
-  { signal, onProgress }: Pace,
+  { signal, pause, onProgress }: Pace,
 ): Promise<ImportCounts & { unreadable: Unreadable[] }> {
   const counts = { runs: 0, turns: 0, skipped: 0 };
   const importer: Importer = { store, counts, packer: openPacker(store), prices: loadPrices(store.home) };
@@ -20,12 +20,13 @@ export async function importFiles(
   for (const file of files) {
     if (signal?.aborted) break;
     try {
-      await importFile(importer, file, { signal, onProgress: (offset) => onProgress?.(before + offset) });
+      await importFile(importer, file, { signal, pause, onProgress: (offset) => onProgress?.(before + offset) });
     } catch (error) {
       if (sqliteFault(error) || error instanceof HerdlensError) throw error;
       if (codeOf(error) !== 'ENOENT') unreadable.push({ path: file.path, reason: messageOf(error) });
     }
     before += file.size;
+    await pause();
   }
   return { ...counts, unreadable };
 }
