@@ -87,7 +87,7 @@ export function Editor({ runId, request }: { runId: string; request: HeldRequest
         )}
         <Choice look="tabs" label="Parts of the request" options={TABS} value={tab} onChange={show} />
       </header>
-      <Pane label="Request">
+      <Pane label="Request" shows={tab}>
         {(tab === 'messages' || tab === 'system') && (
           <Texts key={tab} draft={draft} onChange={setDraft} system={tab === 'system'} />
         )}

@@ -8,7 +8,10 @@ import { Money, Tag } from '../ui/parts.tsx';
 const VERDICT_TONES: Partial<Record<Verdict, string>> = { keep: 'ok', defer: 'warn', filter: 'warn' };
 
 export function Misses({ cache: { misses, runs } }: { cache: CacheOverview }): VNode {
-  if (misses.length === 0) return <p class="note">No miss in the latest {plural(runs, 'run')}.</p>;
+  if (misses.length === 0)
+    return (
+      <p class="note">{runs === 0 ? 'Nothing is recorded yet.' : `No miss in the latest ${plural(runs, 'run')}.`}</p>
+    );
   return (
     <table>
       <tbody>
@@ -34,6 +37,8 @@ export function Misses({ cache: { misses, runs } }: { cache: CacheOverview }): V
 }
 
 export function Capabilities({ footprint: { capabilities, sessions } }: { footprint: Footprint }): VNode {
+  if (sessions === 0)
+    return <p class="note">No session was recorded in this time. A transcript does not say what was on offer.</p>;
   if (capabilities.length === 0)
     return <p class="note">No MCP server or skill was on offer in {plural(sessions, 'recorded session')}.</p>;
   return (

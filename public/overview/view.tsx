@@ -19,11 +19,6 @@ import { Spending } from './spend.tsx';
 const SPLITS = { model: 'Model', project: 'Project', agent: 'Agent' };
 const DAYS = 30;
 
-function stepThroughAgents(by: 1 | -1): void {
-  const links = [...document.querySelectorAll<HTMLElement>('.agent[href]')];
-  links[Math.max(0, links.indexOf(document.activeElement as HTMLElement) + by)]?.focus();
-}
-
 export function OverviewView(): VNode {
   const by = chosen(SPLITS, here.use().by);
   const now = useNow(5000);
@@ -38,8 +33,6 @@ export function OverviewView(): VNode {
   const cache = useResource<CacheOverview>(isUp ? '/cache' : null, slowly);
   const footprint = useResource<Footprint>(isUp ? '/footprint' : null, slowly);
   useKeys({
-    j: ['agent', () => stepThroughAgents(1)],
-    k: ['agent', () => stepThroughAgents(-1)],
     b: ['split spend', () => move({ by: cycled(SPLITS, by, 1) })],
   });
   const needy = fleet.data?.agents.filter(({ attention }) => attention === 'needs-you').length ?? 0;

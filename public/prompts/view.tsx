@@ -71,7 +71,7 @@ function Version({
         </p>
         <Choice look="tabs" label="What to show" options={tabs} value={tab} onChange={(next) => move({ tab: next })} />
       </header>
-      <Pane label="Version">
+      <Pane label="Version" shows={tab}>
         <Loaded of={current}>
           {({ text }) =>
             tab === 'text' ? (

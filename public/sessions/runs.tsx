@@ -22,7 +22,10 @@ const RUNS_A_PAGE = 50;
 const TYPING_MS = 200;
 
 function RunItem({ run, now }: { run: RunRow; now: number }): VNode {
-  const facts = run.depth > 0 ? (run.parent?.model ?? run.model) : run.agent;
+  const facts =
+    run.depth > 0
+      ? (run.parent?.model ?? run.model)
+      : joinFacts(run.agent, plural(run.turns, 'turn'), formatAge(now - run.lastActiveAt));
   return (
     <div class={run.depth > 0 ? 'child' : undefined} style={{ marginLeft: `${Math.min(run.depth, 4) * 14}px` }}>
       <div class="line">
@@ -32,8 +35,8 @@ function RunItem({ run, now }: { run: RunRow; now: number }): VNode {
       </div>
       <div class="line second">
         <KindTag run={run} />
-        <span class="clip">{joinFacts(facts, plural(run.turns, 'turn'), formatAge(now - run.lastActiveAt))}</span>
-        <Fullness share={run.contextShare} />
+        <span class="clip">{facts}</span>
+        <Fullness share={run.contextShare} isLive={run.live} />
       </div>
     </div>
   );

@@ -1,3 +1,5 @@
+const SCROLL_STEP = 80;
+
 function columns(): HTMLElement[] {
   return [...document.querySelectorAll<HTMLElement>('[data-column]')].filter((column) => column.offsetWidth > 0);
 }
@@ -15,14 +17,17 @@ export function stepAcross(by: 1 | -1): void {
   (current && (all[all.indexOf(current) + by] ?? current))?.focus();
 }
 
-/** Moves within the pane that has the focus, or else hands the key to a list. */
+/** Moves within the pane that has the focus, else in a list, else among the page's links. */
 export function stepAlong(key: 'j' | 'k'): void {
+  const by = key === 'j' ? 1 : -1;
   const pane = document.activeElement?.closest('.pane');
-  if (pane) {
-    pane.scrollBy(0, key === 'j' ? 80 : -80);
-    return;
-  }
   const list = likeliest();
-  list?.focus();
-  list?.dispatchEvent(new KeyboardEvent('keydown', { key }));
+  if (pane) pane.scrollBy(0, by * SCROLL_STEP);
+  else if (list) {
+    list.focus();
+    list.dispatchEvent(new KeyboardEvent('keydown', { key }));
+  } else {
+    const links = [...document.querySelectorAll<HTMLElement>('main a[href]')];
+    links[Math.max(0, links.indexOf(document.activeElement as HTMLElement) + by)]?.focus();
+  }
 }

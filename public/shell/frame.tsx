@@ -28,6 +28,12 @@ function switchTheme(): void {
   applyTheme();
 }
 
+/** The keys for getting about come first, and those that every view has last. */
+function rankOf(key: string): number {
+  if (/^([\djkhl]$|Arrow)/.test(key)) return 0;
+  return 'yT?'.includes(key) ? 2 : 1;
+}
+
 function Keys({ withArrows }: { withArrows?: boolean }): ComponentChildren {
   const bindings: Bindings = Object.assign(
     {},
@@ -36,7 +42,9 @@ function Keys({ withArrows }: { withArrows?: boolean }): ComponentChildren {
       .map(({ current }) => current)
       .reverse(),
   );
-  const keys = Object.keys(bindings).filter((key) => withArrows || !key.startsWith('Arrow'));
+  const keys = Object.keys(bindings)
+    .filter((key) => withArrows || !key.startsWith('Arrow'))
+    .sort((left, right) => rankOf(left) - rankOf(right));
   return [...Map.groupBy(keys, (key) => bindings[key]?.[0])].map(([words, same]) => (
     <span key={words}>
       <span>

@@ -18,6 +18,11 @@ interface SideProps {
   steps: Step[];
 }
 
+function since(steps: Step[] = [], seq?: number | null): Step[] {
+  const start = steps.findIndex((step) => step.seq === seq);
+  return start < 0 ? [] : steps.slice(start);
+}
+
 function Side({ side, run, steps }: SideProps): VNode {
   const { beside, seq } = here.use();
   const answers = steps.filter(({ kind }) => kind === 'model.response');
@@ -50,10 +55,8 @@ function Pair({ parent, fork }: { parent: RunRow; fork: RunRow }): VNode {
     const firstLive = ofFork?.find(
       ({ kind, replayed, layer }) => kind === 'model.request' && layer === 'model' && !replayed,
     );
-    const since = (steps: Step[] = [], from = Number.POSITIVE_INFINITY): Step[] =>
-      steps.filter((step) => step.seq >= from);
     return [
-      { side: 'parent', run: parent, steps: since(ofParent, fork.parent?.seq ?? 0) },
+      { side: 'parent', run: parent, steps: since(ofParent, fork.parent?.seq) },
       { side: 'fork', run: fork, steps: since(ofFork, firstLive?.seq) },
     ];
   }, [ofParent, ofFork]);

@@ -117,7 +117,7 @@ export function TurnView({ turnId, revision, isSaved }: TurnProps): VNode {
         {resource.data && <Heading detail={resource.data} />}
         <Choice look="tabs" label="Parts of the turn" options={tabs} value={tab} onChange={show} />
       </header>
-      <Pane label="Turn">
+      <Pane label="Turn" shows={tab}>
         <Loaded of={resource}>
           {(detail) => <TabBody key={`${turnId} ${tab}`} {...{ tab, detail, revision, isSaved }} />}
         </Loaded>

@@ -11,19 +11,19 @@ import { Card, CONFIDENCE, Meter, Money } from '../ui/parts.tsx';
 import { Loaded } from '../ui/states.tsx';
 
 const TOKEN_KINDS: [keyof Usage, words: string, tone: string][] = [
-  ['cacheRead', 'Read from cache', 'c1'],
-  ['cacheWrite5m', 'Written to cache, 5 min', 'c3'],
-  ['cacheWrite1h', 'Written to cache, 1 h', 'c3'],
+  ['cacheRead', 'Cache read', 'c1'],
+  ['cacheWrite5m', 'Cache write, 5 min', 'c3'],
+  ['cacheWrite1h', 'Cache write, 1 h', 'c3'],
   ['input', 'Uncached input', 'c4'],
   ['output', 'Output', 'c2'],
   ['reasoning', 'Of which reasoning', 'c5'],
 ];
-const PHASE_TONES: Record<string, string> = { 'waiting for the first token': 'dim', thinking: 'c5', text: 'c1' };
+const PHASE_TONES: Record<string, string> = { waiting: 'c6', thinking: 'c5', text: 'c1' };
 
 function Stream({ turn }: { turn: Turn }): VNode {
   if (turn.source === 'transcript') return <p class="note">A transcript does not record how a reply streamed.</p>;
   const total = Math.max(1, durationMs(turn) ?? (turn.lastByteAt ?? turn.startedAt) - turn.startedAt);
-  const phases = [{ atMs: 0, activity: 'waiting for the first token' }, ...turn.phases];
+  const phases = [{ atMs: 0, activity: 'waiting' }, ...turn.phases];
   return (
     <div class="bars">
       {phases.map(({ atMs, activity }, index) => {

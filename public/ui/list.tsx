@@ -15,6 +15,8 @@ interface ListProps<Item> {
 }
 
 const SPARE_ROWS = 8;
+/** Kept in view beyond the selected one. */
+const ROWS_AHEAD = 1;
 
 function stepFor(key: string, pageRows: number): number | undefined {
   const far = Number.POSITIVE_INFINITY;
@@ -67,7 +69,11 @@ export function List<Item>({
   useLayoutEffect(() => {
     const list = box.current;
     if (!list || at < 0) return;
-    list.scrollTop = Math.min(at * rowHeight, Math.max(list.scrollTop, (at + 1) * rowHeight - list.clientHeight));
+    const highest = (at + 1 + ROWS_AHEAD) * rowHeight - list.clientHeight;
+    const lowest = (at - ROWS_AHEAD) * rowHeight;
+    const nearest = Math.min(lowest, Math.max(list.scrollTop, highest));
+    const isFar = Math.abs(nearest - list.scrollTop) > (ROWS_AHEAD + 1) * rowHeight;
+    list.scrollTop = isFar ? (highest + lowest) / 2 : nearest;
     setTop(Math.floor(list.scrollTop / rowHeight));
   }, [selected, at < 0]);
 

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatSpend, type Spend } from '../../server/model/cost.ts';
 import { formatPercent } from '../../server/model/format.ts';
 import { bandOf } from '../../server/model/sparkline.ts';
@@ -27,11 +28,11 @@ export function Meter({ share, tone = bandOf(share) }: { share: number; tone?: s
   );
 }
 
-export function Fullness({ share }: { share: number | null }): VNode | null {
+export function Fullness({ share, isLive }: { share: number | null; isLive: boolean }): VNode | null {
   if (share === null) return null;
   return (
     <span class="fullness" title="Share of the context window">
-      <Meter share={share} />
+      <Meter share={share} tone={isLive ? undefined : 'c6'} />
       {formatPercent(share)}
     </span>
   );
@@ -125,11 +126,20 @@ export function cycled<Value extends string>(
   return values.at((values.indexOf(value) + by) % values.length) as Value;
 }
 
+interface PaneProps {
+  label: string;
+  /** When this changes, it starts again from the top. */
+  shows?: string;
+  children: ComponentChildren;
+}
+
 /** A scrolling column that the keyboard can enter. */
-export function Pane({ label, children }: { label: string; children: ComponentChildren }): VNode {
+export function Pane({ label, shows, children }: PaneProps): VNode {
+  const pane = useRef<HTMLElement>(null);
+  useLayoutEffect(() => void pane.current?.scrollTo(0, 0), [shows]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region must take the focus to be scrolled by key
-    <section class="pane" aria-label={label} tabIndex={0} data-column>
+    <section ref={pane} class="pane" aria-label={label} tabIndex={0} data-column>
       {children}
     </section>
   );

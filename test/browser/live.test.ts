@@ -1,0 +1,139 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { homeAt } from '../../server/config/home.ts';
+import { scratchStore } from '../support/scratch.ts';
+import { seedRun } from '../support/seed.ts';
+import { button, chosenIn, createWorld, eventually, press, region, rowsOf, shows, waitingFor } from './world.ts';
+
+const world = await createWorld();
+afterAll(world.close);
+const release = (file) => writeFileSync(join(world.cwd, file), '');
+
+test('an empty store, a slow answer, a failure and a spent link each say what is going on', async () => {
+  const { url } = await world.herdlens('open', '--no-browser');
+  const page = await world.visit(url);
+  await shows(region(page, 'Agents'), 'No agent is running');
+  const empty = {
+    2: 'Nothing is recorded yet',
+    4: 'None in the last 30 days',
+    3: 'Nothing is recorded yet',
+    5: 'No run is live',
+  };
+  for (const [key, words] of Object.entries(empty)) {
+    await press(page, key);
+    await shows(page.locator('main'), words);
+  }
+
+  const answer = {};
+  answer.promise = new Promise((resolve) => Object.assign(answer, { resolve }));
+  await page.route('**/runs/run_000000', (route) => answer.promise.then(() => route.continue()));
+  await page.goto(new URL('#/timeline?run=run_000000', page.url()).href);
+  await page.getByRole('status', { name: 'Loading' }).waitFor();
+  answer.resolve();
+  await shows(page.getByRole('alert'), 'There is no such run', 'Try again');
+
+  await shows((await world.visit(url)).locator('body'), 'This browser is not signed in');
+});
+
+test("a live run's turns arrive without moving the reader, unless they follow", async () => {
+  const page = await world.open();
+  const agent = world.runAgent('claude', 'Stock the shelves', [
+    waitingFor('a', 'first'),
+    waitingFor('b', 'second'),
+    { text: 'Stocked.' },
+  ]);
+  await region(page, 'Agents').getByRole('link', { name: 'Stock the shelves' }).click();
+  await rowsOf(page, 'Turns').filter({ hasText: 'Stock the shelves' }).click();
+  await shows(region(page, 'Turn'), 'no result recorded');
+
+  release('a');
+  await eventually(() => rowsOf(page, 'Turns').count()).toBe(3);
+  await shows(region(page, 'Turn').locator('.result'), 'first');
+  await shows(chosenIn(page, 'Turns'), 'Stock the shelves');
+
+  await press(page, 'f');
+  release('b');
+  await shows(region(page, 'Turn'), 'Stocked.');
+  await agent;
+  await chosenIn(page, 'Sessions').getByRole('img', { name: 'Ended' }).waitFor();
+});
+
+test.each([
+  ['claude', 'messages', 'http'],
+  ['codex', 'responses', 'websocket'],
+  ['grok', undefined, 'http'],
+])("%s's held request is edited, and the edit reaches the provider", async (name, api, transport) => {
+  const page = await world.open();
+  const agent = world.runAgent(name, `Hold ${name}`, [waitingFor(name, '$((6 * 7))-apples'), { text: 'Done.' }]);
+  await press(page, '5');
+  await eventually(() =>
+    world.provider.requests.some(({ kind, body }) => kind === 'main' && JSON.stringify(body).includes(`Hold ${name}`)),
+  ).toBe(true);
+  await shows(chosenIn(page, 'Live runs'), name);
+  await button(page, 'Every request').click();
+  await shows(page.locator('main'), 'Armed');
+  const before = world.provider.requests.length;
+  release(name);
+  await shows(page.locator('.bar'), '1 held');
+  await eventually(async () => (await world.herdlens('status')).agents[0].signals.map(({ kind }) => kind)).toContain(
+    'held',
+  );
+
+  await button(page, 'JSON').click();
+  const json = page.getByLabel('Request body');
+  await json.press(',');
+  await shows(page.getByRole('alert'), 'This is not valid JSON');
+  expect(await button(page, 'Send').isDisabled()).toBe(true);
+  await json.press('Backspace');
+  await button(page, 'Messages').click();
+  const fields = region(page, 'Request').getByRole('textbox');
+  await fields
+    .nth(
+      (await fields.evaluateAll((all) => all.map(({ value }) => value))).findIndex((text) =>
+        text.includes('42-apples'),
+      ),
+    )
+    .fill('7 pears');
+  if (process.env.SHOTS) await page.screenshot({ path: `${process.env.SHOTS}-held-${name}.png` });
+  await button(page, 'Send edited').click();
+
+  expect((await agent).exitCode).toBe(0);
+  const [sent] = world.provider.requests.slice(before).filter(({ kind }) => kind === 'main');
+  expect(sent).toMatchObject({ transport, ...(api && { api }) });
+  expect(JSON.stringify(sent.body)).toContain('7 pears');
+  expect(JSON.stringify(sent.body)).not.toContain('42-apples');
+
+  const recording = await world.open('last');
+  await button(recording, 'Request').click();
+  await shows(region(recording, 'Edited while held').locator('.removed'), '42-apples');
+  await shows(region(recording, 'Edited while held').locator('.added'), '7 pears');
+});
+
+test('the page outlives its hub, and new sessions do not push down the ones being read', async () => {
+  const store = scratchStore(homeAt(world.lens));
+  for (let day = 1; day <= 120; day++)
+    seedRun(store, { startedAt: Date.now() - day * 86_400_000 }).apply({
+      op: 'run-fields',
+      fields: { title: `Day ${day}.`, endedAt: 1 },
+    });
+  const page = await world.open();
+  await press(page, '2');
+  const list = page.getByRole('listbox', { name: 'Sessions' });
+  const reading = rowsOf(page, 'Sessions').filter({ hasText: 'Day 70.' });
+  await eventually(async () => {
+    await list.evaluate((box) => box.scrollTo(0, 3600));
+    return reading.count();
+  }).toBe(1);
+  const place = await reading.boundingBox();
+
+  await world.herdlens('hub', 'stop');
+  await shows(page.locator('.bar'), 'The hub is away');
+  seedRun(store).end();
+  writeFileSync(join(world.lens, 'config.toml'), `[dashboard]\nport = ${new URL(page.url()).port}\n`);
+  await world.herdlens('open', '--no-browser');
+
+  await eventually(() => list.evaluate((box) => box.scrollTop)).toBeGreaterThan(3600);
+  expect(await reading.boundingBox()).toEqual(place);
+  expect(await page.locator('.bar').innerText()).not.toContain('away');
+});

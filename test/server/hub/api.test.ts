@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { createApi } from '../../../server/hub/api/api.ts';
+import { usage } from '../../../server/ledger/usage.ts';
+import { SNAPSHOTS } from '../../../src/dashboard/snapshots.ts';
+import { scratchStore } from '../../support/scratch.ts';
+import { seedRun } from '../../support/seed.ts';
+
+function serve() {
+  const store = scratchStore();
+  const api = createApi(store, 'build', SNAPSHOTS).onError(({ code, message }, { json }) => json({ code, message }));
+  const get = async (path) => (await api.request(path)).json();
+  async function all(path, limit) {
+    const items = [];
+    for (let after = ''; after !== null; ) {
+      const page = await get(`${path}?limit=${limit}${after && `&after=${after}`}`);
+      items.push(...page.items);
+      after = page.next;
+    }
+    return items;
+  }
+  return { store, get, all };
+}
+
+test('pages of any size give each run once, newest first, with forks under their parents', async () => {
+  const { store, get, all } = serve();
+  const at = (startedAt, fields) => seedRun(store, { startedAt, ...fields });
+  const forkOf = (parent, startedAt, agent = 'claude') =>
+    at(startedAt, { kind: 'fork', agent, parent: { runId: parent.id, seq: 1, model: 'm' } });
+  const parent = at(1000);
+  const twins = [at(2000), at(2000)]
+    .map(({ id }) => id)
+    .sort()
+    .reverse();
+  const fork = forkOf(parent, 3000, 'codex');
+  const grandchild = forkOf(fork, 4000);
+  const orphan = forkOf({ id: 'run_000000' }, 500);
+
+  for (const limit of [1, 2, 100]) {
+    const rows = await all('/runs', limit);
+    expect(rows.map(({ id }) => id)).toEqual([...twins, parent.id, fork.id, grandchild.id, orphan.id]);
+    expect(rows.map(({ depth }) => depth)).toEqual([0, 0, 0, 1, 2, 0]);
+  }
+  expect((await get('/runs?agent=codex')).items).toMatchObject([{ id: fork.id, depth: 0 }]);
+});
+
+test("a turn's row and detail hold its calls, with the results that a later turn carried", async () => {
+  const { store, get, all } = serve();
+  const run = seedRun(store);
+  const result = { type: 'tool-result', callId: 'c', isError: true, content: [{ type: 'text', text: 'Exit code 1' }] };
+  run.turn({
+    input: [{ role: 'user', blocks: [{ type: 'text', text: 'Test it' }] }],
+    reply: [{ type: 'tool-call', id: 'c', name: 'Bash', input: { command: 'make' } }],
+  });
+  run.turn({ lane: { kind: 'probe', id: null, label: null } });
+  run.turn({ input: [{ role: 'user', blocks: [result] }] });
+
+  const [first, second, ...rest] = await all(`/runs/${run.id}/turns`, 1);
+  expect(rest).toEqual([]);
+  expect(first).toMatchObject({ prompt: 'Test it', calls: [{ name: 'Bash', summary: 'make', failed: true }] });
+  expect(await get(`/turns/${first.id}`)).toMatchObject({ typed: 'Test it', previous: null, results: [result] });
+  expect(await get(`/turns/${second.id}`)).toMatchObject({ previous: { id: first.id }, results: [] });
+  expect(await all(`/runs/${run.id}/events`, 2)).toEqual(await all(`/runs/${run.id}/events`, 1000));
+});
+
+test('spend agrees with `usage`, day by day in the time zone asked for', async () => {
+  const { store, get } = serve();
+  const run = seedRun(store);
+  for (let hours = 1; hours < 60; hours += 7)
+    run.turn({ startedAt: Date.now() - hours * 3_600_000, model: `m${hours % 2}` });
+  const timezone = 'Asia/Kathmandu';
+
+  const { days, totals } = await get(`/spend?timezone=${timezone}`);
+  expect(totals).toEqual(usage(store).totals);
+  expect(days).toMatchObject(usage(store, { timezone }).rows);
+  for (const { turns, rows } of days) expect(rows.reduce((sum, row) => sum + row.turns, 0)).toBe(turns);
+});
+
+test('the cache saved what its reads would have cost as input', async () => {
+  const { store, get } = serve();
+  seedRun(store).turn({ model: 'claude-haiku-4-5', usage: { cacheRead: 100_000 } });
+  // $1 a million tokens of input, and a tenth of that from the cache.
+  expect(await get('/cache')).toMatchObject({ hitRate: 1, saved: { costUsd: 0.09, confidence: 'estimated' } });
+});
+
+test('a resume command keeps a folder and a session id as single words', async () => {
+  const { store, get } = serve();
+  const run = seedRun(store, { agent: 'codex', cwd: "/srv/it's here" });
+  run.turn({ sessionId: '$(id)' });
+  expect((await get(`/runs/${run.id}`)).resume).toBe(`cd '/srv/it'\\''s here' && herdlens codex resume '$(id)'`);
+});
+
+test.each([
+  ['/runs?limit=1001', 'bad-request', /limit/],
+  ['/runs?after=yesterday', 'bad-request', /after: must be the "next"/],
+  ['/turns/1e9', 'bad-request', /whole number/],
+  ['/turns/7', 'no-such-turn', /removed/],
+  ['/runs/run_000000/turns', 'no-such-run', /removed/],
+])('%s is refused with its cause', async (path, code, message) => {
+  expect(await serve().get(path)).toEqual({ code, message: expect.stringMatching(message) });
+});
