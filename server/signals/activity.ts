@@ -8,7 +8,7 @@ import type { History, LaneCall } from './history.ts';
 /** The tools with which the agents ask their user something. */
 const QUESTIONS = ['AskUserQuestion', 'ExitPlanMode', 'request_user_input', 'ask_user_question', 'exit_plan_mode'];
 
-export function formatCall({ name, summary }: ToolUse): string {
+export function formatCall({ name, summary }: Pick<ToolUse, 'name' | 'summary'>): string {
   return oneLine(summary ? `${name}(${summary})` : name);
 }
 

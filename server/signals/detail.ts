@@ -1,8 +1,8 @@
 import type { AgentStatus } from '../model/status.ts';
-import type { ToolCall } from '../model/tool.ts';
 import { cacheHit } from '../model/usage.ts';
 import type { Store } from '../store/store.ts';
 import { activeSubagents } from './activity.ts';
+import type { LaneCall } from './history.ts';
 import { activeSnoozes, type Snooze } from './snooze.ts';
 import { subjectOfPane, subjectOfRun } from './subject.ts';
 
@@ -14,7 +14,7 @@ export interface AgentDetail {
   isSubscription: boolean;
   subagents: { name: string; doing: string }[];
   /** Newest first. */
-  calls: ToolCall[];
+  calls: LaneCall[];
   snoozes: Snooze[];
 }
 

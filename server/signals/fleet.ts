@@ -3,7 +3,6 @@ import { NO_TOTALS, spendOf } from '../model/cost.ts';
 import type { Pane, PaneState } from '../model/pane.ts';
 import type { Run } from '../model/run.ts';
 import type { AgentStatus, ContextReading } from '../model/status.ts';
-import { contextShare } from '../model/turn.ts';
 import { livePanes } from '../store/panes.ts';
 import type { Store } from '../store/store.ts';
 import { describeActivity, wireState } from './activity.ts';
@@ -47,9 +46,13 @@ function stateOf({ pane, run, history, isLive }: Subject, now: number): { state:
   return { state, stateSince: since ?? run?.startedAt ?? now };
 }
 
-function contextOf({ turns }: History): ContextReading {
+function contextOf({ samples, turns }: History): ContextReading {
   const last = turns.at(-1);
-  return { trend: turns.map(contextShare), tokens: last?.contextTokens ?? null, window: last?.window ?? null };
+  return {
+    trend: samples.map(({ share }) => share),
+    tokens: last?.contextTokens ?? null,
+    window: last?.window ?? null,
+  };
 }
 
 function assess(subject: Subject, world: World, snoozes: Snooze[]): AgentStatus {

@@ -2,16 +2,17 @@
 import { resolve } from 'node:path';
 import type { EventOf } from '../model/event.ts';
 import type { Run } from '../model/run.ts';
-import type { ToolCall } from '../model/tool.ts';
+import type { ToolCall, ToolOutcome } from '../model/tool.ts';
 import type { Turn } from '../model/turn.ts';
 import { readEvents } from '../store/events.ts';
+import type { Value } from '../store/sqlite.ts';
 import type { Store } from '../store/store.ts';
-import { selectToolCalls } from '../store/tool-calls.ts';
 import { selectTurns } from '../store/turns.ts';
 import { nextSeq } from '../store/write/append-event.ts';
 
 /** Enough to fill the widest sidebar's chart. */
-const TURNS = 28;
+const SAMPLES = 28;
+const TURNS = 6;
 const ATTEMPTS = 50;
 const SUBAGENT_TURNS = 16;
 const CALLS = 40;
@@ -19,9 +20,19 @@ const EVENTS = 200;
 const EDIT_EVENTS = 2000;
 const EVENT_KINDS = ['prompt', 'compaction', 'intercept', 'gap', 'note'] as const;
 
-export interface LaneCall extends ToolCall {
+const IS_ANSWERED = "lane = 'main' AND (outcome = 'done' OR outcome = 'aborted' AND context_tokens)";
+
+/** The little that the chart and the run's normal need of a turn. */
+export interface Sample extends Pick<Turn, 'id' | 'sessionId' | 'model' | 'startedAt'> {
+  /** Of the context window. */
+  share: number | null;
+  firstTokenMs: number | null;
+}
+
+export interface LaneCall extends Pick<ToolCall, 'name' | 'kind' | 'summary' | 'digest' | 'turnId' | 'at'> {
   /** The subagent that made it; null for the main agent. */
   laneId: string | null;
+  result: (Pick<ToolOutcome, 'status' | 'summary' | 'digest'> & { at: number }) | null;
 }
 
 export interface Edit {
@@ -34,6 +45,8 @@ export interface Edit {
 /** Each list is oldest first, and within the agent's current session. */
 export interface History {
   /** Main-lane turns that got an answer. */
+  samples: Sample[];
+  /** The last few of those, in full. */
   turns: Turn[];
   /** Main-lane turns since the last of those: failed, abandoned or still open. */
   attempts: Turn[];
@@ -46,6 +59,7 @@ export interface History {
 }
 
 export const NO_HISTORY: History = {
+  samples: [],
   turns: [],
   attempts: [],
   subagentTurns: [],
@@ -55,19 +69,22 @@ export const NO_HISTORY: History = {
   events: [],
 };
 
+/** `select` gives one `json_object` a row, newest first. Parsing them as one text is far quicker than fetching rows. */
+function oldestFirst<Row>(store: Store, select: string, ...parameters: Value[]): Row[] {
+  const sql = `WITH found (item) AS (${select}) SELECT '[' || coalesce(group_concat(item), '') || ']' FROM found`;
+  return JSON.parse(String(store.value(sql, ...parameters))).reverse();
+}
+
 function readCalls(store: Store, runId: string, sessionId: string | null): LaneCall[] {
-  const calls = selectToolCalls(store, 'WHERE run_id = ? ORDER BY seq DESC LIMIT ?', runId, CALLS).reverse();
-  const owners = store.all<{ id: number; laneId: string | null }>(
-    `SELECT turns.id, lane_id AS laneId FROM json_each(?) JOIN turns ON turns.id = value
-     WHERE session_id IS NULL OR session_id = ?`,
-    JSON.stringify(calls.map(({ turnId }) => turnId)),
-    sessionId,
+  return oldestFirst(
+    store,
+    `SELECT json_object('name', name, 'kind', kind, 'summary', summary, 'digest', digest, 'turnId', turn_id, 'at', at,
+       'laneId', lane_id, 'result', iif(result_seq IS NULL, NULL,
+         json_object('status', result_status, 'summary', result_summary, 'digest', result_digest, 'at', result_at)))
+     FROM (SELECT * FROM tool_calls WHERE run_id = ? ORDER BY seq DESC LIMIT ?) AS calls JOIN turns ON turns.id = turn_id
+     WHERE session_id IS NULL OR session_id = ? ORDER BY calls.seq DESC`,
+    ...[runId, CALLS, sessionId],
   );
-  const lanes = new Map(owners.map(({ id, laneId }) => [id, laneId]));
-  return calls.flatMap((call) => {
-    const laneId = lanes.get(call.turnId);
-    return laneId === undefined ? [] : Object.assign(call, { laneId });
-  });
 }
 
 function readEdits(store: Store, run: Run, afterSeq: number): Edit[] {
@@ -84,7 +101,7 @@ function readEdits(store: Store, run: Run, afterSeq: number): Edit[] {
 export function readHistory(store: Store, run: Run, followed?: string): History {
   const sessionId = followed ?? run.sessionId;
   const [scope, order] = followed ? ['session_id = ? AND NOT replayed', 'started_at'] : ['run_id = ?', 'seq'];
-  const isCurrent = (turn: Turn): boolean => turn.sessionId === null || turn.sessionId === sessionId;
+  const isCurrent = (turn: Turn | Sample): boolean => turn.sessionId === null || turn.sessionId === sessionId;
 
   function newest(condition: string, limit: number, after = -1): Turn[] {
     const clause = `WHERE ${scope} AND ${order} > ? AND ${condition} ORDER BY ${order} DESC LIMIT ?`;
@@ -93,10 +110,18 @@ export function readHistory(store: Store, run: Run, followed?: string): History 
       .reverse();
   }
 
-  const turns = newest("lane = 'main' AND (outcome = 'done' OR outcome = 'aborted' AND context_tokens)", TURNS);
+  const samples = oldestFirst<Sample>(
+    store,
+    `SELECT json_object('id', id, 'sessionId', session_id, 'model', model, 'startedAt', started_at,
+       'share', 1.0 * context_tokens / window_tokens, 'firstTokenMs', iif(replayed, NULL, phases ->> '$[0][0]'))
+     FROM turns WHERE ${scope} AND ${IS_ANSWERED} ORDER BY ${order} DESC LIMIT ?`,
+    ...[followed ?? run.id, SAMPLES],
+  );
+  const turns = newest(IS_ANSWERED, TURNS);
   const answered = turns.at(-1);
   const end = nextSeq(store, run.id);
   return {
+    samples: samples.filter(isCurrent),
     turns,
     attempts: newest("lane = 'main'", ATTEMPTS, followed ? answered?.startedAt : answered?.seq),
     subagentTurns: selectTurns(

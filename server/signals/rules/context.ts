@@ -3,7 +3,6 @@ import type { Signal } from '../../model/status.ts';
 import type { Turn } from '../../model/turn.ts';
 import { type Facts, idsOf, median } from '../rule.ts';
 
-const TREND_TURNS = 6;
 const LEAST_STEPS = 3;
 const NEARLY_FULL = 0.95;
 
@@ -25,13 +24,12 @@ function growthPerTurn(turns: Turn[]): number | null {
 
 /** Clears when the prompt shrinks, as after a compaction or `/clear`. */
 export function contextPressure({ turns, run, thresholds }: Facts): Signal | undefined {
-  const recent = turns.slice(-TREND_TURNS);
-  const last = recent.at(-1);
+  const last = turns.at(-1);
   if (!last?.contextTokens || !last.window) return undefined;
   const { tokens: window, source } = last.window;
   const share = last.contextTokens / window;
   const limit = COMPACTS_AT[run.agent]?.(window);
-  const growth = growthPerTurn(recent);
+  const growth = growthPerTurn(turns);
   const left = growth && Math.max(1, Math.ceil(((limit ?? window) - last.contextTokens) / growth));
   const isClose = left !== null && left <= thresholds.context_turns_left;
   if (share * 100 < thresholds.context_percent && !isClose) return undefined;
@@ -46,7 +44,7 @@ export function contextPressure({ turns, run, thresholds }: Facts): Signal | und
       `The context is ${full} of ${isGuess ? 'an assumed' : 'its'} ${formatTokens(window)} window` +
       (left ? `, about ${plural(left, 'turn')} from ${limit ? 'compaction' : 'full'} at this pace.` : '.'),
     labels: [...(forecast ? [`context ${full}, ${forecast}`, forecast] : []), `context ${full}`],
-    turnIds: idsOf(recent),
+    turnIds: idsOf(turns),
     since: last.startedAt,
   };
 }

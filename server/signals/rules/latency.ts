@@ -1,6 +1,5 @@
 import { formatDuration } from '../../model/format.ts';
 import type { Signal } from '../../model/status.ts';
-import { firstTokenMs } from '../../model/turn.ts';
 import { type Facts, idsOf, isRecent, median } from '../rule.ts';
 
 const SLOW_TURNS = 3;
@@ -13,8 +12,8 @@ const LEAST_NORMAL_TURNS = 5;
 export function latency(facts: Facts): Signal | undefined {
   const last = facts.turns.at(-1);
   if (!last || !isRecent(facts, last.endedAt ?? last.startedAt)) return undefined;
-  const timed = facts.turns.filter((turn) => turn.model === last.model && !turn.replayed && turn.phases.length > 0);
-  const waits = timed.flatMap((turn) => firstTokenMs(turn) ?? []);
+  const timed = facts.samples.filter(({ model, firstTokenMs }) => model === last.model && firstTokenMs !== null);
+  const waits = timed.flatMap(({ firstTokenMs }) => firstTokenMs ?? []);
   if (waits.length < LEAST_NORMAL_TURNS + SLOW_TURNS) return undefined;
   const normal = median(waits.slice(0, -SLOW_TURNS));
   const lately = waits.slice(-SLOW_TURNS);

@@ -9,9 +9,9 @@ import {
   plural,
 } from '../../../server/model/format.ts';
 import type { AgentStatus } from '../../../server/model/status.ts';
-import type { ToolCall } from '../../../server/model/tool.ts';
 import { formatCall } from '../../../server/signals/activity.ts';
 import type { AgentDetail } from '../../../server/signals/detail.ts';
+import type { LaneCall } from '../../../server/signals/history.ts';
 import { clip } from '../../cli/cells.ts';
 import { wrap } from '../layout.ts';
 import type { Frame } from '../screen.ts';
@@ -69,7 +69,7 @@ function notesOf(agent: AgentStatus, detail: AgentDetail, now: number): Note[] {
   ];
 }
 
-function renderCall(call: ToolCall, { width, chalk }: Frame): string[] {
+function renderCall(call: LaneCall, { width, chalk }: Frame): string[] {
   if (!call.result) return [];
   const { status, summary } = call.result;
   const mark = chalk[status === 'failed' ? 'red' : 'dim'](RESULT_MARKS[status]);

@@ -17,7 +17,11 @@ const MARKER = 2;
 const GAP = 2;
 const PERCENT = 5;
 const STATE = 'looping 2.5h'.length;
-const LEAST_NAME = 8;
+/** With less room than this for the name, a column gives way to it. */
+const GIVES_WAY = [
+  ['agent', 14],
+  ['link', 8],
+] as const;
 const LEAST_REASON = 24;
 const BAND_COLOURS: Record<Band, Colour> = { ok: 'green', warn: 'yellow', high: 'red' };
 
@@ -44,8 +48,8 @@ export function fitColumns(agents: AgentStatus[], width: number): Columns {
   };
   const spare = spareCells(columns, width);
   if (spare >= LEAST_REASON + GAP) return { ...columns, reason: spare - GAP };
-  for (const column of ['agent', 'link'] as const) {
-    if (spareCells(columns, width) + columns.name < LEAST_NAME) columns[column] = 0;
+  for (const [column, leastName] of GIVES_WAY) {
+    if (spareCells(columns, width) + columns.name < Math.min(leastName, columns.name)) columns[column] = 0;
   }
   return { ...columns, name: Math.max(1, columns.name + spareCells(columns, width)) };
 }

@@ -58,11 +58,11 @@ test.each(AGENTS)('%s: a healthy task raises no signal, and its context is taken
 
 test.each(AGENTS)('%s: a loop is seen, and the hard stop is shown and not retried', async (agent) => {
   const failing = { shell: 'echo "1 failed in 0.$$s"; exit 1' };
-  const dear = { shell: 'true', usage: { input: 20_000, output: 2_000_000 } };
-  const config = '[budget]\nrun_usd = 5\nhard_stop = true\n';
+  const dear = { shell: 'true', usage: { cacheRead: 20_000, output: 120_000 } };
+  const config = '[budget]\nrun_usd = 0.6\nhard_stop = true\n';
   const { store, result, calls, status } = await launch(agent, [failing, failing, failing, failing, dear], config);
 
-  expect(`${result.stdout}\n${result.stderr}`).toContain('and the budget is $5.00, so this call was not sent');
+  expect(`${result.stdout}\n${result.stderr}`).toContain('and the budget is $0.60, so this call was not sent');
   expect(result.exitCode).toBe(1);
   expect(calls).toHaveLength(5);
   expect(store.value("SELECT count(*) FROM events WHERE kind = 'note' AND data ->> 'rule' = 'budget'")).toBe(1);
