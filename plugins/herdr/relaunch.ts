@@ -11,10 +11,10 @@ import type { Plugin } from './plugin.ts';
 import type { ProcessInfo } from './protocol.ts';
 import { resumeLaunch } from './sessions.ts';
 
-/** The first Ctrl-C may only clear a draft, and the second only ask for a third. */
-const MOST_PRESSES = 4;
-const PRESS_MS = 400;
-const EXIT_MS = 15_000;
+/** An agent quits on two presses close together. The first pair may do no more than clear a draft. */
+const DOUBLE_PRESS_MS = 200;
+const PRESS_AGAIN_MS = 2000;
+const PATIENCE_MS = 20_000;
 const POLL_MS = 100;
 
 const SHELL = /^-?((ba|da|fi|k|tc|z)?sh|nu|pwsh|xonsh|elvish)$/;
@@ -54,18 +54,23 @@ function isAtPrompt({ foreground_processes: processes }: ProcessInfo): boolean {
 }
 
 /** Ctrl-C, as a typed `/exit` would be sent along with any draft, and a signal would leave the terminal in raw mode. */
+async function askToQuit(herdr: Herdr, pane_id: string): Promise<void> {
+  const press = (): Promise<unknown> => unlessGone(herdr.call('pane.send_input', { pane_id, keys: ['ctrl+c'] }));
+  await Promise.all([press(), sleep(DOUBLE_PRESS_MS).then(press)]);
+}
+
 async function quitAgent(herdr: Herdr, pane_id: string): Promise<'at-prompt' | 'closed' | 'still-running'> {
   let wasAtPrompt = false;
-  for (let waited = 0; waited < EXIT_MS; waited += POLL_MS) {
+  let askedAt = 0;
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
     const info = (await unlessGone(herdr.call('pane.process_info', { pane_id })))?.process_info;
     if (!info) return 'closed';
     // Twice over, as a wrapper script outlives its agent by a moment.
     if (wasAtPrompt && isAtPrompt(info)) return 'at-prompt';
     wasAtPrompt = isAtPrompt(info);
-    if (!wasAtPrompt && waited % PRESS_MS === 0 && waited < MOST_PRESSES * PRESS_MS) {
-      await unlessGone(herdr.call('pane.send_input', { pane_id, keys: ['ctrl+c'] }));
-    }
-    await sleep(POLL_MS);
+    if (wasAtPrompt || Date.now() - askedAt < PRESS_AGAIN_MS) continue;
+    await askToQuit(herdr, pane_id);
+    askedAt = Date.now();
   }
   return 'still-running';
 }

@@ -5,7 +5,7 @@ import type { Run } from '../../../server/model/run.ts';
 import type { ProcessInfo } from '../protocol.ts';
 import { hasSessions } from '../sessions.ts';
 
-export type LiveRun = Pick<Run, 'id' | 'kind' | 'pid' | 'sessionId'>;
+export type LiveRun = Pick<Run, 'id' | 'kind' | 'agent' | 'pid' | 'sessionId'> & { socket: string | null };
 
 export interface Evidence {
   agent: string;
@@ -35,9 +35,9 @@ function agentAsLeader(
  * The live run whose agent holds a pane. A process id is the proof: the pane id that a launcher sees goes stale on a
  * move, and is inherited by all that the agent starts. `runs` are oldest first, so a nested launch never comes first.
  */
-export function runInForeground(runs: LiveRun[], info: ProcessInfo, agent: string): LiveRun | undefined {
+export function runInForeground(runs: LiveRun[], info: ProcessInfo, agent: string | undefined): LiveRun | undefined {
   // An agent that leads the group was started by no launcher, so any run in the group is nested within it.
-  const leader = agentAsLeader(info, agent);
+  const leader = agent === undefined ? undefined : agentAsLeader(info, agent);
   const pids = leader === undefined ? info.foreground_processes.map(({ pid }) => pid) : [leader];
   return runs.find(({ pid }) => pid !== null && pids.includes(pid));
 }

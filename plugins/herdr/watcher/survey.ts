@@ -5,6 +5,7 @@ import { livePanes } from '../../../server/store/panes.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { type Herdr, unlessGone } from '../client.ts';
 import type { HerdrPane, ProcessInfo, Snapshot } from '../protocol.ts';
+import { hasSessions } from '../sessions.ts';
 import { type LiveRun, linkOf, runInForeground } from './link.ts';
 import { isBusy, type Occupant, occupantAfter, type Sighting } from './occupant.ts';
 
@@ -34,10 +35,6 @@ interface Claim extends Pick<Pane, 'agent' | 'cwd'> {
 
 type Place = Pick<Pane, 'terminalId' | 'paneId' | 'workspaceId' | 'workspace' | 'label' | 'cwd' | 'focused'>;
 
-function hasAgent(pane: HerdrPane): pane is AgentPane {
-  return pane.agent !== undefined;
-}
-
 function folderOf(pane: HerdrPane): string | null {
   return pane.foreground_cwd ?? pane.cwd ?? null;
 }
@@ -48,7 +45,7 @@ function trustedSession({ reported, leftBehind }: Occupant): string | undefined 
 
 /** Oldest first, and without the totals that make `unendedRuns` slow. */
 function liveRuns(store: Store): LiveRun[] {
-  return store.all(`SELECT id, kind, pid, session_id AS sessionId FROM runs
+  return store.all(`SELECT id, kind, agent, pid, session_id AS sessionId, pane ->> 'socket' AS socket FROM runs
     WHERE ended_at IS NULL AND kind NOT IN ('transcript', 'trace') ORDER BY started_at`);
 }
 
@@ -103,7 +100,7 @@ export function createSurvey(herdr: Herdr, store: Store): Survey {
   const asked = new Map<string, { signs: string; at: number; processes: ProcessInfo }>();
 
   /** Asks Herdr only when something suggests that the answer has changed. */
-  async function processesOf(pane: AgentPane, runs: LiveRun[], now: number): Promise<ProcessInfo | undefined> {
+  async function processesOf(pane: HerdrPane, runs: LiveRun[], now: number): Promise<ProcessInfo | undefined> {
     const last = asked.get(pane.terminal_id);
     const own = last && runInForeground(runs, last.processes, pane.agent);
     const signs = [
@@ -118,28 +115,34 @@ export function createSurvey(herdr: Herdr, store: Store): Survey {
     return answer?.process_info;
   }
 
-  async function see(pane: AgentPane, runs: LiveRun[], now: number): Promise<Seen[]> {
-    const id = pane.terminal_id;
-    const processes = await processesOf(pane, runs, now);
-    if (!processes) return [];
+  /** `strangers` are the runs of agents that Herdr may not know for one, such as a script under `record exec`. */
+  async function see(found: HerdrPane, runs: LiveRun[], strangers: LiveRun[], now: number): Promise<Seen[]> {
+    const id = found.terminal_id;
+    if (found.agent === undefined && strangers.length === 0) {
+      asked.delete(id);
+      return [];
+    }
+    const processes = await processesOf(found, runs, now);
+    const agent = processes && (found.agent ?? runInForeground(strangers, processes, undefined)?.agent);
+    if (!processes || agent === undefined) return [];
+
+    const pane = { ...found, agent };
     const sighting = { pane, processes, stored: stored.find(({ terminalId }) => terminalId === id) };
     const occupant = occupantAfter(occupants.get(id), sighting, now);
     occupants.set(id, occupant);
-    return [{ pane, occupant, run: runInForeground(runs, processes, pane.agent) }];
+    return [{ pane, occupant, run: runInForeground(runs, processes, found.agent) }];
   }
 
   function forgetTheAbsent({ panes }: Snapshot): void {
-    const present = new Map(panes.map((pane) => [pane.terminal_id, pane]));
-    for (const id of occupants.keys()) {
-      if (!present.has(id)) occupants.delete(id);
-      if (!present.get(id)?.agent) asked.delete(id);
-    }
+    const present = new Set(panes.map(({ terminal_id }) => terminal_id));
+    for (const memory of [occupants, asked]) for (const id of memory.keys()) if (!present.has(id)) memory.delete(id);
   }
 
   return async (snapshot, elsewhere, now) => {
     forgetTheAbsent(snapshot);
     const runs = liveRuns(store);
-    const seen = (await Promise.all(snapshot.panes.filter(hasAgent).map((pane) => see(pane, runs, now)))).flat();
+    const strangers = runs.filter((run) => run.socket === socket && run.kind !== 'replay' && !hasSessions(run.agent));
+    const seen = (await Promise.all(snapshot.panes.map((pane) => see(pane, runs, strangers, now)))).flat();
     const claims = [...seen.map(claimOfSeen), ...elsewhere.map(claimOfStored)];
 
     return seen.map((one, index) => {

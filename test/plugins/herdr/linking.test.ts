@@ -69,6 +69,20 @@ test('neither a nested agent nor a replay takes the pane of the agent that start
   expect(await linkOf(replaying)).toMatchObject({ kind: 'none', reason: 'It is replaying a recording.' });
 });
 
+test('a recorded program that Herdr does not take for an agent is found in its pane all the same', async () => {
+  const { fake, agentPane, run, panes } = await surveyed();
+  const pane = agentPane([launcher(10), { pid: 11, name: 'python3', argv: ['python3', 'agent.py'] }]);
+  fake.session.setAgent(pane, undefined);
+  expect(await panes()).toEqual([]);
+
+  const script = run(11, { agent: 'exec', pane: { socket: fake.socket, paneId: pane.id } });
+  fake.movePane(pane, 'other');
+  expect(await panes()).toMatchObject([{ paneId: pane.id, agent: 'exec', link: { runId: script.id } }]);
+
+  script.end();
+  expect(await panes()).toEqual([]);
+});
+
 test("a pane that Herdr restored shows its session's transcript, and not the run that went on in the background", async () => {
   const { fake, agentPane, run, linkOf } = await surveyed();
   const pane = agentPane([launcher(10), claude(11)], { session: 'kept' });
