@@ -1,9 +1,13 @@
-import stringWidth from 'string-width';
-
 /** ASCII and our own marks, which take one cell each. */
 const ONE_CELL_EACH = /^[ -~·×—…─-▟]*$/;
 
 let graphemes: Intl.Segmenter | undefined;
+
+/** Loading it takes longer than starting Node, and most output is plain. The bundler defers a `require` until it runs. */
+function stringWidth(text: string): number {
+  const library: typeof import('string-width') = require('string-width');
+  return library.default(text);
+}
 
 /** Terminal cells. string-width is slow on anything but ASCII, so measure short strings, not whole lines. */
 export function widthOf(text: string): number {
