@@ -18,7 +18,7 @@ const MARK = '.temporary';
 const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 
 /** Its path takes another's place inside recorded commands, so it must need no quoting. */
-function workspacesDir(home: Home, env: Env): string {
+export function workspacesDir(home: Home, env: Env): string {
   const places = [join(home.dataDir, 'workspaces'), join(userHome(env), '.cache/herdlens/workspaces')];
   return places.find((place) => /^[\w/.+-]+$/.test(place)) ?? join(tmpdir(), `herdlens-${process.getuid?.()}`);
 }

@@ -31,12 +31,13 @@ function dollars(text: string): number {
 
 function columnsOf({ chalk }: Terminal): Column<Attempt>[] {
   const colours = { pass: chalk.green, fail: chalk.red, error: chalk.yellow };
+  const tokens = (count: number): string => (count === 0 ? '—' : formatTokens(count));
   const ifRun = (cell: (row: Attempt) => string) => (row: Attempt) => (row.runId === null ? '—' : cell(row));
   return [
     { title: 'MODEL', cell: (row) => row.model, shrinks: true },
     { title: 'VERDICT', cell: (row) => row.verdict, paint: (row) => colours[row.verdict] },
-    { title: 'IN', cell: ifRun((row) => formatTokens(row.inputTokens)), align: 'right', dropOrder: 1 },
-    { title: 'OUT', cell: ifRun((row) => formatTokens(row.outputTokens)), align: 'right', dropOrder: 2 },
+    { title: 'IN', cell: (row) => tokens(row.inputTokens), align: 'right', dropOrder: 1 },
+    { title: 'OUT', cell: (row) => tokens(row.outputTokens), align: 'right', dropOrder: 2 },
     { title: 'COST', cell: formatSpend, align: 'right' },
     { title: 'TIME', cell: ifRun((row) => formatDuration(row.wallMs)), align: 'right', dropOrder: 3 },
     { title: 'LINES', cell: ifRun((row) => `+${row.insertions} −${row.deletions}`), align: 'right', dropOrder: 4 },
@@ -54,7 +55,7 @@ function renderComparison({ results, models }: Comparison, terminal: Terminal): 
   const rates: Column<Comparison['models'][number]>[] = [
     { title: 'MODEL', cell: (row) => row.model, shrinks: true },
     { title: 'PASSED', cell: (row) => `${row.passed}/${row.passed + row.failed}`, align: 'right' },
-    { title: 'RATE', cell: (row) => formatPercent(row.passRate), align: 'right' },
+    { title: 'RATE', cell: (row) => (row.passRate === null ? '—' : formatPercent(row.passRate)), align: 'right' },
     { title: 'ERRORS', cell: (row) => String(row.errors), align: 'right' },
   ];
   const winner = results.find(({ verdict }) => verdict === 'pass');

@@ -4,15 +4,18 @@ import { oneLine, plural, shellQuote } from '../../../../server/model/format.ts'
 import type { Finding } from '../../../../server/replay/log.ts';
 import type { ForkResult } from '../../../runs/fork/fork.ts';
 import type { ReplayResult } from '../../../runs/replay/result.ts';
+import { clip } from '../../cells.ts';
 import type { Terminal } from '../../output.ts';
 
 const MOST_FINDINGS = 10;
 const MOST_DIFF_LINES = 12;
+const LONGEST_DIFF_LINE = 160;
 
 const FILES = { same: 'the same final files', different: 'other final files', unchecked: 'files not compared' };
 
+/** Spaces are kept, since they may be the difference. */
 function diffLine(line: string, chalk: ChalkInstance): string {
-  const text = `    ${oneLine(line.slice(0, 1)) || ' '}${oneLine(line.slice(1), 160)}`;
+  const text = `    ${clip(line.replaceAll('\t', '  ').replace(/[\p{Cc}\p{Bidi_Control}]/gu, '�'), LONGEST_DIFF_LINE)}`;
   return line.startsWith('+') ? chalk.green(text) : line.startsWith('-') ? chalk.red(text) : chalk.dim(text);
 }
 

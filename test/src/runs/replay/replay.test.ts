@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { withStore } from '../../../../server/store/settle.ts';
 import { replay } from '../../../../src/runs/replay/replay.ts';
 import { CLIENT, programUser, shell } from './program.ts';
 
@@ -101,7 +102,7 @@ test('--in-place runs in the files as they are, and a run with no snapshots runs
   expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('line\nline\n');
 });
 
-test('the commands are listed first, and a refusal runs none of them', async () => {
+test('the commands are listed first, a refusal runs none of them, and a trace needs a yes', async () => {
   const user = programUser();
   const command = `echo ran >> ${user.root}/outside.txt`;
   const { runId } = await user.record([shell(command), DONE]);
@@ -111,5 +112,10 @@ test('the commands are listed first, and a refusal runs none of them', async () 
 
   await expect(refused).rejects.toMatchObject({ code: 'declined' });
   expect(questions).toEqual([expect.stringContaining(`$ ${command}`)]);
+
+  await withStore(user.home, (store) => store.run("UPDATE runs SET kind = 'trace'"));
+  await expect(again(user, runId)).rejects.toMatchObject({ code: 'declined' });
+  const message = expect.stringContaining("node agent.mjs 'Do the job'");
+  expect(await user.json(['replay', runId])).toEqual({ error: { code: 'needs-consent', message } });
   expect(readFileSync(join(user.root, 'outside.txt'), 'utf8')).toBe('ran\n');
 });
