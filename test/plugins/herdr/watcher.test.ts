@@ -107,10 +107,11 @@ test('a disabled plugin takes its tokens away and ends', async () => {
   const herdr = await watchedHerdr();
   const { pane } = herdr.recorded();
   await herdr.shows(pane, /ready/);
+  const watcher = await herdr.watcher();
 
   herdr.registry.enable('herdlens', false);
 
-  await eventually(async () => expect(await herdr.watcher()).toBeUndefined());
+  await eventually(async () => expect(await isRunning(watcher)).toBe(false));
   expect(pane.tokens.read()).toEqual({});
 });
 
@@ -132,7 +133,7 @@ test('a locked store delays no badge, and a bad config blanks none, and an unrea
   const log = readFileSync(join(herdr.machine.stateFolder, 'plugins/herdlens/watcher.log'), 'utf8');
   expect(log).toMatch(/config\.toml, line 2: notifications\.mode/);
 
-  herdr.store.exec('DROP TABLE run_totals');
+  herdr.store.exec('ALTER TABLE runs RENAME TO gone');
   await herdr.shows(pane, /^\?\nrun doctor$/);
 });
 

@@ -215,8 +215,8 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
       clearInterval(poller);
       herdr.switches.hooks = false;
       await runner.settled();
-      await server.close();
       await levers.endWatcher('SIGTERM');
+      await server.close();
       await Promise.all(session.panes.map(runner.stop));
       herdr.terminals.close();
     },
