@@ -6,15 +6,16 @@ import { idsOf } from '../../server/retention/references.ts';
 import type { Store } from '../../server/store/store.ts';
 import { isWithin, realPath } from '../capture/snapshots/paths.ts';
 import { dropSnapshots, prune, sizeOf } from '../capture/snapshots/prune.ts';
+import { workspacesDir } from '../runs/replay/scratch.ts';
 import { allShadows, runsIn } from '../capture/snapshots/shadow.ts';
 
-export function workspacesDir(home: Home): string {
-  return realPath(join(home.dataDir, 'workspaces'));
+export function realWorkspacesDir(home: Home): string {
+  return realPath(workspacesDir(home, process.env));
 }
 
 /** The folders that herdlens made for these runs to work in, less any that another run has worked in too. */
 export function workspacesOf(store: Store, runIds: readonly string[]): string[] {
-  const parent = workspacesDir(store.home);
+  const parent = realWorkspacesDir(store.home);
   const folders = (test: 'IN' | 'NOT IN'): string[] =>
     idsOf<string>(
       store,

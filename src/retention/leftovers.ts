@@ -1,11 +1,11 @@
 // The last word on whether a text is gone: a search of the bytes on disk.
-import { createReadStream, readdirSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import type { Home } from '../../server/config/home.ts';
 import { codeOf } from '../../server/model/error.ts';
 import { storePath } from '../../server/store/store.ts';
-import { workspacesDir } from './files.ts';
+import { realWorkspacesDir } from './files.ts';
 
 export interface Leftover {
   /** `unchecked` could not be searched, and may hold it. */
@@ -84,8 +84,8 @@ export async function leftInFiles(home: Home, needles: readonly Buffer[], isRebu
 }
 
 export async function leftInWorkspaces(home: Home, needles: readonly Buffer[]): Promise<Leftover[]> {
-  const hasAny = readdirSync(home.dataDir).includes('workspaces');
-  const paths = hasAny ? await filesHolding(home, filesUnder(workspacesDir(home), NOT_WORK), needles) : [];
+  const folder = realWorkspacesDir(home);
+  const paths = existsSync(folder) ? await filesHolding(home, filesUnder(folder, NOT_WORK), needles) : [];
   const detail = "A fork's or replay's folder holds the text. Edit the files, or remove that run with `herdlens rm`.";
   return paths.length > 0 ? [{ place: 'workspace', runId: null, paths, detail }] : [];
 }
