@@ -6,8 +6,8 @@ import { idsOf } from '../../server/retention/references.ts';
 import type { Store } from '../../server/store/store.ts';
 import { isWithin, realPath } from '../capture/snapshots/paths.ts';
 import { dropSnapshots, prune, sizeOf } from '../capture/snapshots/prune.ts';
-import { workspacesDir } from '../runs/replay/scratch.ts';
 import { allShadows, runsIn } from '../capture/snapshots/shadow.ts';
+import { workspacesDir } from '../runs/replay/scratch.ts';
 
 export function realWorkspacesDir(home: Home): string {
   return realPath(workspacesDir(home, process.env));

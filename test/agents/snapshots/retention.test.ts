@@ -6,12 +6,18 @@ import { agentUser } from '../replay/session.ts';
 
 const steps = (second) => [{ shell: 'echo one >> log.txt' }, { shell: `echo ${second} >> log.txt` }, { text: 'Done.' }];
 
-test("a fork of Claude Code still replays once its parent is removed, and scrubs clean with its files", async () => {
+test('a fork of Claude Code still replays once its parent is removed, and scrubs clean with its files', async () => {
   const user = agentUser('claude');
   const { runId } = await user.record(steps('two'));
   await user.provide(steps('zebraquokka'));
   const { checkpoints } = await user.json(['checkpoints', runId]);
-  const fork = await user.json(['fork', runId, '--from', String(checkpoints.find(({ turn }) => turn === 1).seq), '--keep']);
+  const fork = await user.json([
+    'fork',
+    runId,
+    '--from',
+    String(checkpoints.find(({ turn }) => turn === 1).seq),
+    '--keep',
+  ]);
 
   expect(await user.json(['rm', runId])).toMatchObject({ keptForks: [fork.runId] });
   const replayed = await user.json(['replay', fork.runId, '--yes']);

@@ -9,7 +9,12 @@ import { ballast, writeFiles } from '../../../support/snapshots.ts';
 test('a burst of requests in a large folder is one scan, and a later request gets a later one', async () => {
   const [home, root] = [scratchHome(), scratchDir()];
   ballast(root);
-  const camera = createCamera(shadowOf(home, { project: root }), 'run_0123456789ab', folderAt(home, root), snapshotSettings(home));
+  const camera = createCamera(
+    shadowOf(home, { project: root }),
+    'run_0123456789ab',
+    folderAt(home, root),
+    snapshotSettings(home),
+  );
 
   const burst = await Promise.all(Array.from({ length: 100 }, () => camera.shoot(Date.now())));
   writeFiles(root, { a: '' });
