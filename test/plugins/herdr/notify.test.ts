@@ -131,3 +131,20 @@ test('the real watcher tells of a background pane once, through racing hooks, re
     expect(herdr.toasts.map(({ title }) => title)).toEqual(['docs (claude): done', 'api (claude): needs you']),
   );
 });
+
+test("an expired login takes the badge's second row in red, and is told", async () => {
+  const herdr = await watchedHerdr({ machine: pluginMachine('0.9.5', 'system') });
+  const { pane, run } = herdr.recorded({ label: 'docs' });
+  run.spend(0.61);
+  await herdr.shows(pane, /\$0\.61/);
+
+  run.turn({ usage: null, outcome: 'error', status: 401, error: 'Invalid key', startedAt: Date.now() });
+
+  await herdr.shows(pane, /10%\n.*login/);
+  expect(herdr.sidebar(pane)[2].fg).toBe('#e05561');
+  await eventually(() =>
+    expect(herdr.toasts).toMatchObject([
+      { title: expect.stringContaining('login'), body: expect.stringContaining('$0.61') },
+    ]),
+  );
+});
