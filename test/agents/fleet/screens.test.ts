@@ -84,3 +84,14 @@ test('the demo plays live, and Ctrl-C leaves nothing behind', async () => {
   await terminal.isRestored();
   expect(readdirSync(temp)).toEqual([]);
 });
+
+test('the demo leaves nothing behind when its terminal is closed', async () => {
+  const user = scratchUser();
+  const temp = join(user.root, 'tmp');
+  mkdirSync(temp);
+  const terminal = await openTerminal(user, { TMPDIR: temp });
+  await terminal.start(distFile('demo.js'));
+  await terminal.shows(/are scripted/);
+  await terminal.tmux('respawn-pane', '-k', 'cat');
+  await terminal.poll(() => expect(readdirSync(temp)).toEqual([]));
+});
