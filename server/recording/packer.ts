@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { createHmac } from 'node:crypto';
+import { hash as oneShotHash } from 'node:crypto';
 import type { Redactor } from '../redact/redactor.ts';
 import { compress } from '../store/compression.ts';
 import type { Piece } from '../store/pieces.ts';
@@ -40,7 +40,8 @@ const DIGEST_BYTES = 6;
 
 export function createPacker({ keys, redactor, keepsOriginals, erase }: PackerOptions): Packer {
   const findings: string[] = [];
-  const hashOf = (content: Buffer | string): Buffer => createHmac('sha256', keys.digest).update(content).digest();
+  // An HMAC costs three times as much, and the length-extension attack that it stops needs the whole digest.
+  const hashOf = (content: Buffer): Buffer => oneShotHash('sha256', Buffer.concat([keys.digest, content]), 'buffer');
 
   function redact(text: string, form: Form): string {
     const redacted = redactor[form](text);
@@ -64,7 +65,7 @@ export function createPacker({ keys, redactor, keepsOriginals, erase }: PackerOp
       return { text, isVerbatim, piece: { hash, data: compress(Buffer.from(text, encoding)), sealed } };
     },
     clean: (value) => JSON.parse(redact(erase(JSON.stringify(value), 'json'), 'json')),
-    digest: (text) => hashOf(text).toString('base64url', 0, DIGEST_BYTES),
+    digest: (text) => hashOf(Buffer.from(text)).toString('base64url', 0, DIGEST_BYTES),
     takeFindings: () => findings.splice(0),
   };
 }

@@ -1,18 +1,20 @@
 // What passes between a recorder's main thread and its scribe, the worker that parses, redacts, prices and stores.
+
 import type { EventData } from '../model/event.ts';
 import type { Header } from '../model/http.ts';
 import type { CallHead, Ending } from '../proxy/call.ts';
 import type { RunFields } from '../store/change.ts';
+import type { Delta } from './delta.ts';
 import type { EventExtras } from './extension.ts';
 import type { RecordingSpec, Summary } from './spec.ts';
 
-export interface RequestMessage extends Pick<CallHead, 'id' | 'transport' | 'method' | 'path' | 'headers'> {
-  type: 'request';
+export interface RequestFacts extends Pick<CallHead, 'id' | 'transport' | 'method' | 'path' | 'headers'> {
   at: number;
   replayed: boolean;
-  /** Null when it was too large to keep. */
-  body: Uint8Array | null;
 }
+
+/** Its body is null when that was too large to keep, and is the scribe's only until the next request. */
+export type SeenRequest = RequestFacts & { body: Uint8Array | null };
 
 /** What has come of an answer since the last such message. */
 export interface ResponseMessage {
@@ -27,7 +29,7 @@ export interface ResponseMessage {
 }
 
 export type ToScribe =
-  | RequestMessage
+  | { type: 'request'; request: RequestFacts; delta: Delta | null }
   | ResponseMessage
   | { type: 'aside'; frame: string }
   | { type: 'event'; event: EventData; extras: EventExtras }
@@ -46,6 +48,8 @@ export interface ScribeData<Spec extends RecordingSpec = RecordingSpec> {
   backlog: Int32Array;
 }
 
-export function weightOf(message: ToScribe): number {
-  return 'body' in message ? (message.body?.length ?? 0) : 0;
+/** The bytes that a message carries, which have their buffer to themselves. */
+export function cargoOf(message: ToScribe): Uint8Array | undefined {
+  if (message.type === 'request') return message.delta?.middle;
+  return message.type === 'response' ? message.body : undefined;
 }

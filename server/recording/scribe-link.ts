@@ -2,14 +2,16 @@ import { Worker } from 'node:worker_threads';
 import { distFile } from '../config/install.ts';
 import { messageOf } from '../model/error.ts';
 import { MAX_BODY_BYTES } from '../proxy/limits.ts';
-import { type FromScribe, type ScribeData, type ToScribe, weightOf } from './protocol.ts';
+import { conversationKey } from '../wire/identify.ts';
+import { createDiffer, lengthOf } from './delta.ts';
+import { cargoOf, type FromScribe, type RequestFacts, type ScribeData, type ToScribe } from './protocol.ts';
 import type { RecordingSpec, Summary } from './spec.ts';
 
 /** The main thread's end of the queue to the scribe. Nothing here ever waits for the scribe, unless asked to. */
 export interface ScribeLink {
-  /** Gives away the message's body, which must have its buffer to itself. */
   post(message: ToScribe): void;
-  hasRoomFor(bytes: number): boolean;
+  /** `body` is null when it was too large to keep. */
+  postRequest(request: RequestFacts, body: readonly Uint8Array[] | null): void;
   flush(): Promise<Summary>;
   close(exitCode: number | null): Promise<Summary>;
 }
@@ -24,6 +26,7 @@ export function linkScribe(spec: RecordingSpec): ScribeLink {
   const backlog = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
   const awaitingAnswers: ((summary: Summary) => void)[] = [];
   let death: { at: number; cause: string } | undefined;
+  let diff = createDiffer();
   let lastStartAt = 0;
   let worker: Worker | undefined = start();
   let isClosed = false;
@@ -41,6 +44,7 @@ export function linkScribe(spec: RecordingSpec): ScribeLink {
       worker = undefined;
       death = { at: Date.now(), cause };
       Atomics.store(backlog, 0, 0);
+      diff = createDiffer();
       const notices = [`Part of this run was not recorded: the recorder's worker stopped (${cause}).`];
       for (const answer of awaitingAnswers.splice(0)) answer({ turns: 0, notices });
     });
@@ -58,11 +62,27 @@ export function linkScribe(spec: RecordingSpec): ScribeLink {
     return revived;
   }
 
-  function post(message: ToScribe): void {
-    if (isClosed || (!worker && performance.now() - lastStartAt < RESTART_PAUSE_MS)) return;
+  function isListening(): boolean {
+    if (isClosed || (!worker && performance.now() - lastStartAt < RESTART_PAUSE_MS)) return false;
     worker ??= revive();
-    Atomics.add(backlog, 0, weightOf(message));
-    worker.postMessage(message, 'body' in message && message.body ? [message.body.buffer as ArrayBuffer] : []);
+    return true;
+  }
+
+  function post(message: ToScribe): void {
+    if (!isListening()) return;
+    const cargo = cargoOf(message);
+    Atomics.add(backlog, 0, cargo?.length ?? 0);
+    worker?.postMessage(message, cargo ? [cargo.buffer as ArrayBuffer] : []);
+  }
+
+  function postRequest(request: RequestFacts, body: readonly Uint8Array[] | null): void {
+    if (!isListening()) return;
+    const fits = body && Atomics.load(backlog, 0) + lengthOf(body) <= MAX_BACKLOG_BYTES;
+    post({
+      type: 'request',
+      request,
+      delta: fits ? diff(conversationKey(request.headers) + request.path, body) : null,
+    });
   }
 
   function ask(message: ToScribe): Promise<Summary> {
@@ -74,7 +94,7 @@ export function linkScribe(spec: RecordingSpec): ScribeLink {
 
   return {
     post,
-    hasRoomFor: (bytes) => Atomics.load(backlog, 0) + bytes <= MAX_BACKLOG_BYTES,
+    postRequest,
     flush: () => ask({ type: 'flush' }),
     async close(exitCode) {
       const summary = ask({ type: 'close', exitCode });

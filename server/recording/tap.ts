@@ -1,23 +1,13 @@
 import type { Header } from '../model/http.ts';
 import type { CallHead, CallTap, Ending, Tap } from '../proxy/call.ts';
 import { MAX_BODY_BYTES } from '../proxy/limits.ts';
+import { joined } from './delta.ts';
 import type { ResponseMessage } from './protocol.ts';
 import type { ScribeLink } from './scribe-link.ts';
 
 /** A request waits this long for its answer's first byte, so that parsing it does not compete with that. */
 const REQUEST_DELAY_MS = 8;
 const PROGRESS_MS = 1000;
-
-/** One buffer that nothing else shares, so it can be given to the worker without a second copy. */
-function joined(chunks: readonly Uint8Array[]): Uint8Array {
-  const bytes = Buffer.allocUnsafeSlow(chunks.reduce((size, chunk) => size + chunk.length, 0));
-  let at = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, at);
-    at += chunk.length;
-  }
-  return bytes;
-}
 
 /** Collects one call's bytes, and posts them to the scribe in a few messages. */
 class CallCopy implements CallTap {
@@ -92,19 +82,8 @@ class CallCopy implements CallTap {
 
   #postRequest(): void {
     const { id, transport, method, path, headers } = this.#head;
-    const fits = this.#requestBytes <= MAX_BODY_BYTES && this.#link.hasRoomFor(this.#requestBytes);
-    const body = fits ? joined(this.#request) : null;
-    this.#link.post({
-      type: 'request',
-      id,
-      transport,
-      method,
-      path,
-      headers,
-      body,
-      at: this.#startedAt,
-      replayed: this.#replayed,
-    });
+    const request = { id, transport, method, path, headers, at: this.#startedAt, replayed: this.#replayed };
+    this.#link.postRequest(request, this.#requestBytes <= MAX_BODY_BYTES ? this.#request : null);
     this.#request = [];
     this.#stage = 'posted';
   }

@@ -23,8 +23,11 @@ const DICTIONARY = Buffer.from(
   ].join(''),
 );
 
+/** Each result keeps its whole chunk alive, and most pieces fit in this. */
+const CHUNK_BYTES = 2048;
+
 export function compress(bytes: Uint8Array): Buffer {
-  return deflateRawSync(bytes, { dictionary: DICTIONARY });
+  return deflateRawSync(bytes, { dictionary: DICTIONARY, chunkSize: CHUNK_BYTES });
 }
 
 export function decompress(data: Uint8Array): Buffer {

@@ -43,10 +43,14 @@ export function openDatabase(path: string, busyTimeoutMs: number): Database {
   // SQLite would create it world-readable. An existing file is left unopened: closing it would drop our locks on it.
   if (!statSync(path, { throwIfNoEntry: false })) closeSync(openSync(path, 'a', 0o600));
   const db = new DatabaseSync(path, { timeout: busyTimeoutMs });
-  const statements = new Map<string, StatementSyncInstance>();
+  const [forObjects, forLists] = [new Map<string, StatementSyncInstance>(), new Map<string, StatementSyncInstance>()];
 
-  function prepared(sql: string): StatementSyncInstance {
-    const statement = statements.get(sql) ?? db.prepare(sql);
+  function prepared(sql: string, givesLists = false): StatementSyncInstance {
+    const statements = givesLists ? forLists : forObjects;
+    const known = statements.get(sql);
+    if (known) return known;
+    const statement = db.prepare(sql);
+    statement.setReturnArrays(givesLists);
     statements.set(sql, statement);
     return statement;
   }
@@ -55,7 +59,7 @@ export function openDatabase(path: string, busyTimeoutMs: number): Database {
     get: (sql, ...parameters) => prepared(sql).get(...parameters),
     all: (sql, ...parameters) => prepared(sql).all(...parameters),
     each: (sql, ...parameters) => db.prepare(sql).iterate(...parameters),
-    value: (sql, ...parameters) => Object.values(prepared(sql).get(...parameters) ?? {})[0] as never,
+    value: (sql, ...parameters) => prepared(sql, true).get(...parameters)?.[0],
     run: (sql, ...parameters) => prepared(sql).run(...parameters) as { changes: number; lastInsertRowid: number },
     exec: (sql) => db.exec(sql),
     transaction(work) {

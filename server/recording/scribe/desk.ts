@@ -8,7 +8,7 @@ import type { QuotaSighting } from '../../wire/quota.ts';
 import type { RecordEvent } from '../extension.ts';
 import type { Observer } from '../observer.ts';
 import type { Packer } from '../packer.ts';
-import type { RequestMessage, ResponseMessage } from '../protocol.ts';
+import type { ResponseMessage, SeenRequest } from '../protocol.ts';
 import type { RecordingSpec } from '../spec.ts';
 import type { RequestReader } from './requests.ts';
 import type { ResponseBody } from './response-body.ts';
@@ -42,7 +42,7 @@ function orGap(desk: Desk, what: string, callId: number, decode: () => Buffer): 
   }
 }
 
-export function requestBodyOf(desk: Desk, { id, headers, body, transport }: RequestMessage): Buffer | undefined {
+export function requestBodyOf(desk: Desk, { id, headers, body, transport }: SeenRequest): Buffer | undefined {
   return orGap(desk, 'A request', id, () => {
     if (!body) throw new Error(`${TOO_LARGE}, or the recorder had fallen behind`);
     const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);

@@ -15,13 +15,13 @@ import { conversationKey, identify } from '../../wire/identify.ts';
 import { quotaFromHeaders } from '../../wire/quota.ts';
 import { type ResponseReader, readResponse, responseReader } from '../../wire/response.ts';
 import { digestInput, digestReply } from '../digest.ts';
-import type { RequestMessage, ResponseMessage } from '../protocol.ts';
+import type { ResponseMessage, SeenRequest } from '../protocol.ts';
 import { withBlankCredentials, withoutCredentials } from './credentials.ts';
 import { type Desk, requestBodyOf, responseBodyOf, type Sequel } from './desk.ts';
 import type { ReadRequest } from './requests.ts';
 import { ResponseBody } from './response-body.ts';
 
-interface OpenTurn extends Omit<RequestMessage, 'body'> {
+interface OpenTurn extends Omit<SeenRequest, 'body'> {
   key: string;
   dialect: Dialect;
   lane: Lane;
@@ -62,7 +62,7 @@ function freshInput({ soFar }: Desk, lane: Lane, read: ReadRequest | undefined):
   return isRetry ? { ...input, prompt: null, searchText: '' } : input;
 }
 
-function startTurn(desk: Desk, request: RequestMessage, dialect: Dialect): OpenTurn {
+function startTurn(desk: Desk, request: SeenRequest, dialect: Dialect): OpenTurn {
   const { packer, soFar } = desk;
   const { body: _body, ...call } = request;
   const { id, at, method, path, headers, transport, replayed } = call;
@@ -208,7 +208,7 @@ function endTurn(desk: Desk, turn: OpenTurn, message: ResponseMessage, ending: E
 }
 
 /** Writes a turn's row as it starts, keeps it current while the answer streams, and completes it at the end. */
-export function recordModelCall(desk: Desk, request: RequestMessage, dialect: Dialect): Sequel {
+export function recordModelCall(desk: Desk, request: SeenRequest, dialect: Dialect): Sequel {
   const turn = startTurn(desk, request, dialect);
   const { key, response, reader, phases } = turn;
   const decoder = new StringDecoder();

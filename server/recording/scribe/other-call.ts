@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { headerValue } from '../../model/http.ts';
 import { stripUrlSecrets } from '../../redact/redactor.ts';
-import type { RequestMessage } from '../protocol.ts';
+import type { SeenRequest } from '../protocol.ts';
 import { type Desk, requestBodyOf, responseBodyOf, type Sequel } from './desk.ts';
 import { ResponseBody } from './response-body.ts';
 
@@ -17,10 +17,11 @@ function asText(body: Buffer | undefined): string | null {
 }
 
 /** Notes a request that is no model call. A POST keeps its bodies, as evidence and so that embeddings can replay. */
-export function recordOtherCall(desk: Desk, request: RequestMessage): Sequel {
+export function recordOtherCall(desk: Desk, request: SeenRequest): Sequel {
   const { at, method, path } = request;
   // A token count repeats the conversation, and says nothing new.
   const keepsBodies = method === 'POST' && !/\/(count|input)_tokens(\?|$)/.test(path);
+  const sent = keepsBodies ? asText(requestBodyOf(desk, request)) : null;
   const response = new ResponseBody();
 
   return (message) => {
@@ -32,7 +33,7 @@ export function recordOtherCall(desk: Desk, request: RequestMessage): Sequel {
     if (!message.ending) return;
     const bodies: CallBodies | undefined = keepsBodies
       ? {
-          request: asText(requestBodyOf(desk, request)),
+          request: sent,
           response: asText(responseBodyOf(desk, message, response)),
           contentType: headerValue(response.headers, 'content-type') ?? null,
         }

@@ -17,6 +17,7 @@ interface Opening {
 interface Remembered {
   turnKey: string;
   split: Split;
+  frame: Packed;
   system?: Packed;
   tools?: Packed;
   opening: Opening;
@@ -90,9 +91,10 @@ export class RequestReader {
     const packer = this.#packer;
     const key = `${dialect.id} ${conversation}`;
     const previous = this.#remembered.get(key);
-    const split = splitRequest(body, dialect, previous?.split);
+    // Its body is emptied when another conversation takes its place on the way from the proxy.
+    const split = splitRequest(body, dialect, previous?.split.history.length ? previous.split : undefined);
     if (!split) return undefined;
-    const packedFrame = packer.pack(split.frame, 'json');
+    const packedFrame = previous?.split.frame.equals(split.frame) ? previous.frame : packer.pack(split.frame, 'json');
     const parsedFrame = parseJson(packedFrame.text);
     if (parsedFrame === undefined) return undefined;
 
@@ -119,7 +121,7 @@ export class RequestReader {
     const opening = inherited ?? readOpening(dialect, withParts(), entry, ends.length, packer);
     const messageCount = ends.length + (continued?.messageCount ?? 0);
 
-    this.#remember(key, { turnKey, split, system, tools, opening, messageCount });
+    this.#remember(key, { turnKey, split, frame: packedFrame, system, tools, opening, messageCount });
     const base = previous && kept > 0 ? { key: previous.turnKey, drop: previous.split.ends.length - kept } : undefined;
     const history = { base, added: added.map(({ piece }) => piece), marks };
     const packed = { frame: packedFrame.piece, system: system?.piece, tools: tools?.piece, history };

@@ -5,8 +5,9 @@ import { secretsInEnv } from '../../redact/redactor.ts';
 import { runTotals } from '../../store/totals.ts';
 import { dialectOf } from '../../wire/dialects.ts';
 import { quotaFromRateLimits } from '../../wire/quota.ts';
+import { createPatcher } from '../delta.ts';
 import type { Observer, ObserverFactory } from '../observer.ts';
-import { type RequestMessage, type ScribeData, type ToScribe, weightOf } from '../protocol.ts';
+import { cargoOf, type ScribeData, type SeenRequest, type ToScribe } from '../protocol.ts';
 import type { RecordingSpec, Summary } from '../spec.ts';
 import { credentialsIn } from './credentials.ts';
 import type { Desk, Sequel } from './desk.ts';
@@ -22,6 +23,7 @@ class Scribe<Spec extends RecordingSpec> {
   readonly #secrets: Set<string>;
   readonly #observers: Observer[] = [];
   readonly #sequels = new Map<number, Sequel>();
+  readonly #patch = createPatcher();
   readonly #notices = new Set<string>();
 
   constructor(spec: Spec, factories: readonly ObserverFactory<Spec>[]) {
@@ -85,9 +87,12 @@ class Scribe<Spec extends RecordingSpec> {
 
   #write(message: Exclude<ToScribe, { type: 'flush' | 'close' }>): void {
     switch (message.type) {
-      case 'request':
-        this.#sequels.set(message.id, this.#begin(message));
+      case 'request': {
+        const { request, delta } = message;
+        const begin = (body: Uint8Array | null): Sequel => this.#begin({ ...request, body });
+        this.#sequels.set(request.id, delta ? this.#patch(delta, begin) : begin(null));
         break;
+      }
       case 'response': {
         const sequel = this.#sequels.get(message.id);
         if (message.ending) this.#sequels.delete(message.id);
@@ -111,7 +116,7 @@ class Scribe<Spec extends RecordingSpec> {
     }
   }
 
-  #begin(request: RequestMessage): Sequel {
+  #begin(request: SeenRequest): Sequel {
     for (const secret of credentialsIn(request.headers)) this.#secrets.add(secret);
     const mayCallModel = request.method === 'POST' || request.transport === 'websocket';
     const dialect = mayCallModel ? dialectOf(request.path) : undefined;
@@ -145,7 +150,7 @@ export function runScribe<Spec extends RecordingSpec>(
 ): void {
   const scribe = new Scribe(spec, observers);
   port.on('message', async (message: ToScribe) => {
-    Atomics.sub(backlog, 0, weightOf(message));
+    Atomics.sub(backlog, 0, cargoOf(message)?.length ?? 0);
     if (message.type === 'flush') port.postMessage(scribe.flush());
     else if (message.type !== 'close') scribe.take(message);
     else {
