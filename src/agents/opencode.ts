@@ -1,13 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { type Env, userHome } from '../../server/config/home.ts';
 import { projectOf } from '../../server/config/project.ts';
-import { asArray, asObject, asString, type JsonObject, parseJson } from '../../server/model/json.ts';
-import { hookedOrigins } from '../capture/fetch/redirect.ts';
-import { captureFile } from '../capture/preload.ts';
+import { asObject, asString, type JsonObject, parseJson } from '../../server/model/json.ts';
 import type { Adapter, Invocation } from './adapter.ts';
-import { combine, variable } from './redirect.ts';
+import { combine, type Redirect, routeTo, variable } from './redirect.ts';
 import { isHttpUrl, VENDOR_ORIGINS } from './upstreams.ts';
 
 const STRING_OR_COMMENT = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g;
@@ -23,16 +20,36 @@ export function addingConfig(env: Env, change: (usual: JsonObject) => JsonObject
   return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...usual, ...change(usual) }) };
 }
 
-/** The base URLs that the user's configs give to providers. */
-function configuredUrls({ cwd, env }: Invocation): string[] {
+/** The base URLs that the user's configs give to providers, by provider. */
+function configuredUrls({ cwd, env }: Invocation): Map<string, string> {
   const folders = [join(env.XDG_CONFIG_HOME || join(userHome(env), '.config'), 'opencode'), projectOf(cwd), cwd];
-  const files = folders.flatMap((folder) => [join(folder, 'opencode.json'), join(folder, 'opencode.jsonc')]);
-  if (env.OPENCODE_CONFIG) files.push(resolve(cwd, env.OPENCODE_CONFIG));
-  return [...files.filter(existsSync).map((file) => readFileSync(file, 'utf8')), env.OPENCODE_CONFIG_CONTENT]
-    .flatMap((text) => Object.values(asObject(parseConfig(text).provider)))
-    .map((provider) => asString(asObject(asObject(provider).options).baseURL) ?? '')
-    .map((url) => url.replace(/\{env:(\w+)\}/g, (_, name: string) => env[name] ?? ''))
-    .filter(isHttpUrl);
+  const [own = [], ...project] = folders.map((dir) => [join(dir, 'opencode.json'), join(dir, 'opencode.jsonc')]);
+  const files = [...own, ...(env.OPENCODE_CONFIG ? [resolve(cwd, env.OPENCODE_CONFIG)] : []), ...project.flat()];
+  const urls = [...files.filter(existsSync).map((file) => readFileSync(file, 'utf8')), env.OPENCODE_CONFIG_CONTENT]
+    .flatMap((text) => Object.entries(asObject(parseConfig(text).provider)))
+    .map(([id, provider]): [string, string] => {
+      const url = asString(asObject(asObject(provider).options).baseURL) ?? '';
+      return [id, url.replace(/\{env:(\w+)\}/g, (_, name: string) => env[name] ?? '')];
+    });
+  return new Map(urls.filter(([, url]) => isHttpUrl(url)));
+}
+
+/** Not the fetch hook: opencode takes no preload, and with any plugin it waits for npm before it starts. */
+function configuredProviders(invocation: Invocation): Redirect {
+  const { baseUrl, env } = invocation;
+  const urls = [...configuredUrls(invocation)];
+  const prefixOf = (id: string): string => `/via/${encodeURIComponent(id)}`;
+  function redirected(usual: JsonObject): JsonObject {
+    const entries = urls.map(([id]) => {
+      const provider = asObject(usual[id]);
+      return [id, { ...provider, options: { ...asObject(provider.options), baseURL: baseUrl + prefixOf(id) } }];
+    });
+    return { ...usual, ...Object.fromEntries(entries) };
+  }
+  return {
+    env: urls.length > 0 ? addingConfig(env, ({ provider }) => ({ provider: redirected(asObject(provider)) })) : {},
+    routes: urls.map(([id, url]) => routeTo(prefixOf(id), url, env)),
+  };
 }
 
 export const opencode: Adapter = {
@@ -45,13 +62,8 @@ export const opencode: Adapter = {
       // Unlike Anthropic's own SDK, its client wants the version in the base URL.
       variable(invocation, 'ANTHROPIC_BASE_URL', `${VENDOR_ORIGINS.anthropic}/v1`),
       variable(invocation, 'OPENAI_BASE_URL', `${VENDOR_ORIGINS.openai}/v1`),
-      hookedOrigins(invocation, ['opencode.ai', ...configuredUrls(invocation)]),
-      {
-        env: addingConfig(invocation.env, ({ plugin }) => ({
-          plugin: [...asArray(plugin), pathToFileURL(captureFile('opencode-plugin.js')).href],
-        })),
-        routes: [],
-      },
+      configuredProviders(invocation),
     ),
+    bypass: 'If opencode called a provider other than Anthropic, OpenAI or one in its config, add --tls-intercept.',
   }),
 };

@@ -45,6 +45,23 @@ test('opencode with a provider of its own config', async () => {
   await recordAndReplay(user, ['opencode', '--', 'run', '-m', 'mine/big', 'Go'], { turns: 2 });
 });
 
+test('opencode with another provider, under --tls-intercept', async () => {
+  const user = await frameworkUser(stepsOf([{ text: HELLO }]), { ...OFFLINE, XAI_API_KEY: 'fake-key-000000' });
+  user.write('opencode.json', { provider: { xai: { models: { big: {} } } } });
+  const run = await user.record([
+    'opencode',
+    '--tls-intercept',
+    '--',
+    'run',
+    '--title',
+    'Chores',
+    '-m',
+    'xai/big',
+    'Go',
+  ]);
+  expect(run, run.printed).toMatchObject({ exitCode: 0, turns: 1, notices: [] });
+});
+
 test("the community's grok-cli", async () => {
   const user = await frameworkUser('hello', { GROK_API_KEY: 'fake-key-000000' });
   await recordAndReplay(user, ['grok-cli', '--', '-p', 'Go'], { turns: 1 });

@@ -14,19 +14,17 @@ function originOf(host: string): string {
   );
 }
 
-/** What the hook needs to know, however it is loaded. */
-export function hookedOrigins({ baseUrl, env }: Place, moreHosts: readonly string[] = []): Redirect {
+/** For Node and Bun programs whose origin is written into their code. */
+export function fetchHook({ baseUrl, env }: Place, moreHosts: readonly string[] = []): Redirect {
   // An adapter's, or those of a recording that this one runs inside.
   const soFar = env.HERDLENS_FETCH_ORIGINS?.split(',') ?? [];
   const origins = [...new Set([...MODEL_HOSTS, ...soFar, ...moreHosts].map(originOf))];
   return {
-    env: { HERDLENS_FETCH_VIA: `${baseUrl}/via`, HERDLENS_FETCH_ORIGINS: origins.join(',') },
+    env: {
+      ...preload(env, 'fetch-hook.cjs'),
+      HERDLENS_FETCH_VIA: `${baseUrl}/via`,
+      HERDLENS_FETCH_ORIGINS: origins.join(','),
+    },
     routes: origins.map((origin) => routeTo(`/via/${new URL(origin).host}`, origin, env)),
   };
-}
-
-/** For Node and Bun programs whose origin is written into their code. */
-export function fetchHook(place: Place, moreHosts?: readonly string[]): Redirect {
-  const { env, routes } = hookedOrigins(place, moreHosts);
-  return { env: { ...preload(place.env, 'fetch-hook.cjs'), ...env }, routes };
 }

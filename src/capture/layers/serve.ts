@@ -25,7 +25,7 @@ export async function serveLayers(context: ExtensionContext<RecorderSpec>, captu
   };
   record({ kind: 'note', rule: LAYERS_NOTE, text: describe(capture), data: capture.layers });
   const inbox = openInbox(record, (name) => heard.add(`framework:${name}`));
-  const tls = capture.tls && (await import('../tls/intercept.ts')).intercept(context, capture.tls, heard);
+  const tls = capture.tls && (await import('../tls/intercept.ts')).intercept(context, capture.tls);
   return {
     endpoints: { events: inbox.endpoint, otlp: otlpEndpoint(record), ...tls?.endpoints },
     connect: tls?.connect,

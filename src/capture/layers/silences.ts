@@ -26,10 +26,10 @@ function shellCallsOf({ home, run }: RecorderSpec): number {
   }
 }
 
-/** `heard` has the kinds of the layers' events, `mcp:SERVER`, `framework:NAME` and `tls`. */
+/** `heard` has the kinds of the layers' events, `mcp:SERVER` and `framework:NAME`. */
 export async function reportSilences(
   { spec, notify, flush }: ExtensionContext<RecorderSpec>,
-  { layers, mcp, tls }: Capture,
+  { layers, mcp }: Capture,
   heard: ReadonlySet<string>,
 ): Promise<void> {
   for (const { name, sign, text } of FRAMEWORKS) {
@@ -42,12 +42,6 @@ export async function reportSilences(
         'mcp-silent',
         `The MCP server ${name} was never called through herdlens. Does the agent read that config?`,
       );
-  }
-  if (tls && !heard.has('tls')) {
-    notify(
-      'tls-silent',
-      'No TLS connection was read. If the agent made one, it ignores HTTPS_PROXY, or its host is missing from --tls-hosts.',
-    );
   }
   if (!layers.shell || heard.has('shell.exec')) return;
   await flush();

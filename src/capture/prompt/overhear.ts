@@ -71,13 +71,14 @@ function cutOff(plan: Plan, mode: Mode): Plan {
   return { ...plan, command: mode === 'interactive' ? onTerminal(command) : command };
 }
 
-function furnish({ adapter, env: { PATH }, folders: { home, cwd, tmp } }: Audition): Env {
-  for (const [name, text] of Object.entries(STARTS.get(adapter.name)?.files?.(cwd) ?? {})) {
+function furnish({ adapter, env: { PATH, TZ }, folders: { home, cwd, tmp } }: Audition): Env {
+  const start = STARTS.get(adapter.name);
+  for (const [name, text] of Object.entries(start?.files?.(cwd) ?? {})) {
     mkdirSync(dirname(join(home, name)), { recursive: true });
     writeFileSync(join(home, name), text);
   }
   const keys = Object.fromEntries(KEY_VARIABLES.map((name) => [name, PLACEHOLDER_KEY]));
-  return { PATH, HOME: home, TMPDIR: tmp, SHELL: '/bin/bash', TERM: 'xterm-256color', TZ: process.env.TZ, ...keys };
+  return { PATH, HOME: home, TMPDIR: tmp, SHELL: '/bin/bash', TERM: 'xterm-256color', TZ, ...keys, ...start?.env };
 }
 
 export async function overhear(audition: Audition): Promise<Prompt> {

@@ -3,6 +3,7 @@ export type Mode = 'headless' | 'interactive';
 
 export interface Start {
   args: Partial<Record<Mode, string[]>>;
+  env?: Record<string, string>;
   /** What spares it its first-run questions, by path in the home folder. */
   files?(cwd: string): Record<string, string>;
 }
@@ -38,5 +39,11 @@ export const STARTS: ReadonlyMap<string, Start> = new Map<string, Start>([
   ],
   ['grok', { args: { headless: ['-p', HELLO], interactive: [HELLO] } }],
   ['grok-cli', { args: { headless: ['-p', HELLO] } }],
-  ['opencode', { args: { headless: ['run', HELLO], interactive: ['--prompt', HELLO] } }],
+  [
+    'opencode',
+    {
+      args: { headless: ['run', HELLO], interactive: ['--prompt', HELLO] },
+      env: { OPENCODE_DISABLE_MODELS_FETCH: '1' },
+    },
+  ],
 ]);

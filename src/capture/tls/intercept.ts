@@ -31,19 +31,18 @@ function targetOf({ url = '' }: IncomingMessage): Target | undefined {
   return address ? { host: address.hostname, port: Number(address.port || 443) } : undefined;
 }
 
-/** `heard` gains `tls` once a call has been read. */
 export function intercept(
   { spec, relay, record, notify }: ExtensionContext,
   { hosts, authority, vendorRoutes }: Interception,
-  heard: Set<string>,
 ): Extension {
   const contexts = new Map<string, Promise<SecureContext>>();
   const origins = new WeakMap<Duplex, string>();
+  const readHosts = new Set<string>();
   const tunnels = new Set<() => void>();
   // The connection says where a call goes, never its Host header.
   const inner = createRelayServer(relay, ({ socket, url = '' }) => {
-    heard.add('tls');
     const origin = String(origins.get(socket));
+    readHosts.add(new URL(origin).hostname);
     return findDestination([vendorRoutes[origin] ?? { prefix: '', upstream: origin, provider: null }], url, []);
   });
 
@@ -54,11 +53,7 @@ export function intercept(
     socket.write(ESTABLISHED);
     const secure = new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1'] });
     origins.set(secure, new URL(`https://${host}:${port}`).origin);
-    function refused(): void {
-      secure.destroy();
-      notify('tls-refused', `A client broke off TLS to ${host}. It may pin certificates, or speak only HTTP/2.`);
-    }
-    secure.on('error', refused).once('secure', () => inner.emit('connection', secure.off('error', refused)));
+    secure.on('error', () => secure.destroy()).once('secure', () => inner.emit('connection', secure));
   }
 
   async function tunnel(target: Target, socket: Duplex): Promise<void> {
@@ -92,6 +87,15 @@ export function intercept(
     },
     close() {
       for (const hangUp of tunnels) hangUp();
+      for (const host of contexts.keys()) {
+        if (readHosts.has(host)) continue;
+        notify('tls-refused', `A client broke off TLS to ${host}. It may pin certificates, or speak only HTTP/2.`);
+      }
+      if (contexts.size > 0) return;
+      notify(
+        'tls-silent',
+        'No TLS connection was read. If the agent made one, it ignores HTTPS_PROXY, or its host is missing from --tls-hosts.',
+      );
     },
   };
 }

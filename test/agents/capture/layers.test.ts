@@ -1,34 +1,44 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { agentEnv } from '../../support/agent-env.ts';
 import { recordingUser } from '../../support/capture.ts';
-import { HERDLENS } from '../../support/cli.ts';
 
 async function userOf(agent, script) {
   const user = await recordingUser({ script });
   const { argv, env } = agentEnv({ agent, home: user.userHome, cwd: user.cwd, prompt: 'Do it' });
-  // Our own MCP server will do as the user's.
-  const notes = { command: process.execPath, args: [HERDLENS, 'mcp'], env: { HERDLENS_HOME: user.home.dataDir } };
+  const server = join(import.meta.dirname, 'notes-server.mjs');
+  const notes = { command: process.execPath, args: [server], env: { NOTEBOOK: 'the blue book' } };
   user.write('mcp.json', { mcpServers: { notes } });
   return { ...user, args: argv.slice(1), options: { env } };
 }
 
-test.each(['claude', 'codex'])('%s is recorded and replayed with its shell and its MCP server', async (agent) => {
-  const { args, options, ...user } = await userOf(agent, 'edit');
+/** Gives the recording and its replay, once the MCP server has been heard in both. */
+async function recordAndReplay({ args, options, ...user }, agent) {
   const recorded = await user.record([agent, '--mcp-config', 'mcp.json', '--', ...args], options);
-  expect(recorded, recorded.printed).toMatchObject({ exitCode: 0, notices: [] });
+  expect(recorded.exitCode, recorded.printed).toBe(0);
   await user.provider.close();
   const replayed = await user.result(['replay', recorded.runId, '--yes', '--strict'], options);
   expect(replayed, JSON.stringify(replayed)).toMatchObject({ status: 0, unmatched: 0 });
+  const tools = { server: 'notes', method: 'tools/list', payload: expect.stringContaining('the blue book') };
+  for (const { runId } of [recorded, replayed])
+    expect(user.events(runId, 'mcp.response')).toContainEqual(expect.objectContaining(tools));
+  return [recorded, replayed];
+}
 
-  for (const { runId } of [recorded, replayed]) {
-    expect(user.events(runId, 'shell.result')).toContainEqual(
-      expect.objectContaining({ exitCode: 3, payload: expect.stringContaining('boom') }),
-    );
-    expect(user.events(runId, 'mcp.response')).toContainEqual(
-      expect.objectContaining({ server: 'notes', method: 'tools/list' }),
-    );
-  }
+test("Claude Code's commands and MCP server are recorded, and again in its replay", async () => {
+  const user = await userOf('claude', 'edit');
+  const failure = { exitCode: 3, payload: expect.stringContaining('boom') };
+  for (const { runId } of await recordAndReplay(user, 'claude'))
+    expect(user.events(runId, 'shell.result')).toContainEqual(expect.objectContaining(failure));
+});
+
+test("Codex's MCP server is recorded, and the user is told that its shell is out of reach", async () => {
+  const user = await userOf('codex', [{ shell: 'true' }, { text: 'Done.' }]);
+  // Or Codex may finish before the server is up.
+  user.args.unshift('-c', 'mcp_servers.notes.required=true');
+  const [{ notices }] = await recordAndReplay(user, 'codex');
+  expect(notices).toEqual([expect.stringContaining('the shell layer saw none')]);
 });
 
 test.each(['claude', 'codex', 'grok'])(

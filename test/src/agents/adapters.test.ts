@@ -9,14 +9,11 @@ import { scratchDir, scratchHome } from '../../support/scratch.ts';
 
 const BASE = 'http://127.0.0.1:1/t';
 const SDK = { ANTHROPIC_BASE_URL: BASE, OPENAI_BASE_URL: `${BASE}/v1`, OPENAI_API_BASE: `${BASE}/v1` };
-const HOOKED = {
-  HERDLENS_FETCH_VIA: `${BASE}/via`,
-  HERDLENS_FETCH_ORIGINS: expect.stringContaining('https://api.x.ai'),
-};
 const HOOK = {
   NODE_OPTIONS: `--require "${distFile('capture/fetch-hook.cjs')}"`,
   BUN_OPTIONS: expect.stringMatching(/^--preload .*fetch-hook\.cjs$/),
-  ...HOOKED,
+  HERDLENS_FETCH_VIA: `${BASE}/via`,
+  HERDLENS_FETCH_ORIGINS: expect.stringContaining('https://api.x.ai'),
 };
 
 function homeWith(config) {
@@ -52,8 +49,6 @@ test.each([
     {
       ANTHROPIC_BASE_URL: `${BASE}/via/ANTHROPIC_BASE_URL/v1`,
       OPENAI_BASE_URL: `${BASE}/via/OPENAI_BASE_URL/v1`,
-      OPENCODE_CONFIG_CONTENT: expect.stringMatching(/^{"plugin":\["file:.*opencode-plugin\.js"\]}$/),
-      ...HOOKED,
     },
   ],
 ])('%s sets exactly its variables, and invents no key', async (name, program, env) => {
@@ -97,13 +92,16 @@ test('indexrag follows the URLs in its .env, and keeps its index in snapshots', 
   expect(routing.alsoCapture).toContain('vector_store');
 });
 
-test("opencode's own providers are hooked too", async () => {
+test("opencode's own providers are redirected too", async () => {
   const cwd = scratchDir();
   const config =
     '\uFEFF{ // mine\r\n"provider": {"gw": {"options": {"baseURL": "https://{env:GW}/v1", /* key */ },},},}';
   writeFileSync(join(cwd, 'opencode.jsonc'), config);
-  const { env } = await route('opencode', { cwd, env: { GW: 'gw.test' } });
-  expect(env.HERDLENS_FETCH_ORIGINS.split(',')).toContain('https://gw.test');
+  const { env, routes } = await route('opencode', { cwd, env: { GW: 'gw.test' } });
+  expect(JSON.parse(env.OPENCODE_CONFIG_CONTENT)).toEqual({
+    provider: { gw: { options: { baseURL: `${BASE}/via/gw` } } },
+  });
+  expect(findDestination(routes, '/via/gw/models', []).url.href).toBe('https://gw.test/v1/models');
 });
 
 test('named variables keep their destination, or take the one in their rule', () => {
