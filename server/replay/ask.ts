@@ -1,4 +1,4 @@
-import { type Message, type ToolResultBlock, textOf } from '../model/conversation.ts';
+import { type Block, type Message, type ToolResultBlock, textOf } from '../model/conversation.ts';
 import type { Header } from '../model/http.ts';
 import { asArray, asString, type JsonObject } from '../model/json.ts';
 import type { Lane } from '../model/turn.ts';
@@ -22,6 +22,7 @@ export interface Ask {
   history: History;
   input: Message[];
   anchor: string;
+  /** What must be typed to bring it about. */
   typed: string | null;
   results: ToolResultBlock[];
 }
@@ -44,6 +45,20 @@ export function entriesIn(body: JsonObject, { historyKey }: Dialect): unknown[] 
   return typeof entries === 'string' ? [{ role: 'user', content: entries }] : asArray(entries);
 }
 
+/** What precedes one of these was dealt with already: a command such as `/clear`, or prompts that a compaction kept. */
+function endsPreamble(block: Block): boolean {
+  if (block.type === 'other') return block.name === 'compaction';
+  return block.type === 'text' && /^<(local-command|bash)-std(out|err)>/.test(block.text);
+}
+
+function promptIn(input: readonly Message[]): string | null {
+  const all = input.flatMap(({ role, blocks }) => (role === 'user' ? blocks : []));
+  const blocks = all.slice(all.findLastIndex(endsPreamble) + 1);
+  // Claude Code follows a slash command with the text that it stands for.
+  const command = blocks.find((block) => block.type === 'text' && /^<command-(name|message)>/.test(block.text));
+  return typedPrompt([{ role: 'user', blocks: command ? [command] : blocks }]);
+}
+
 /** Whatever history `body` has is ignored. */
 export function askOf(dialect: Dialect, headers: readonly Header[], body: JsonObject, history: History): Ask {
   const prompt = dialect.readPrompt({ ...body, [dialect.historyKey]: [] });
@@ -64,7 +79,7 @@ export function askOf(dialect: Dialect, headers: readonly Header[], body: JsonOb
     history,
     input,
     anchor,
-    typed: typedPrompt(input),
+    typed: promptIn(input),
     results: input.flatMap(({ blocks }) => blocks.filter((block) => block.type === 'tool-result')),
   };
 }

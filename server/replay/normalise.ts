@@ -21,6 +21,8 @@ const VOLATILE: [name: string, pattern: RegExp][] = [
   ['port', /(?<=\b(?:127\.0\.0\.1|localhost):)\d{5}\b/g],
   ['duration', /(?<=\b(?:duration_ms|wall_time_seconds)["> ]?:? ?)\d[\d.e-]*/g],
   ['duration', /(?<=(?:\(|\b(?:in|took|after|[Tt]ime:?|Duration:?) +))\d+(?:\.\d+)? ?(?:[mµn]?s|seconds?)\b/g],
+  // A path that was written with `~` comes back from the agent in full.
+  ['home', /(?<![\w/.])(?:~|\$HOME|\$\{HOME\}|\/root|\/(?:home|Users)\/[\w.-]+)(?=\/)/g],
   // A scratch copy is always a repository.
   ['git', /(?<=\ba git repo(?:sitory)?: )(?:yes|no|true|false)\b/gi],
   ['secret', /<secret:[\w:-]+>/g],

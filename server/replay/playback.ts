@@ -10,7 +10,7 @@ import { explainMiss } from './miss.ts';
 import { type Move, type PathMap, pathMap } from './paths.ts';
 import { isAnswered, type Take } from './recording.ts';
 
-/** The prompt that sets an agent going where the recording has none. No model ever sees it. */
+/** The prompt that sets an agent going where the recording has none. The recorded conversation takes its place. */
 export const GO_ON = 'Go on from where the recording left off.';
 
 export interface Paths {

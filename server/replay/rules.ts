@@ -3,6 +3,7 @@ import type { Header } from '../model/http.ts';
 import { errorAnswer } from '../proxy/answers.ts';
 import type { Call, Ruling } from '../proxy/call.ts';
 import { decodeBody } from '../proxy/decode.ts';
+import { typedPrompt } from '../wire/tools.ts';
 import { madeUpAnswer } from './answers.ts';
 import { createGraft, type Graft } from './graft.ts';
 import type { Heard } from './listener.ts';
@@ -56,7 +57,7 @@ export function forkRule(playback: Playback, { prefix, led }: ForkPoint, goLive:
   return async (heard, signal) => {
     const { ask } = heard;
     if (!led) {
-      const prompt = ask.typed === GO_ON ? null : ask.typed;
+      const prompt = ask.typed === GO_ON ? null : typedPrompt(ask.input);
       if (ask.lane.kind === 'main') graft ??= createGraft(ask, heard.wholeBody(), prefix, prompt);
       return goLive(heard, signal, graft);
     }

@@ -14,10 +14,14 @@ import { json } from 'node:stream/consumers';
 const post = (body) => new Promise((resolve) =>
   request(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST' }, (answer) => resolve(json(answer))).end(body));
 const messages = [{ role: 'user', content: 'Read every file.' }];
+const waits = [];
 for (let turn = 0; turn < Number(process.argv[2]); turn++) {
-  const [{ message }] = (await post(JSON.stringify({ model: 'm', messages }))).choices;
+  const [body, started] = [JSON.stringify({ model: 'm', messages }), performance.now()];
+  const [{ message }] = (await post(body)).choices;
+  waits.push(performance.now() - started);
   messages.push(message, { role: 'tool', tool_call_id: message.tool_calls[0].id, content: ('line of file ' + turn + '\\n').repeat(120) });
-}`;
+}
+console.log(JSON.stringify(waits));`;
 
 let calls = 0;
 const provider = createServer(async (request, response) => {
@@ -36,23 +40,24 @@ mkdirSync(cwd);
 writeFileSync(join(cwd, 'agent.mjs'), AGENT);
 const upstream = `http://127.0.0.1:${provider.address().port}`;
 const env = { PATH: process.env.PATH, HERDLENS_HOME: join(root, 'lens'), HERDLENS_UPSTREAM_OPENAI: upstream };
-const herdlens = async (...args) =>
-  JSON.parse((await promisify(execFile)(process.execPath, [HERDLENS, ...args], { cwd, env })).stdout);
+const herdlens = (...args) => promisify(execFile)(process.execPath, [HERDLENS, ...args], { cwd, env });
 
-async function replayMs(turns) {
-  const { runId } = await herdlens('record', 'exec', '--json', '--', 'node', 'agent.mjs', String(turns));
-  const times = [];
+async function replays(turns) {
+  await herdlens('record', 'exec', '--', 'node', 'agent.mjs', String(turns));
+  const runs = [];
   for (let run = 0; run < RUNS; run++) {
     const started = performance.now();
-    const { matchedExact } = await herdlens('replay', runId, '--json', '--strict');
-    if (matchedExact !== turns) throw new Error(`${matchedExact} of ${turns} turns matched.`);
-    times.push(performance.now() - started);
+    const { stdout, stderr } = await herdlens('replay', '--json', '--strict');
+    if (JSON.parse(stdout).matchedExact !== turns) throw new Error(`Not all ${turns} turns matched: ${stdout}`);
+    runs.push({ ms: performance.now() - started, waits: JSON.parse(stderr) });
   }
-  return median(times);
+  const waitMs = (from, to) => median(runs.flatMap(({ waits }) => waits.slice(from, to)));
+  return { ms: median(runs.map(({ ms }) => ms)), waitMs };
 }
 
-const [one, half, whole] = [await replayMs(1), await replayMs(100), await replayMs(200)];
+const [half, whole] = [await replays(100), await replays(200)];
 provider.close();
-figure('replay of 1 turn', one, ' ms');
-figure('replay of 200 turns', whole, ' ms', undefined, `${((whole - one) / 199).toFixed(1)} ms a turn`);
-figure('200 turns over 100, less start-up', (whole - one) / (half - one), 'x', 2.5, 'linear is 2, quadratic 4');
+const [early, late] = [whole.waitMs(40, 60), whole.waitMs(180, 200)];
+figure('replay of 200 turns', whole.ms, ' ms');
+figure('replay of 200 turns over one of 100', whole.ms / half.ms, 'x', 2, 'start-up included');
+figure('wait at turn 190 over that at turn 50', late / early, 'x', 2, `${late.toFixed(1)} ms; quadratic would be 3.8`);

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { AGENTS, agentUser, REPRODUCED } from './session.ts';
@@ -38,20 +38,25 @@ test.each(AGENTS)('three prompts typed into %s replay in order, and fork into an
   expect(readFileSync(join(user.cwd, 'list.txt'), 'utf8')).toBe('apples\npears\nby hand\nplums\n');
 });
 
-test('a command that the user turned down does not run in the replay', async () => {
+test('slash commands replay, and a command that the user turned down does not run', async () => {
   const user = agentUser('claude', {
     interactive: true,
     args: ['--settings', '{"permissions":{"ask":["Bash(touch *)"]}}'],
   });
   const provider = await user.provide(({ kind, history }) => {
+    if (kind === 'main' && JSON.stringify(history).includes('Sort the imports.')) return { text: 'Sorted.' };
     if (kind === 'main')
       return JSON.stringify(history).includes('Leave it') ? { text: 'Left alone.' } : { shell: 'touch unwanted.txt' };
   });
+  mkdirSync(join(user.userHome, '.claude/commands'));
+  writeFileSync(join(user.userHome, '.claude/commands/tidy.md'), 'Sort the $ARGUMENTS.\n');
   const terminal = await user.inTerminal(user.argv);
   await terminal.type('Make a file', 'Do you want to proceed?');
   await terminal.press('Escape');
   await terminal.see('Interrupted');
   await terminal.type('Leave it', 'Left alone.');
+  await terminal.type('/compact now', 'Compacted');
+  await terminal.type('/tidy imports', 'Sorted.');
   await terminal.quit();
   await provider.close();
 

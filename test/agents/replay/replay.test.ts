@@ -103,7 +103,7 @@ test('Codex replays a subagent, and writes to a process whose id is new', async 
   const user = agentUser('codex');
   const exec = (call) => ({ tool: { name: 'exec', input: `text(await tools.${call})` } });
   const { runId } = await user.record(({ kind, index, history }) => {
-    const id = /session_id\\*":(\d+)/.exec(JSON.stringify(history.at(-1)))?.[1];
+    const id = /session_id\\*":(\d+)/.exec(JSON.stringify(history))?.[1];
     const steps = [
       { subagent: 'Write child.txt.' },
       { tool: { name: 'wait_agent', namespace: 'collaboration', input: { timeout_ms: 60_000 } } },

@@ -67,6 +67,7 @@ test.each([
   ['Fri Dec 25 17:03:09 UTC 2026', 'Sat Jan  2 09:00:00 UTC 2027'],
   ['-rw-r--r-- 1 a a 6 Dec 25 17:03 x', '-rw-r--r-- 1 a a 6 Jan  2 09:00 x'],
   ['wrote /tmp/build-a8Fk2/out.js', 'wrote /var/folders/x1/y2/T/build-Zz91q/out.js'],
+  ['Look at ~/shop/a.js', 'Look at /home/sam/shop/a.js'],
   ['[main 3fa9c01] Fix', '[main b7d20ee] Fix'],
   ['4 passed in 0.31s', '4 passed in 1.2s'],
 ])('"%s" is no different from "%s"', (recorded, actual) => expect(normalise(recorded)).toBe(normalise(actual)));
