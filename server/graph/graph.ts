@@ -11,7 +11,7 @@ export interface Edge {
 export interface GraphNode {
   seq: number;
   at: number;
-  /** How many model calls had begun by then. */
+  /** The number of its model call, or of the last one begun; 0 before the first. */
   turn: number;
   kind: EventKind;
   label: string;

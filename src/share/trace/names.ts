@@ -2,7 +2,12 @@
 import type { DialectId } from '../../../server/model/conversation.ts';
 import type { EventData } from '../../../server/model/event.ts';
 
-export const ADAPTER_NAMES = new Map([['claude', 'claude-code']]);
+/** The format's `grok` is the community's CLI, and not xAI's own. */
+export const ADAPTER_NAMES = new Map([
+  ['claude', 'claude-code'],
+  ['grok', 'grok-build'],
+  ['grok-cli', 'grok'],
+]);
 
 export const DIALECT_NAMES = new Map<DialectId, string>([
   ['messages', 'anthropic'],

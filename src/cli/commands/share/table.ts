@@ -1,3 +1,6 @@
 import type { CommandTable } from '../../command-table.ts';
 
-export const SHARE_COMMANDS: CommandTable = {};
+export const SHARE_COMMANDS: CommandTable = {
+  graph: () => import('./graph.ts'),
+  export: () => import('./export.ts'),
+};

@@ -1,0 +1,11 @@
+// The package has no types, and Node finds no named export in its main entry.
+declare module 'gifenc/dist/gifenc.esm.js' {
+  type Palette = number[][];
+  export function quantize(rgba: Uint8Array, colours: number): Palette;
+  export function applyPalette(rgba: Uint8Array, palette: Palette): Uint8Array;
+  export function GIFEncoder(): {
+    writeFrame(indexes: Uint8Array, width: number, height: number, options: { palette?: Palette; delay: number }): void;
+    finish(): void;
+    bytes(): Uint8Array;
+  };
+}

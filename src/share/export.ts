@@ -1,0 +1,107 @@
+import { resolve } from 'node:path';
+import { chainTo, type Hop, subjectOf } from '../../server/graph/chain.ts';
+import type { Graph } from '../../server/graph/graph.ts';
+import { renderViewer } from '../../server/hub/viewer.ts';
+import { HerdlensError } from '../../server/model/error.ts';
+import { formatBytes, oneLine, plural } from '../../server/model/format.ts';
+import type { Run } from '../../server/model/run.ts';
+import { readEvents } from '../../server/store/events.ts';
+import { redactionCounts } from '../../server/store/runs.ts';
+import type { Store } from '../../server/store/store.ts';
+import { filesOf, whyNoSnapshots } from '../capture/snapshots/checkpoints.ts';
+import { SNAPSHOTS } from '../dashboard/snapshots.ts';
+import { chainCard } from './cards/chain.ts';
+import { graphCard } from './cards/graph.ts';
+import { cardWriter } from './cards/write.ts';
+import { graphOf, requireNode } from './graph.ts';
+import { exportTrace } from './trace/export.ts';
+import { writeTraceFolder } from './trace/folder.ts';
+import { traceBytes } from './trace/format.ts';
+import { type Written, writeExport } from './write-file.ts';
+
+export type ExportForm = 'html' | 'trace' | 'card' | 'graph-card';
+
+export interface ExportOptions {
+  form: ExportForm;
+  /** A file, or for a trace a folder. A card's ending picks its format. */
+  path: string;
+  cwd: string;
+  /** The event that a card explains. */
+  to?: number;
+  /** Puts the snapshots in a trace. */
+  fs?: boolean;
+  /** Told what is about to be written. */
+  onNotice?(text: string): void;
+}
+
+export interface Exported extends Written {
+  runId: string;
+}
+
+type Exporter = (store: Store, run: Run, options: ExportOptions) => Promise<Written>;
+
+const READ_IT = 'Redaction knows only what looks like a secret, so look through it before you send it.';
+
+function announcement(store: Store, run: Run, { path, bytes }: Written, ...contents: string[]): string {
+  const secrets = Object.values(redactionCounts(store, run.id)).reduce((sum, count) => sum + count, 0);
+  const counts = `${plural(readEvents(store, run.id).length, 'event')}, ${plural(secrets, 'secret')} redacted`;
+  return [
+    `Writing ${run.id} to ${path}: ${formatBytes(bytes)}, ${counts}, recorded in ${oneLine(run.cwd)}.`,
+    ...contents,
+    READ_IT,
+  ].join('\n');
+}
+
+async function exportHtml(store: Store, run: Run, { path, onNotice }: ExportOptions): Promise<Written> {
+  const html = await renderViewer(store, run, SNAPSHOTS);
+  const contents = 'It holds the prompts, the answers, tool calls with their output, and the names of changed files.';
+  onNotice?.(announcement(store, run, { path, bytes: Buffer.byteLength(html) }, contents));
+  return writeExport(path, html);
+}
+
+function aboutSnapshots(store: Store, run: Run, fs: boolean | undefined): string[] {
+  if (!filesOf(store, run)) return fs ? [`It has no snapshots. ${oneLine(whyNoSnapshots(store, run), 400)}`] : [];
+  return fs
+    ? ["It holds the project's files as well, and those are not redacted."]
+    : ["The project's files stay out, so a replay starts from the reader's own. Add --fs to send them."];
+}
+
+async function exportFolder(store: Store, run: Run, { path, fs, onNotice }: ExportOptions): Promise<Written> {
+  const files = await exportTrace(store, run, { fs });
+  const written = { path, bytes: traceBytes(files) };
+  const contents = 'It holds every request and answer whole: system prompts, prompts and tool output.';
+  onNotice?.(announcement(store, run, written, contents, ...aboutSnapshots(store, run, fs)));
+  writeTraceFolder(path, files);
+  return written;
+}
+
+function chainIn(graph: Graph, to: number | undefined): Hop[] {
+  const subject = to === undefined ? subjectOf(graph) : requireNode(graph, to);
+  return subject ? chainTo(graph, subject.seq) : [];
+}
+
+async function exportChain(store: Store, run: Run, { path, to }: ExportOptions): Promise<Written> {
+  const chain = chainIn(graphOf(store, run), to);
+  if (chain.length > 0) return cardWriter(path)(chainCard(run, chain));
+  throw new HerdlensError(
+    'nothing-to-explain',
+    `Nothing failed in ${run.id}, and no file changed. Name an event with --to SEQ, or draw the run with --graph-card.`,
+  );
+}
+
+async function exportGraph(store: Store, run: Run, { path, to }: ExportOptions): Promise<Written> {
+  const graph = graphOf(store, run);
+  return cardWriter(path)(graphCard(run, graph, chainIn(graph, to)));
+}
+
+const EXPORTERS: Record<ExportForm, Exporter> = {
+  html: exportHtml,
+  trace: exportFolder,
+  card: exportChain,
+  'graph-card': exportGraph,
+};
+
+export async function exportRun(store: Store, run: Run, options: ExportOptions): Promise<Exported> {
+  const written = await EXPORTERS[options.form](store, run, { ...options, path: resolve(options.cwd, options.path) });
+  return { runId: run.id, ...written };
+}
