@@ -30,6 +30,8 @@ export interface Routing {
   declaredWindow?: number;
   /** Why this set-up will bypass the recorder, and the remedy. The agent still starts. */
   bypass?: string;
+  /** What to try if the run records nothing. */
+  ifEmpty?: string;
   /** Ignored paths that snapshots should keep. */
   alsoCapture?: string[];
   setUp?: SetUp;

@@ -8,7 +8,7 @@ export const hermes: Adapter = {
     args,
     env: {},
     routes: [],
-    bypass:
+    ifEmpty:
       'Hermes takes its base URL from its own config. Record it with --tls-intercept, and name any unusual host in --tls-hosts.',
   }),
 };

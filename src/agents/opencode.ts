@@ -64,6 +64,6 @@ export const opencode: Adapter = {
       variable(invocation, 'OPENAI_BASE_URL', `${VENDOR_ORIGINS.openai}/v1`),
       configuredProviders(invocation),
     ),
-    bypass: 'If opencode called a provider other than Anthropic, OpenAI or one in its config, add --tls-intercept.',
+    ifEmpty: 'If opencode called a provider other than Anthropic, OpenAI or one in its config, add --tls-intercept.',
   }),
 };

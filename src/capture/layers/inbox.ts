@@ -1,14 +1,14 @@
 // Where shims and hooks report. Each process holds one request open, and writes a line of JSON for each event.
 import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { LayerEvent } from '../../../server/model/events/layers.ts';
 import { parseJson } from '../../../server/model/json.ts';
 import type { Endpoint } from '../../../server/proxy/server.ts';
 import type { RecordEvent } from '../../../server/recording/extension.ts';
 
-/** Long enough to accept the connections that were made while the recorder was busy or starting. */
-const ACCEPT_MS = 25;
+/** Turns of the event loop in which a connection that waited in the backlog is accepted, and its request read. */
+const QUIET_TURNS = 4;
 const DRAIN_MS = 500;
 
 const [text, textOrNull, countOrNull] = [z.string(), z.string().nullable(), z.int().nullable()];
@@ -47,6 +47,7 @@ export interface Inbox {
 
 export function openInbox(record: RecordEvent, onFramework: (name: string) => void): Inbox {
   const reading = new Set<Promise<unknown>>();
+  let quietTurns = 0;
 
   function take(line: string): void {
     const { data } = report.safeParse(parseJson(line));
@@ -57,6 +58,7 @@ export function openInbox(record: RecordEvent, onFramework: (name: string) => vo
 
   return {
     async endpoint(request, response) {
+      quietTurns = 0;
       // A reporter just exits, which to HTTP is an aborted request.
       createInterface({ input: request })
         .on('line', take)
@@ -68,7 +70,7 @@ export function openInbox(record: RecordEvent, onFramework: (name: string) => vo
       response.end();
     },
     async drain() {
-      await sleep(ACCEPT_MS);
+      for (quietTurns = 0; quietTurns < QUIET_TURNS; quietTurns++) await nextTurn();
       await Promise.race([Promise.all(reading), sleep(DRAIN_MS, undefined, { ref: false })]);
     },
   };

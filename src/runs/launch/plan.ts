@@ -93,6 +93,7 @@ export async function planLaunch(request: LaunchRequest, origin: string): Promis
     declaredWindow: routing.declaredWindow,
     ifEmpty:
       routing.bypass ??
+      routing.ifEmpty ??
       'No model call reached the recorder. If the agent made one, `herdlens doctor` shows what bypasses it.',
     snapshots: snapshots ? { alsoCapture: routing.alsoCapture ?? [] } : null,
   };

@@ -54,7 +54,7 @@ describe('a command behaves as it does without the shim', () => {
 
   test.each(['SIGTERM', 'SIGKILL'])('%s to the shell ends the command', async (signal) => {
     const { cwd, env } = shimmed();
-    const shell = spawn('sh', ['-c', 'sleep 0.2; echo $$; exec sleep 600'], { cwd, env });
+    const shell = spawn('sh', ['-c', 'echo $$; exec sleep 600'], { cwd, env });
     const pid = Number(await once(shell.stdout, 'data'));
     shell.kill(signal);
     expect(await once(shell, 'exit')).toEqual([null, signal]);
