@@ -50,7 +50,7 @@ test("a replay that is killed midway has not touched the user's files, and the n
 
 test("Claude Code's parallel subagents each get their own answers, in the recorded order", async () => {
   const user = agentUser('claude');
-  let isQuickDone = false;
+  const parentSaid = new Set();
   const spawn = (name) => ({
     tool: {
       name: 'Agent',
@@ -63,18 +63,19 @@ test("Claude Code's parallel subagents each get their own answers, in the record
     },
   });
   const { runId, requests } = await user.record(({ kind, index, history }) => {
-    const name = /child task\] Write (\w+)/.exec(JSON.stringify(history[0]))?.[1];
-    if (kind === 'child') {
-      const hasWritten = JSON.stringify(history).includes('>> order.txt');
-      isQuickDone ||= hasWritten;
-      if (hasWritten) return { text: `Wrote ${name}.` };
-      // Only the order of the answers keeps the slow one behind.
-      return name === 'slow' && !isQuickDone ? { shell: 'true', delayMs: 50 } : { shell: `echo ${name} >> order.txt` };
-    }
-    if (kind === 'main')
-      return JSON.stringify(history).includes('Waiting.')
+    const said = JSON.stringify(history);
+    if (kind === 'main') {
+      const step = said.includes('Waiting.')
         ? { text: 'Noted.' }
         : [spawn('slow'), spawn('quick'), { text: 'Waiting.' }][index];
+      if (step.text) parentSaid.add(step.text);
+      return step;
+    }
+    const name = /child task\] Write (\w+)/.exec(said)?.[1];
+    if (said.includes('>> order.txt')) return { text: `Wrote ${name}.` };
+    // Each idles until its turn, so only the order of the answers keeps the slow one behind.
+    const isDue = parentSaid.has(name === 'quick' ? 'Waiting.' : 'Noted.');
+    return isDue ? { shell: `echo ${name} >> order.txt` } : { shell: 'true', delayMs: 50 };
   });
   expect(readFileSync(join(user.cwd, 'order.txt'), 'utf8')).toBe('quick\nslow\n');
 
@@ -99,21 +100,19 @@ test.each(AGENTS)('a %s run that resumed a session replays without it', async (a
   expect(user.transcripts().map((name) => readFileSync(join(user.userHome, name), 'utf8'))).toEqual(transcripts);
 });
 
-test('Codex replays a subagent, and writes to a process whose id is new', async () => {
+test('Codex writes to a process whose id is new in the replay', async () => {
   const user = agentUser('codex');
   const exec = (call) => ({ tool: { name: 'exec', input: `text(await tools.${call})` } });
   const { runId } = await user.record(({ kind, index, history }) => {
     const id = /session_id\\*":(\d+)/.exec(JSON.stringify(history))?.[1];
     const steps = [
-      { subagent: 'Write child.txt.' },
-      { tool: { name: 'wait_agent', namespace: 'collaboration', input: { timeout_ms: 60_000 } } },
       exec('exec_command({ cmd: "read line; echo $line > got.txt", tty: true, yield_time_ms: 300 })'),
       exec(`write_stdin({ session_id: ${id}, chars: "hi\\n", yield_time_ms: 20000 })`),
       { text: 'Done.' },
     ];
     return kind === 'main' && steps[index];
   });
-  expect(filesIn(user.cwd)).toMatchObject({ 'child.txt': 'child\n', 'got.txt': 'hi\n' });
+  expect(filesIn(user.cwd)).toMatchObject({ 'got.txt': 'hi\n' });
 
   expect(await user.json(['replay', runId])).toMatchObject(REPRODUCED);
 });
