@@ -1,12 +1,12 @@
 #!/usr/bin/env node
 import { isLauncher } from '../src/agents/launchers.ts';
-import { runLauncher } from '../src/cli/launcher.ts';
 
 const args = process.argv.slice(2);
 const [name = '', ...agentArgs] = args;
 
 // Before any parsing, so that `--help` and `--` reach the agent.
 if (isLauncher(name)) {
+  const { runLauncher } = await import('../src/cli/launcher.ts');
   await runLauncher(name, agentArgs);
 } else {
   const { COMMAND_GROUPS } = await import('../src/cli/commands/groups.ts');

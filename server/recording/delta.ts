@@ -56,7 +56,7 @@ export function createDiffer(): (conversation: string, chunks: readonly Uint8Arr
     if (length < LEAST_KEPT_BYTES || length > MOST_KEPT_BYTES)
       return { slot: null, head: 0, tail: 0, middle: joined(chunks) };
     const { slot, body: last } = takeLast(conversation);
-    const body = Buffer.from(spare.byteLength >= length ? spare : new ArrayBuffer(length * 2), 0, length);
+    const body = Buffer.from(spare.byteLength >= length ? spare : new ArrayBuffer(Math.ceil(length * 1.25)), 0, length);
     joined(chunks, body);
     const most = Math.min(length, last.length);
     const head = matchingBytes(most, (from, to) => body.compare(last, from, to, from, to) === 0);

@@ -102,7 +102,7 @@ function startTurn(desk: Desk, request: SeenRequest, dialect: Dialect): OpenTurn
       systemHash,
       toolsHash,
     },
-    request: packed && { ...packed, head: packer.pack(JSON.stringify(head), 'json').piece },
+    request: packed && { ...packed, head: desk.requests.packHead(head) },
     input: freshInput(desk, lane, read),
   });
   if (body && !read)

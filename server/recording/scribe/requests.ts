@@ -1,6 +1,8 @@
 import { type Message, type Prompt, sinceLastReply } from '../../model/conversation.ts';
 import { asObject, type JsonObject, parseJson } from '../../model/json.ts';
 import type { PackedRequest } from '../../store/change.ts';
+import type { RequestHead } from '../../store/content.ts';
+import type { Piece } from '../../store/pieces.ts';
 import { entryAt, type Split, splitRequest } from '../../store/request/split.ts';
 import type { Dialect } from '../../wire/dialect.ts';
 import type { Packed, Packer } from '../packer.ts';
@@ -75,11 +77,21 @@ function readInput(dialect: Dialect, frame: JsonObject, entry: (index: number) =
 /** Turns request bodies into pieces, and reads from them what the store keeps in columns. */
 export class RequestReader {
   readonly #packer: Packer;
+  readonly #heads = new Map<string, Piece>();
   /** The least recently used first. */
   readonly #remembered = new Map<string, Remembered>();
 
   constructor(packer: Packer) {
     this.#packer = packer;
+  }
+
+  /** A conversation's requests mostly have the same one. */
+  packHead(head: RequestHead): Piece {
+    const json = JSON.stringify(head);
+    const piece = this.#heads.get(json) ?? this.#packer.pack(json, 'json').piece;
+    if (this.#heads.size > MAX_CONVERSATIONS) this.#heads.clear();
+    this.#heads.set(json, piece);
+    return piece;
   }
 
   forget(): void {

@@ -13,14 +13,8 @@ const LOST: Summary = {
   notices: ['The recorder stopped as the run ended, so its last moments may be missing.'],
 };
 
-/** A little speed for a lot of memory: a small nursery, and no second compiler for undici's HTTP parser. */
-const NODE_FLAGS = [
-  '--max-semi-space-size=1',
-  '--liftoff',
-  '--no-wasm-tier-up',
-  '--no-wasm-dynamic-tiering',
-  '--v8-pool-size=1',
-];
+/** The part of `tuneEngineForRecording` that can only be set as Node starts. */
+const NODE_FLAGS = ['--max-semi-space-size=1', '--v8-pool-size=1'];
 
 export async function reservePort(port = 0): Promise<Server> {
   const server = createServer().listen(port, '127.0.0.1');

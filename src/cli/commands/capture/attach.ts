@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { findHome } from '../../../../server/config/home.ts';
 import { plural, shellQuote } from '../../../../server/model/format.ts';
 import { type Attached, type AttachOptions, attach } from '../../../runs/attach.ts';
+import { tuneEngineForRecording } from '../../../runs/recorder/engine.ts';
 import { commaList, examples, wholeNumber } from '../../arguments.ts';
 import { type CommonFlags, notice, report } from '../../output.ts';
 
@@ -33,6 +34,7 @@ export const command = new Command('attach')
     examples('attach --for claude', 'attach --bind 0.0.0.0 --advertise host.docker.internal', 'attach --replay last'),
   )
   .action(async (flags: Flags) => {
+    tuneEngineForRecording();
     const stopped = new Promise((resolve) => {
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
     });
