@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { frameworkUser, HELLO, installed, recordAndReplay } from './support.ts';
+
+// opencode is slow to start in a new home folder.
+vi.setConfig({ testTimeout: 300_000 });
 
 const OFFLINE = { OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_AUTOUPDATE: '1', SHELL: '/bin/bash' };
 
@@ -68,7 +71,7 @@ test("the community's grok-cli", async () => {
 });
 
 test.each(['opencode', 'grok-cli'])('the prompt of %s', async (agent) => {
-  const { prompts, error } = await (await frameworkUser()).result(['prompt', agent]);
+  const { prompts, error } = await (await frameworkUser()).result(['prompt', agent, '--timeout', '140']);
   expect(error).toBeUndefined();
   for (const { systemPath, tools } of prompts) {
     expect(tools).toBeGreaterThan(3);
