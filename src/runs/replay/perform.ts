@@ -86,8 +86,10 @@ function asChildOf({ recording: { run }, interactive }: Performance, options: Pe
     );
   }
   // The parent's project holds its snapshots, and its environment names the agent's real config folder.
+  // A trace must not get to choose that folder by way of its replay.
+  const env = run.kind === 'trace' ? {} : run.env;
   const pane = interactive || options.standsIn ? plan.spec.run.pane : null;
-  return { ...plan, spec: { ...plan.spec, run: { ...plan.spec.run, project: run.project, env: run.env, pane } } };
+  return { ...plan, spec: { ...plan.spec, run: { ...plan.spec.run, project: run.project, env, pane } } };
 }
 
 /** Opens a run whose calls go to a player, and in which the agent can be started any number of times. */

@@ -1,4 +1,5 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { resolve } from 'node:path';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { formatSpend } from '../../../../server/model/cost.ts';
 import {
   formatDuration,
@@ -10,6 +11,8 @@ import {
 } from '../../../../server/model/format.ts';
 import type { Attempt } from '../../../runs/compare/attempt.ts';
 import { type Comparison, compare, USUAL_JOBS } from '../../../runs/compare/compare.ts';
+import { compareCard } from '../../../share/cards/compare.ts';
+import { cardWriter } from '../../../share/cards/write.ts';
 import { commaList, examples, runArgument, wholeNumber } from '../../arguments.ts';
 import { notice, report, type Terminal } from '../../output.ts';
 import { type Column, renderTable } from '../../table.ts';
@@ -21,6 +24,7 @@ interface Flags extends PerformFlags {
   repeat?: number;
   maxCost?: number;
   jobs?: number;
+  share?: string;
 }
 
 function dollars(text: string): number {
@@ -83,6 +87,7 @@ export const command = new Command('compare')
   .option('--repeat <count>', 'forks for each model, to get pass rates', wholeNumber(1))
   .option('--max-cost <usd>', 'stop all the forks once they have spent this much together', dollars)
   .option('--jobs <count>', `forks to run at once (default: ${USUAL_JOBS})`, wholeNumber(1))
+  .addOption(new Option('--share [file]', 'draw the results as a card: .svg, .png or .gif').preset('compare.svg'))
   .addOption(OPTIONS.keep())
   .addOption(OPTIONS.tls())
   .addHelpText(
@@ -94,6 +99,8 @@ export const command = new Command('compare')
   )
   .action(async (run: string, flags: Flags) => {
     const { from, models, verify, prompt, repeat, maxCost, jobs } = flags;
+    // First, so that a wrong ending costs nothing.
+    const writeCard = flags.share === undefined ? undefined : cardWriter(resolve(flags.share));
     const interrupt = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort());
     let done = 0;
@@ -104,5 +111,6 @@ export const command = new Command('compare')
         process.stderr.isTTY && notice(`${plural(++done, 'fork')} done · ${oneLine(model)}: ${verdict}`),
     });
     report(flags, comparison, renderComparison);
+    if (writeCard) notice(`Wrote ${(await writeCard(compareCard(comparison))).path}.`);
     if (!comparison.results.some(({ verdict }) => verdict === 'pass')) process.exitCode = 1;
   });
