@@ -2,6 +2,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
+import { writeLicences } from './licences.mjs';
 
 const programs = readdirSync('bin').flatMap((name) =>
   name.endsWith('.ts') ? { in: `bin/${name}`, out: basename(name, '.ts') } : [],
@@ -33,11 +34,13 @@ const launcherApart = {
 
 rmSync('dist', { recursive: true, force: true });
 // Each dynamic import becomes a file of its own, so a command loads only the code that it runs.
-await build({
+const { metafile } = await build({
   ...FOR_NODE,
+  metafile: true,
   entryPoints: [...programs, { in: 'src/index.ts', out: 'index' }],
   splitting: true,
   plugins: [launcherApart],
 });
 await build({ ...FOR_NODE, entryPoints: ['src/cli/launcher.ts'] });
+writeLicences(Object.keys(metafile.inputs));
 for (const step of readdirSync('scripts/build')) await import(`./build/${step}`);

@@ -1,0 +1,99 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { parse } from '@iarna/toml';
+import { expect, test } from 'vitest';
+import { HERDR_SETUP_COMMANDS } from '../../plugins/herdr/setup/commands/table.ts';
+import { createApi } from '../../server/hub/api/api.ts';
+import { COMMAND_GROUPS } from '../../src/cli/commands/groups.ts';
+import { buildProgram } from '../../src/cli/program.ts';
+import * as library from '../../src/index.ts';
+import { TOOLS } from '../../src/mcp/tools.ts';
+import { programUser, shell } from '../src/runs/replay/program.ts';
+import { firstLine } from '../support/stand-in-agent.ts';
+
+const PINNED = 'fixtures/contract.txt';
+/** Their keys are data, not field names. */
+const OPEN_ENDED = ['env', 'redactions', 'data', 'attrs'];
+
+function* flagsOf(command, path = []) {
+  for (const subcommand of command.commands) {
+    const name = [...path, subcommand.name()].join(' ');
+    yield `command ${name}`;
+    for (const { short, long, required } of subcommand.options) {
+      for (const flag of [short, long].filter(Boolean)) yield `command ${name} ${flag}${required ? ' VALUE' : ''}`;
+    }
+    yield* flagsOf(subcommand, [name]);
+  }
+}
+
+function* fieldsOf(value, path) {
+  if (Array.isArray(value)) for (const item of value) yield* fieldsOf(item, `${path}[]`);
+  else if (value && typeof value === 'object') {
+    for (const [key, inner] of Object.entries(value)) {
+      yield `${path}.${key}`;
+      if (!OPEN_ENDED.includes(key)) yield* fieldsOf(inner, `${path}.${key}`);
+    }
+  }
+}
+
+async function jsonFields() {
+  const user = programUser();
+  await user.provide([shell('echo made > made.txt', { delayMs: 10 }), { text: 'Done.' }]);
+  const documents = { record: await user.json(['record', 'exec', '--', 'node', 'agent.mjs', 'Make it']) };
+  const from = await user.seqAfter('last', 0);
+  const run = async (line) => {
+    documents[line.split(' ')[0]] = await user.json(line.split(' '));
+  };
+  const readers = [
+    'list',
+    'show',
+    'events',
+    'checkpoints',
+    'diff',
+    'blame made.txt',
+    'graph',
+    'usage',
+    'quota',
+    'search made',
+    'context',
+    'cache',
+    'footprint',
+    'doctor',
+  ];
+  await Promise.all(readers.map(run));
+  const others = [
+    'import',
+    'replay --yes',
+    `fork --yes --from ${from}`,
+    `compare --yes --from ${from} --models gpt-5.5 --verify true`,
+    `export -o ${user.root}/run.html`,
+    'gc --dry-run',
+  ];
+  for (const line of [...others, 'open --no-browser', 'hub stop']) await run(line);
+  documents.attach = JSON.parse(await firstLine(user.run(['attach', '--json'])));
+  await expect.poll(async () => (await user.json(['status'])).agents, { timeout: 30_000 }).toHaveLength(1);
+  await run('status');
+  expect(Object.entries(documents).filter(([, document]) => document.error)).toEqual([]);
+  documents.failure = await user.json(['show', 'nothing']);
+  return Object.entries(documents).flatMap(([name, document]) => [...fieldsOf(document, `json ${name} `)]);
+}
+
+test('every released command, flag, JSON field, route, action, tool and export is still there', {
+  timeout: 180_000,
+}, async () => {
+  const present = new Set([
+    ...flagsOf(await buildProgram({ ...COMMAND_GROUPS, Herdr: HERDR_SETUP_COMMANDS })),
+    ...(await jsonFields()),
+    ...createApi({}).routes.flatMap(({ method, path }) => (method === 'ALL' ? [] : `route ${method} ${path}`)),
+    ...parse(readFileSync('herdr-plugin.toml', 'utf8')).actions.map(({ id }) => `action ${id}`),
+    ...Object.entries(TOOLS).flatMap(([name, { input }]) =>
+      ['', ...Object.keys(input)].map((key) => `tool ${name} ${key}`.trim()),
+    ),
+    ...Object.keys(library).map((name) => `export ${name}`),
+    ...Object.getOwnPropertyNames(library.Herdlens.prototype).map((name) => `export Herdlens.${name}`),
+  ]);
+  const released = existsSync(PINNED) ? readFileSync(PINNED, 'utf8').trim().split('\n') : [];
+
+  expect(released.filter((line) => !present.has(line))).toEqual([]);
+  if (process.env.HERDLENS_PIN) writeFileSync(PINNED, `${[...present].sort().join('\n')}\n`);
+  else expect(released).toContain('command replay --from VALUE');
+});

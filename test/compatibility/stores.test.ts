@@ -1,0 +1,125 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setImmediate as nextLoop, setTimeout as sleep } from 'node:timers/promises';
+import { unzipSync, zipSync } from 'fflate';
+import { expect, test } from 'vitest';
+import { readExchange, readRequest, readResponseOf } from '../../server/store/content.ts';
+import { originalPieces } from '../../server/store/pieces.ts';
+import { SCHEMA_VERSION } from '../../server/store/schema/migrations.ts';
+import { createSpool } from '../../server/store/spool.ts';
+import { openStore, storePath } from '../../server/store/store.ts';
+import { selectTurns } from '../../server/store/turns.ts';
+import { programUser, shell } from '../src/runs/replay/program.ts';
+import { scratchUser } from '../support/cli.ts';
+import { random } from '../support/load.mjs';
+import { scratchStore } from '../support/scratch.ts';
+
+const fixtureOf = (version) => `fixtures/stores/v${version}.zip`;
+const digest = (bytes) => bytes && createHash('sha256').update(bytes).digest('hex');
+
+/** All that a store holds, as its readers see it. */
+async function contentsOf(user) {
+  const { runs } = await user.json(['list', '--all']);
+  const recorded = runs.find(({ kind }) => kind === 'launch').id;
+  const commands = [
+    ['usage', '--by', 'model'],
+    ['search', 'made'],
+    ['checkpoints', recorded],
+    ['diff', recorded],
+    ...runs.map(({ id }) => ['show', id]),
+  ];
+  const documents = await Promise.all(commands.map((command) => user.json(command)));
+  const store = openStore(user.home);
+  const read = originalPieces(store, () => expect.unreachable('An original is missing from the vault.'));
+  const turns = selectTurns(store, 'ORDER BY id').map((turn) => ({
+    request: digest(readRequest(store, turn, read)?.body),
+    response: digest(readResponseOf(store, turn, read)?.body),
+    exchange: readExchange(store, turn),
+  }));
+  store.close();
+  return JSON.parse(JSON.stringify({ runs, documents, turns }));
+}
+
+/** A recording with a secret and snapshots, an imported session, and a spool that is not folded in yet. */
+async function makeFixture() {
+  const user = programUser();
+  Object.assign(user.env, { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, TZ: 'UTC' });
+  const { runId } = await user.record([shell('echo made > made.txt'), { text: 'The key is AKIAIOSFODNN7EXAMPLE.' }]);
+  const session = join(user.userHome, '.claude/projects/shop/s.jsonl');
+  const lines = [
+    { type: 'user', message: { role: 'user', content: 'What was made?' } },
+    {
+      type: 'assistant',
+      message: {
+        id: 'msg_1',
+        role: 'assistant',
+        model: 'claude-haiku-4-5',
+        content: [{ type: 'text', text: 'A file.' }],
+        stop_reason: 'end_turn',
+        usage: { input_tokens: 9, output_tokens: 3 },
+      },
+    },
+  ];
+  mkdirSync(dirname(session), { recursive: true });
+  writeFileSync(
+    session,
+    lines
+      .map(
+        (line, n) =>
+          `${JSON.stringify({ ...line, uuid: `u${n}`, sessionId: 's', cwd: '/srv/shop', timestamp: '2026-09-08T10:00:00Z' })}\n`,
+      )
+      .join(''),
+  );
+  await user.json(['import']);
+  createSpool(user.home, runId).append([
+    { op: 'event', at: 1, event: { kind: 'note', rule: 'fixture', text: 'From a spool.' } },
+  ]);
+  const files = readdirSync(user.home.dataDir, { recursive: true }).map((name) => {
+    const path = join(user.home.dataDir, name);
+    return statSync(path).isFile() ? [`home/${name}`, readFileSync(path)] : [`home/${name}/`, new Uint8Array()];
+  });
+  const expected = Buffer.from(JSON.stringify(await contentsOf(user)));
+  writeFileSync(
+    fixtureOf(SCHEMA_VERSION),
+    zipSync({ ...Object.fromEntries(files), 'expected.json': expected }, { level: 9 }),
+  );
+}
+
+test.each(Array.from({ length: SCHEMA_VERSION }, (_, index) => index + 1))(
+  'a store of schema %i opens whole',
+  async (version) => {
+    if (process.env.HERDLENS_PIN && !existsSync(fixtureOf(version))) await makeFixture();
+    const user = scratchUser({ TZ: 'UTC' });
+    const { 'expected.json': json, ...files } = unzipSync(readFileSync(fixtureOf(version)));
+    for (const [name, bytes] of Object.entries(files)) {
+      const path = join(user.home.dataDir, name.slice('home/'.length));
+      mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true });
+      if (!name.endsWith('/')) writeFileSync(path, bytes);
+    }
+    const expected = JSON.parse(Buffer.from(json).toString());
+
+    expect(await contentsOf(user)).toMatchObject(expected);
+    expect(expected.turns).toHaveLength(3);
+    expect(JSON.stringify(expected)).toMatch(/From a spool/);
+  },
+);
+
+test('a migration that is killed at any moment leaves a store that opens', async () => {
+  const r = random('migration');
+  for (let round = 0; round < 6; round++) {
+    const user = scratchUser();
+    const migrating = user.run(['list']);
+    while (!existsSync(storePath(user.home))) await nextLoop();
+    await sleep(r.int(0, 15));
+    migrating.kill('SIGKILL');
+    await migrating;
+
+    const store = scratchStore(user.home);
+    expect([store.value('PRAGMA user_version'), store.value('PRAGMA integrity_check'), store.setAside]).toEqual([
+      SCHEMA_VERSION,
+      'ok',
+      null,
+    ]);
+  }
+});
