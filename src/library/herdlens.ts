@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { type Env, findHome, type Home, homeAt } from '../../server/config/home.ts';
+import type { Graph } from '../../server/graph/graph.ts';
 import { quotaCards } from '../../server/ledger/quota.ts';
 import { type UsageOptions, usage } from '../../server/ledger/usage.ts';
 import type { QuotaCard, SearchResult, UsageReport } from '../../server/model/ledger.ts';
@@ -20,6 +21,7 @@ import type { PerformOptions } from '../runs/replay/perform.ts';
 import { type ReplayOptions, replay } from '../runs/replay/replay.ts';
 import type { ReplayResult } from '../runs/replay/result.ts';
 import { type RunReport, showRun } from '../runs/show.ts';
+import { graphOf } from '../share/graph.ts';
 
 export interface HerdlensOptions {
   /** The project that `last` and `list` are about, and where `record` runs. Default: the current folder. */
@@ -61,6 +63,10 @@ export class Herdlens {
 
   checkpoints(run = 'last'): Promise<CheckpointList> {
     return this.#readRun(run, listCheckpoints);
+  }
+
+  graph(run = 'last', options: { to?: number } = {}): Promise<Graph> {
+    return this.#readRun(run, (store, found) => graphOf(store, found, options));
   }
 
   status(): Promise<Status> {

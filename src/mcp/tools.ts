@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { formatSpend } from '../../server/model/cost.ts';
+import { joinFacts } from '../../server/model/events/core.ts';
 import { GROUPINGS } from '../../server/model/ledger.ts';
 import type { Herdlens } from '../library/herdlens.ts';
 import type { TimelineEvent } from '../runs/events.ts';
@@ -50,6 +51,18 @@ export const TOOLS: Record<string, Tool> = {
     description: 'The points that a run can be forked from. Pass a seq to compare as `from`. Read-only.',
     input: { run },
     call: async (lens, input) => paged('checkpoints', await lens.checkpoints(input.run)),
+  }),
+  graph: tool({
+    description:
+      "What caused what in a run. A `recorded` edge is a fact of the recording; an `inferred` one is a guess by the edge's rule. Read-only.",
+    input: { run, to: seq.optional().describe("An event's seq: only what led to that event.") },
+    async call(lens, input) {
+      const { runId, nodes, edges } = await lens.graph(input.run, input);
+      // Each edge describes its own ends, so that a page can be read alone.
+      const words = new Map(nodes.map(({ seq, kind, label, detail }) => [seq, joinFacts(kind, label, detail)]));
+      const told = edges.map((edge) => ({ ...edge, cause: words.get(edge.from), effect: words.get(edge.to) }));
+      return paged('edges', { runId, edges: told });
+    },
   }),
   usage: tool({
     description: 'Tokens and cost over all recorded and imported history. A null cost is unknown, not zero. Read-only.',

@@ -48,7 +48,7 @@ export function chainCard(run: Run, chain: readonly Hop[]): Card {
   const earlier = chain.length - hops.length;
   const yOf = (index: number): number => 18 + (index + Math.sign(earlier)) * ROW;
   const opening = [
-    text(X.rail, 18, '⋮', { fill: INK.dim, anchor: 'middle' }),
+    shape('circle', { cx: X.rail, cy: 18, r: 5.5, fill: 'none', stroke: INK.dim, 'stroke-width': 2 }),
     text(X.kind, 18, plural(earlier, 'earlier step'), { fill: INK.dim }),
   ];
 

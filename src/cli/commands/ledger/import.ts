@@ -1,5 +1,6 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { findHome } from '../../../../server/config/home.ts';
+import { HerdlensError } from '../../../../server/model/error.ts';
 import { formatBytes, formatPercent, oneLine, plural } from '../../../../server/model/format.ts';
 import { withStore } from '../../../../server/store/settle.ts';
 import { type SkippedLine, skippedLines } from '../../../../server/transcripts/cursor.ts';
@@ -9,6 +10,8 @@ import { type CommonFlags, notice, report } from '../../output.ts';
 
 interface Flags extends CommonFlags {
   skipped?: boolean;
+  trace?: string;
+  force?: boolean;
 }
 
 const BAR_CELLS = 20;
@@ -50,10 +53,17 @@ async function importAll(flags: Flags): Promise<void> {
 }
 
 export const command = new Command('import')
-  .description('read in the history that Claude Code, Codex and Grok have kept')
+  .description('read in the history that Claude Code, Codex and Grok have kept, or a trace')
   .option('--skipped', 'list the lines that imports could not read, and import nothing')
-  .addHelpText('after', examples('import', 'import --skipped'))
+  .addOption(new Option('--trace <dir>', "read one run's folder in the orca-trace format instead").conflicts('skipped'))
+  .option('--force', 'with --trace, replace a stored run that has the same id')
+  .addHelpText('after', examples('import', 'import --skipped', 'import --trace bug-trace'))
   .action(async (flags: Flags) => {
+    if (flags.trace !== undefined) {
+      const { importTraceFolder } = await import('../share/import-trace.ts');
+      return importTraceFolder(flags.trace, flags);
+    }
+    if (flags.force) throw new HerdlensError('usage', '--force replaces a run with its trace. Add --trace DIR.');
     if (flags.skipped) report(flags, { lines: await withStore(findHome(), skippedLines) }, renderSkipped);
     else await importAll(flags);
   });

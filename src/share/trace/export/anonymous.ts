@@ -11,7 +11,7 @@ const SHARED_HEADERS = new Set([
 ]);
 const LANE_FIELDS = ['session_id', 'thread_id', 'request_kind', 'thread_source', 'agent_name'];
 const IDENTIFYING = ['user', 'safety_identifier', 'metadata', 'client_metadata'];
-/** The Responses API repeats these from the request, each just after a field that only its own object has. */
+/** The Responses API repeats these from the request. A tool's arguments may have a `user` too, but not after `usage`. */
 const ECHOED = /("safety_identifier":\s*|"usage":\s*(?:null|\{(?:[^{}]|\{[^{}]*\})*\}),\s*"user":\s*)"[^"\\]*"/g;
 
 function laneFieldsOf(value: unknown): JsonObject {
