@@ -46,7 +46,7 @@ export async function sendAnswer(response: ServerResponse, answer: Answer, tap?:
 }
 
 /** Copies an upstream's answer to the agent as it comes, at the pace at which the agent reads. */
-export function answerCopier(url: URL, response: ServerResponse, tap: CallTap): Dispatcher.DispatchHandler {
+function answerCopier(url: URL, response: ServerResponse, tap: CallTap): Dispatcher.DispatchHandler {
   let hasBody = false;
   return {
     onRequestStart(controller) {

@@ -18,7 +18,7 @@ export interface Destination {
   provider: Provider | null;
 }
 
-export function isUnder(path: string, prefix: string): boolean {
+function isUnder(path: string, prefix: string): boolean {
   return path.startsWith(prefix) && /^([/?]|$)/.test(path.slice(prefix.length));
 }
 

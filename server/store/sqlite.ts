@@ -23,16 +23,12 @@ export interface Database {
 type Fault = 'busy' | 'corrupt' | 'disk';
 
 /** By SQLite's primary result code. */
-const FAULTS: Record<number, Fault> = {
-  ...{ 5: 'busy', 6: 'busy', 15: 'busy' },
-  ...{ 11: 'corrupt', 26: 'corrupt' },
-  ...{ 3: 'disk', 8: 'disk', 10: 'disk', 13: 'disk', 14: 'disk' },
-};
+const FAULT_CODES: Record<Fault, number[]> = { busy: [5, 6, 15], corrupt: [11, 26], disk: [3, 8, 10, 13, 14] };
 
 /** What is wrong around the database. Undefined for any other error, a mistake of ours included. */
 export function sqliteFault(error: unknown): Fault | undefined {
   const { errcode } = (error ?? {}) as { errcode?: unknown };
-  return typeof errcode === 'number' ? FAULTS[errcode & 0xff] : undefined;
+  return (Object.keys(FAULT_CODES) as Fault[]).find((fault) => FAULT_CODES[fault].includes(Number(errcode) & 0xff));
 }
 
 export function openDatabase(path: string, busyTimeoutMs: number): Database {

@@ -18,8 +18,3 @@ export function selectToolCalls(store: Store, clause: string, ...parameters: Par
     result: JSON.parse(row.result ?? 'null'),
   }));
 }
-
-/** The newest calls of all of a run's lanes, oldest first. */
-export function recentToolCalls(store: Store, runId: string, limit: number): ToolCall[] {
-  return selectToolCalls(store, 'WHERE run_id = ? ORDER BY seq DESC LIMIT ?', runId, limit).reverse();
-}

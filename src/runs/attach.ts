@@ -53,7 +53,9 @@ export async function attach(options: AttachOptions): Promise<Attached> {
     );
     const recorder = await inThisProcess(...(serving ? [serving.extension] : []))(plan.spec, reservation);
     return {
-      ...{ runId: plan.spec.run.id, baseUrl: plan.baseUrl, program: adapter.program },
+      runId: plan.spec.run.id,
+      baseUrl: plan.baseUrl,
+      program: adapter.program,
       ...instructionsFor(plan, isRemote),
       close: async () => ({ ...(await recorder.agentExited(null)), replay: serving?.served() }),
     };

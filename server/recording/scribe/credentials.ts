@@ -4,7 +4,7 @@ const CREDENTIAL = /auth|api[-_]?key|[-_]key$|token$|secret|cookie|credential|pa
 /** Anything shorter is a scheme or a product name, which would be replaced all through the recording. */
 const SHORTEST_SECRET = 14;
 
-export function isCredential([name]: Header): boolean {
+function isCredential([name]: Header): boolean {
   return CREDENTIAL.test(name);
 }
 

@@ -55,7 +55,11 @@ export function openDesk(spec: RecordingSpec, { sink, secrets, notify, observer 
   let lastQuota = { json: '', at: 0 };
 
   return {
-    ...{ spec, packer, observer, turnKeyOf, requests: new RequestReader(packer) },
+    spec,
+    packer,
+    observer,
+    turnKeyOf,
+    requests: new RequestReader(packer),
     prices: orElse(() => loadPrices(spec.home), NO_PRICES),
     soFar: { sessionId: null, login: null, lastPrompt: '', calls: 0, turns: 0 },
     write: (change) => sink.write(change),

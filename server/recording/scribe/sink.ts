@@ -9,7 +9,7 @@ import { applyChanges } from '../../store/write/apply.ts';
 import { runExists } from '../../store/write/run.ts';
 
 export interface SinkEvents {
-  /** Changes were dropped, so nothing later may build on them. */
+  /** Changes were dropped, or may yet be, so nothing later may build on them. */
   onLoss(): void;
   onNotice(rule: string, text: string): void;
 }
@@ -128,6 +128,7 @@ export class Sink {
       this.#failure = undefined;
       return true;
     } catch (error) {
+      if (!this.#failure) this.#events.onLoss();
       const { message } = explainStoreError(this.#home, error);
       this.#failure = { isLosing: false, ...this.#failure, at: performance.now(), message };
       if (sqliteFault(error) === 'corrupt') {

@@ -3,6 +3,7 @@ import { putOptionalPiece } from '../pieces.ts';
 import type { Store } from '../store.ts';
 import { isBuried } from '../tombstones.ts';
 import { appendEvent } from './append-event.ts';
+import { insertRow, updateRow } from './rows.ts';
 
 const COLUMNS: Record<keyof RunFields, string> = {
   endedAt: 'ended_at',
@@ -22,13 +23,22 @@ export function startRun(store: Store, { run, args }: ChangeOf<'run'>): void {
     interruptOpenTurns(store, id);
     setRunFields(store, id, { endedAt: null });
   } else if (!isBuried(store, 'run', id)) {
-    store.run(
-      `INSERT INTO runs (id, kind, agent, project, cwd, account, started_at, last_active_at,
-         parent_id, parent_seq, parent_model, pane, args, env) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[id, run.kind, agent, run.project, cwd, run.account, startedAt, startedAt],
-      ...[parent?.runId ?? null, parent?.seq ?? null, parent?.model ?? null],
-      ...[run.pane && JSON.stringify(run.pane), JSON.stringify(run.args), JSON.stringify(run.env)],
-    );
+    insertRow(store, 'runs', {
+      id,
+      kind: run.kind,
+      agent,
+      project: run.project,
+      cwd,
+      account: run.account,
+      started_at: startedAt,
+      last_active_at: startedAt,
+      parent_id: parent?.runId ?? null,
+      parent_seq: parent?.seq ?? null,
+      parent_model: parent?.model ?? null,
+      pane: run.pane && JSON.stringify(run.pane),
+      args: JSON.stringify(run.args),
+      env: JSON.stringify(run.env),
+    });
     appendEvent(store, id, {
       at: startedAt,
       kind: 'run.start',
@@ -41,7 +51,7 @@ export function startRun(store: Store, { run, args }: ChangeOf<'run'>): void {
 export function setRunFields(store: Store, runId: string, fields: RunFields): void {
   for (const [field, column] of Object.entries(COLUMNS)) {
     const value = fields[field as keyof RunFields];
-    if (value !== undefined) store.run(`UPDATE runs SET ${column} = ? WHERE id = ?`, value, runId);
+    if (value !== undefined) updateRow(store, 'runs', { id: runId }, { [column]: value });
   }
 }
 

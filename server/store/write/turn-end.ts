@@ -3,10 +3,10 @@ import type { ContextWindow, LaneKind, Outcome } from '../../model/turn.ts';
 import { indexText } from '../../search/index-text.ts';
 import type { ChangeOf, ReplyDigest, TurnEnd, TurnProgress } from '../change.ts';
 import { putOptionalPiece } from '../pieces.ts';
-import type { Value } from '../sqlite.ts';
 import type { Store } from '../store.ts';
 import { dropImportedTwin } from '../twins.ts';
 import { appendEvent } from './append-event.ts';
+import { insertRow, type Row, updateRow } from './rows.ts';
 
 interface Started {
   id: number;
@@ -21,8 +21,8 @@ function jsonOrNull(list: readonly unknown[]): string | null {
   return list.length > 0 ? JSON.stringify(list) : null;
 }
 
-function progressValues({ status, lastByteAt, phases }: TurnProgress): Value[] {
-  return [status, lastByteAt, jsonOrNull(phases.map(({ atMs, activity }) => [atMs, activity]))];
+function progressColumns({ status, lastByteAt, phases }: TurnProgress): Row {
+  return { status, last_byte_at: lastByteAt, phases: jsonOrNull(phases.map(({ atMs, activity }) => [atMs, activity])) };
 }
 
 /** The values of `nano_usd` and `estimated`. */
@@ -31,10 +31,7 @@ export function costValues(cost: Cost): [number | null, number] {
 }
 
 export function noteProgress(store: Store, runId: string, { key, progress }: ChangeOf<'turn-progress'>): void {
-  store.run(
-    'UPDATE turns SET status = ?, last_byte_at = ?, phases = ? WHERE run_id = ? AND key = ?',
-    ...[...progressValues(progress), runId, key],
-  );
+  updateRow(store, 'turns', { run_id: runId, key }, progressColumns(progress));
 }
 
 /** Not every request shows the larger window, so what one of them proved holds for the rest of the session. */
@@ -44,7 +41,10 @@ function settledWindow(store: Store, runId: string, turn: Started, { window, mod
     `SELECT window_tokens AS tokens, window_source AS source,
        model IS ? AND session_id IS (SELECT session_id FROM turns WHERE id = ?) AS holds
      FROM turns WHERE run_id = ? AND lane = 'main' AND seq < ? AND window_tokens IS NOT NULL ORDER BY seq DESC LIMIT 1`,
-    ...[model, turn.id, runId, turn.seq],
+    model,
+    turn.id,
+    runId,
+    turn.seq,
   );
   const isProof = earlier?.holds && (earlier.source === 'declared' || earlier.source === 'observed');
   return isProof && earlier.tokens > (window?.tokens ?? 0)
@@ -58,12 +58,17 @@ function addCalls(store: Store, runId: string, turn: Started, at: number, calls:
   for (const call of calls) {
     if (known.some(({ id }) => id === call.callId)) continue;
     const seq = appendEvent(store, runId, { at, kind: 'tool.call', turnId: turn.id });
-    store.run(
-      `INSERT INTO tool_calls (run_id, seq, turn_id, at, call_id, name, kind, summary, digest, paths, others)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[runId, seq, turn.id, at, call.callId, call.name, call.kind, call.summary, call.digest],
-      ...[jsonOrNull(call.paths), jsonOrNull(call.others)],
-    );
+    const { callId, paths, others, name, kind, summary, digest } = call;
+    const place = { run_id: runId, seq, turn_id: turn.id, at, call_id: callId };
+    insertRow(store, 'tool_calls', {
+      ...place,
+      name,
+      kind,
+      summary,
+      digest,
+      paths: jsonOrNull(paths),
+      others: jsonOrNull(others),
+    });
   }
 }
 
@@ -77,24 +82,35 @@ export function endTurn(
   if (!turn) return;
   const { usage, endedAt: at } = end;
   const window = settledWindow(store, runId, turn, end);
-  const counts = [
-    usage?.input,
-    usage?.output,
-    usage?.reasoning,
-    usage?.cacheRead,
-    usage?.cacheWrite5m,
-    usage?.cacheWrite1h,
-  ];
-  store.run(
-    `UPDATE turns SET status = ?, last_byte_at = ?, phases = ?, ended_at = ?, model = ?, response_id = ?, outcome = ?,
-       stop_reason = ?, error = ?, input = ?, output = ?, reasoning = ?, cache_read = ?, cache_write_5m = ?,
-       cache_write_1h = ?, nano_usd = ?, estimated = ?, billing = ?, context_tokens = ?, window_tokens = ?,
-       window_source = ?, response_head = ?, response_body = ?, exchange = ? WHERE id = ?`,
-    ...[...progressValues(end), at, end.model, end.responseId, end.outcome, end.stopReason, end.error],
-    ...[...counts.map((count) => count ?? null), ...costValues(end.cost), end.billing && JSON.stringify(end.billing)],
-    ...[end.contextTokens, window?.tokens ?? null, window?.source ?? null],
-    ...[response?.head, response?.body, exchange].map((piece) => putOptionalPiece(store, piece)),
-    turn.id,
+  const [nanoUsd, estimated] = costValues(end.cost);
+  updateRow(
+    store,
+    'turns',
+    { id: turn.id },
+    {
+      ...progressColumns(end),
+      ended_at: at,
+      model: end.model,
+      response_id: end.responseId,
+      outcome: end.outcome,
+      stop_reason: end.stopReason,
+      error: end.error,
+      input: usage?.input ?? null,
+      output: usage?.output ?? null,
+      reasoning: usage?.reasoning ?? null,
+      cache_read: usage?.cacheRead ?? null,
+      cache_write_5m: usage?.cacheWrite5m ?? null,
+      cache_write_1h: usage?.cacheWrite1h ?? null,
+      nano_usd: nanoUsd,
+      estimated,
+      billing: end.billing && JSON.stringify(end.billing),
+      context_tokens: end.contextTokens,
+      window_tokens: window?.tokens ?? null,
+      window_source: window?.source ?? null,
+      response_head: putOptionalPiece(store, response?.head),
+      response_body: putOptionalPiece(store, response?.body),
+      exchange: putOptionalPiece(store, exchange),
+    },
   );
   if (turn.lane === 'probe') return;
 

@@ -2,11 +2,9 @@ import { indexText } from '../../search/index-text.ts';
 import type { ChangeOf, InputDigest, PackedRequest, TurnStart } from '../change.ts';
 import { linkBefore, NO_LINK, putLink } from '../links.ts';
 import { putOptionalPiece, putPiece } from '../pieces.ts';
-import type { Value } from '../sqlite.ts';
 import type { Store } from '../store.ts';
 import { appendEvent, nextSeq } from './append-event.ts';
-
-const NO_REQUEST: Value[] = [null, null, null, null, null, null];
+import { insertRow, type Row, updateRow } from './rows.ts';
 
 export function turnIdOf(store: Store, runId: string, key: string): number | undefined {
   return store.value<number>('SELECT id FROM turns WHERE run_id = ? AND key = ?', runId, key);
@@ -31,11 +29,17 @@ function putHistory(
   return added.reduce((parent, piece) => putLink(store, parent, putPiece(store, piece)), tail);
 }
 
-function putRequest(store: Store, runId: string, { head, frame, system, tools, history }: PackedRequest): Value[] {
+function putRequest(store: Store, runId: string, { head, frame, system, tools, history }: PackedRequest): Row {
   const tail = history ? putHistory(store, runId, history) : null;
-  if (tail === undefined) return NO_REQUEST;
-  const marks = history?.marks.length ? JSON.stringify(history.marks) : null;
-  return [tail, marks, ...[head, frame, system, tools].map((piece) => putOptionalPiece(store, piece))];
+  if (tail === undefined) return {};
+  return {
+    request_tail: tail,
+    request_marks: history?.marks.length ? JSON.stringify(history.marks) : null,
+    request_head: putPiece(store, head),
+    request_frame: putPiece(store, frame),
+    request_system: putOptionalPiece(store, system),
+    request_tools: putOptionalPiece(store, tools),
+  };
 }
 
 /** Every request repeats old results, so each one counts only while its call is still waiting. */
@@ -49,10 +53,20 @@ function pairResults(store: Store, runId: string, turnId: number, at: number, re
     );
     if (callSeq === undefined) continue;
     const seq = appendEvent(store, runId, { at, kind: 'tool.result', turnId, data: callSeq });
-    store.run(
-      `UPDATE tool_calls SET result_seq = ?, result_turn_id = ?, result_at = ?, result_status = ?, result_exit_code = ?,
-         result_summary = ?, result_digest = ?, result_bytes = ? WHERE run_id = ? AND seq = ?`,
-      ...[seq, turnId, at, status, exitCode, summary, digest, bytes, runId, callSeq],
+    updateRow(
+      store,
+      'tool_calls',
+      { run_id: runId, seq: callSeq },
+      {
+        result_seq: seq,
+        result_turn_id: turnId,
+        result_at: at,
+        result_status: status,
+        result_exit_code: exitCode,
+        result_summary: summary,
+        result_digest: digest,
+        result_bytes: bytes,
+      },
     );
   }
 }
@@ -60,7 +74,9 @@ function pairResults(store: Store, runId: string, turnId: number, at: number, re
 function joinSession(store: Store, runId: string, { sessionId, startedAt }: TurnStart, prompt: string | null): void {
   store.run(
     'UPDATE runs SET session_id = coalesce(?, session_id), title = coalesce(title, ?) WHERE id = ?',
-    ...[sessionId, prompt, runId],
+    sessionId,
+    prompt,
+    runId,
   );
   if (sessionId === null) return;
   store.run(
@@ -74,16 +90,25 @@ function joinSession(store: Store, runId: string, { sessionId, startedAt }: Turn
 export function startTurn(store: Store, runId: string, { key, turn, request, input }: ChangeOf<'turn-start'>): void {
   if (turnIdOf(store, runId, key) !== undefined) return;
   const { lane, startedAt: at } = turn;
-  const turnId = store.run(
-    `INSERT INTO turns (run_id, key, seq, session_id, lane, lane_id, lane_label, source, dialect, transport, replayed,
-       model, started_at, message_count, system_hash, tools_hash,
-       request_tail, request_marks, request_head, request_frame, request_system, request_tools)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    ...[runId, key, nextSeq(store, runId), turn.sessionId, lane.kind, lane.id, lane.label],
-    ...[turn.source, turn.dialect, turn.transport, Number(turn.replayed)],
-    ...[turn.model, at, turn.messageCount, turn.systemHash, turn.toolsHash],
-    ...(request ? putRequest(store, runId, request) : NO_REQUEST),
-  ).lastInsertRowid;
+  const turnId = insertRow(store, 'turns', {
+    run_id: runId,
+    key,
+    seq: nextSeq(store, runId),
+    session_id: turn.sessionId,
+    lane: lane.kind,
+    lane_id: lane.id,
+    lane_label: lane.label,
+    source: turn.source,
+    dialect: turn.dialect,
+    transport: turn.transport,
+    replayed: Number(turn.replayed),
+    model: turn.model,
+    started_at: at,
+    message_count: turn.messageCount,
+    system_hash: turn.systemHash,
+    tools_hash: turn.toolsHash,
+    ...(request && putRequest(store, runId, request)),
+  });
   if (lane.kind === 'probe') return;
 
   // A side call may carry the main lane's results ahead of it.

@@ -32,7 +32,9 @@ export function openServing(home: Home, reference: string, cwd: string): Serving
     log.event({ kind: 'replay', parentRunId: run.id, moves: [], interactive: false });
     const { tally } = log;
     return {
-      ...{ agent: run.agent, parent: { runId: run.id, seq: null, model: null }, layers: layersOf(store, run.id) },
+      agent: run.agent,
+      parent: { runId: run.id, seq: null, model: null },
+      layers: layersOf(store, run.id),
       extension,
       served: () => ({ served: tally.served + tally.retrievals, unmatched: tally.unmatched, unused: unused().length }),
     };

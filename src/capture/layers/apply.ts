@@ -1,6 +1,5 @@
 // Switches layers on: in the agent's command, and in its recorder's spec.
 import type { Env } from '../../../server/config/home.ts';
-import type { Route } from '../../../server/proxy/routes.ts';
 import type { Invocation } from '../../agents/adapter.ts';
 import { namedVariables, routeTo } from '../../agents/redirect.ts';
 import { VENDOR_ORIGINS } from '../../agents/upstreams.ts';
@@ -17,12 +16,7 @@ import type { Interception, Layers } from './layers.ts';
 
 export { layersOf } from './layers.ts';
 
-/** What one layer changes in a command. */
-export interface Change {
-  env?: Env;
-  args?: string[];
-  routes?: Route[];
-}
+import type { Change } from './change.ts';
 
 type Step = (invocation: Invocation) => Change;
 

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { asObject } from '../../../server/model/json.ts';
 import type { Invocation } from '../../agents/adapter.ts';
 import { addingConfig } from '../../agents/opencode.ts';
-import type { Change } from '../layers/apply.ts';
+import type { Change } from '../layers/change.ts';
 import { captureFile } from '../preload.ts';
 import { isStdio, type McpConfig, type McpServer } from './config.ts';
 

@@ -104,7 +104,11 @@ export async function overhear(audition: Audition): Promise<Prompt> {
   }
 
   const { exitCode } = await launch({
-    ...{ adapter, args, cwd: folders.cwd, env: furnish(audition), home: homeAt(join(folders.tmp, 'herdlens')) },
+    adapter,
+    args,
+    cwd: folders.cwd,
+    env: furnish(audition),
+    home: homeAt(join(folders.tmp, 'herdlens')),
     snapshots: false,
     host: inThisProcess(() => ({ gate })),
     adjust: (plan) => cutOff(plan, mode),

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { shellQuote } from '../../../server/model/format.ts';
 import type { Invocation } from '../../agents/adapter.ts';
-import type { Change } from '../layers/apply.ts';
+import type { Change } from '../layers/change.ts';
 import { captureFile } from '../preload.ts';
 
 const SHELLS = ['sh', 'bash', 'zsh'];

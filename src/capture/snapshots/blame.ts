@@ -92,8 +92,14 @@ function claimedByCalls(store: Store, run: Run, path: string): Finding[] {
       at: call.at,
       explain: () => ({
         ...describe(store, run, { call, evidence: 'writes-path' }),
-        ...{ seq: call.seq, at: call.at, path, status: 'written', insertions: null, deletions: null },
-        ...{ shared: false, confidence: 'inferred' },
+        seq: call.seq,
+        at: call.at,
+        path,
+        status: 'written',
+        insertions: null,
+        deletions: null,
+        shared: false,
+        confidence: 'inferred',
       }),
     }));
 }

@@ -36,8 +36,21 @@ interface Recipe extends Pick<RunFiles, 'head'> {
 }
 
 const DEPENDENCIES = [
-  ...['node_modules', 'bower_components', '.yarn/cache', '.yarn/unplugged', '.pnp.cjs', '.pnp.loader.mjs'],
-  ...['.venv', 'venv', '__pypackages__', 'vendor', 'vendor/bundle', '.bundle', 'Pods', 'deps', '.dart_tool'],
+  'node_modules',
+  'bower_components',
+  '.yarn/cache',
+  '.yarn/unplugged',
+  '.pnp.cjs',
+  '.pnp.loader.mjs',
+  '.venv',
+  'venv',
+  '__pypackages__',
+  'vendor',
+  'vendor/bundle',
+  '.bundle',
+  'Pods',
+  'deps',
+  '.dart_tool',
 ];
 const CLONE_FLAG = process.platform === 'darwin' ? '-c' : '--reflink=auto';
 const HISTORY_DEPTH = 50;

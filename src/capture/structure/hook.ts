@@ -44,7 +44,10 @@ function joinAgentsSdk(provider: TraceProvider): void {
   reporter?.send({ framework: 'agents-sdk' });
   const nothing = async (): Promise<void> => {};
   const processor = {
-    ...{ onTraceStart: nothing, onTraceEnd: nothing, shutdown: nothing, forceFlush: nothing },
+    onTraceStart: nothing,
+    onTraceEnd: nothing,
+    shutdown: nothing,
+    forceFlush: nothing,
     async onSpanStart({ spanData: { type, name = '' } }: Span): Promise<void> {
       if (type === 'agent') report({ kind: 'agent.start', name });
     },

@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import type { Env } from '../../../server/config/home.ts';
 import type { Place } from '../../agents/redirect.ts';
-import type { Change } from '../layers/apply.ts';
+import type { Change } from '../layers/change.ts';
 import { captureFile, preload } from '../preload.ts';
 
 /** Spans that the user sends to a collector of their own keep going there. */

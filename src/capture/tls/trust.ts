@@ -4,13 +4,20 @@ import { join, resolve } from 'node:path';
 import tls from 'node:tls';
 import type { Env } from '../../../server/config/home.ts';
 import type { Invocation } from '../../agents/adapter.ts';
-import type { Change } from '../layers/apply.ts';
+import type { Change } from '../layers/change.ts';
 import type { Interception } from '../layers/layers.ts';
 import type { Authority } from './authority.ts';
 
 export const CA_VARIABLES = [
-  ...['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO'],
-  ...['AWS_CA_BUNDLE', 'DENO_CERT', 'CODEX_CA_CERTIFICATE', 'GROK_EXTRA_CA_BUNDLE'],
+  'SSL_CERT_FILE',
+  'NODE_EXTRA_CA_CERTS',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+  'AWS_CA_BUNDLE',
+  'DENO_CERT',
+  'CODEX_CA_CERTIFICATE',
+  'GROK_EXTRA_CA_BUNDLE',
 ];
 const LOOPBACK = ['127.0.0.1', 'localhost'];
 const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt', '/etc/ssl/cert.pem'];

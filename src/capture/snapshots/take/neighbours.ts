@@ -26,7 +26,8 @@ export function sharingSince(
     .all<Neighbour>(
       `SELECT id, cwd, started_at AS startedAt, ended_at AS endedAt FROM runs
        WHERE (ended_at IS NULL OR ended_at >= ?) AND kind NOT IN ('transcript', 'trace') AND id != ?`,
-      ...[since, runId],
+      since,
+      runId,
     )
     .map((run) => ({ ...run, folder: projectOf(realPath(run.cwd)) }))
     .filter(({ folder }) => isWithin(root, folder) || (!isCheckout && isWithin(folder, root)))

@@ -106,7 +106,14 @@ export const command = new Command('compare')
     let done = 0;
     const comparison = await compare({
       ...performOptions(run, flags),
-      ...{ from, models, verify, prompt, repeat, maxCost, jobs, signal: interrupt.signal },
+      from,
+      models,
+      verify,
+      prompt,
+      repeat,
+      maxCost,
+      jobs,
+      signal: interrupt.signal,
       onAttempt: ({ model, verdict }) =>
         process.stderr.isTTY && notice(`${plural(++done, 'fork')} done · ${oneLine(model)}: ${verdict}`),
     });

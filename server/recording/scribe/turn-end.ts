@@ -1,0 +1,118 @@
+import { type Reply, textOf } from '../../model/conversation.ts';
+import { oneLine } from '../../model/format.ts';
+import { headerValue, withoutHeaders } from '../../model/http.ts';
+import { asObject, asString, parseJson } from '../../model/json.ts';
+import type { Outcome } from '../../model/turn.ts';
+import { windowOf } from '../../pricing/windows.ts';
+import type { Ending } from '../../proxy/call.ts';
+import { BODY_FRAMING } from '../../proxy/headers.ts';
+import type { TurnEnd } from '../../store/change.ts';
+import type { ResponseHead } from '../../store/content.ts';
+import { quotaFromHeaders } from '../../wire/quota.ts';
+import { readResponse } from '../../wire/response.ts';
+import { digestReply } from '../digest.ts';
+import type { Packed } from '../packer.ts';
+import type { ResponseMessage } from '../protocol.ts';
+import { withoutCredentials } from './credentials.ts';
+import { type Desk, responseBodyOf } from './desk.ts';
+import type { OpenTurn } from './turn-start.ts';
+
+function outcomeOf(ending: Ending, status: number | null, reply: Reply): Outcome {
+  if ((status ?? 0) >= 300 || reply.error !== null) return 'error';
+  // Codex hangs up as soon as it has the last event.
+  if (reply.complete) return 'done';
+  return ending.how === 'aborted' ? 'aborted' : 'reset';
+}
+
+function errorOf(outcome: Outcome, ending: Ending, reply: Reply): string | null {
+  if (outcome !== 'reset') return reply.error && oneLine(reply.error, 500);
+  return ending.how === 'reset' ? ending.error : 'The answer stopped before its end.';
+}
+
+/** Agents ask for it as JSON, as a tool call or as plain words. */
+function titleIn({ blocks }: Reply): string {
+  const text = textOf(blocks);
+  const fields = asObject(blocks.find((block) => block.type === 'tool-call')?.input ?? parseJson(text));
+  return oneLine(asString(fields.title) ?? asString(Object.values(fields)[0]) ?? text, 120);
+}
+
+function describeEnd({ spec, prices }: Desk, turn: OpenTurn, ending: Ending & { at: number }, reply: Reply): TurnEnd {
+  const { response, phases } = turn;
+  const { usage, billing, contextTokens } = reply;
+  const outcome = outcomeOf(ending, response.status, reply);
+  const model = reply.model ?? turn.model;
+  const price = (name: string | null): TurnEnd['cost'] =>
+    usage ? prices.cost({ model: name, usage, billing, at: turn.at }) : { confidence: 'unknown' };
+  // A gateway may answer under a name of its own.
+  const asAnswered = price(model);
+  const cost = asAnswered.confidence === 'unknown' ? price(turn.model) : asAnswered;
+  const window = windowOf({
+    agent: spec.run.agent,
+    model: turn.model ?? model,
+    requestHeaders: turn.headers,
+    responseHeaders: response.headers,
+    declaredTokens: turn.lane.kind === 'main' ? spec.declaredWindow : undefined,
+    promptTokens: contextTokens,
+  });
+  return {
+    status: response.status,
+    lastByteAt: response.lastByteAt,
+    phases,
+    endedAt: ending.at,
+    model,
+    responseId: reply.id,
+    outcome,
+    stopReason: reply.stopReason,
+    error: errorOf(outcome, ending, reply),
+    usage,
+    billing,
+    contextTokens,
+    window,
+    // The output of a stream that was cut short is never counted.
+    cost: cost.confidence === 'exact' && !reply.complete ? { ...cost, confidence: 'estimated' } : cost,
+  };
+}
+
+function noteSideEffects(desk: Desk, { lane, id, headers }: OpenTurn, end: TurnEnd, reply: Reply): void {
+  if (lane.kind !== 'side' || lane.id !== null || end.outcome !== 'done') return;
+  if (lane.label === 'title' && titleIn(reply)) desk.write({ op: 'run-fields', fields: { title: titleIn(reply) } });
+  if (lane.label === 'compaction') {
+    const trigger = headerValue(headers, 'x-claude-code-compaction') ?? null;
+    desk.record({ kind: 'compaction', trigger, tokensBefore: end.contextTokens }, { at: end.endedAt, callId: id });
+  }
+}
+
+/** The live reader has seen the secrets, so where there were any the redacted text is read afresh. */
+function redactedReply({ packer }: Desk, { reader, dialect }: OpenTurn, body: Packed | undefined): Reply {
+  if (!body) return packer.clean(reader.reply());
+  return body.isVerbatim ? reader.reply() : readResponse(dialect, body.text);
+}
+
+export function endTurn(desk: Desk, turn: OpenTurn, message: ResponseMessage, ending: Ending & { at: number }): void {
+  const { packer, soFar } = desk;
+  const { key, lane, response, reader } = turn;
+  const bytes = responseBodyOf(desk, message, response);
+  const body = bytes && packer.pack(bytes, 'response');
+  const reply = redactedReply(desk, turn, body);
+  const { status } = response;
+  const headers = withoutHeaders(withoutCredentials(response.headers), BODY_FRAMING);
+  const head =
+    status === null ? undefined : packer.pack(JSON.stringify({ status, headers } satisfies ResponseHead), 'json');
+  const end = describeEnd(desk, turn, ending, reply);
+
+  desk.write({
+    op: 'turn-end',
+    key,
+    end,
+    reply: digestReply(reply.blocks, packer),
+    response: head && body && { head: head.piece, body: body.piece },
+  });
+  noteSideEffects(desk, turn, end, reply);
+  if (!turn.replayed) desk.noteQuota(reader.quota() ?? quotaFromHeaders(response.headers), ending.at);
+  if (lane.kind !== 'probe') soFar.calls++;
+  if (lane.kind !== 'probe' && reply.usage) soFar.turns++;
+  const firstCall = turn.phases.find(({ activity }) => activity.startsWith('tool:'));
+  const hasCall = reply.blocks.some((block) => block.type === 'tool-call');
+  const firstCallAt = firstCall ? turn.at + firstCall.atMs : hasCall ? ending.at : null;
+  desk.observer.turnEnded({ callId: turn.id, lane, at: ending.at, firstCallAt });
+}

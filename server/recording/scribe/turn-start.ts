@@ -1,0 +1,97 @@
+import { withoutHeaders } from '../../model/http.ts';
+import { asString } from '../../model/json.ts';
+import type { Lane, Phase } from '../../model/turn.ts';
+import { BODY_FRAMING } from '../../proxy/headers.ts';
+import { stripUrlSecrets } from '../../redact/redactor.ts';
+import type { InputDigest } from '../../store/change.ts';
+import type { RequestHead } from '../../store/content.ts';
+import type { Dialect } from '../../wire/dialect.ts';
+import { conversationKey, identify } from '../../wire/identify.ts';
+import { type ResponseReader, responseReader } from '../../wire/response.ts';
+import { digestInput } from '../digest.ts';
+import type { SeenRequest } from '../protocol.ts';
+import { withBlankCredentials, withoutCredentials } from './credentials.ts';
+import { type Desk, requestBodyOf } from './desk.ts';
+import type { ReadRequest } from './requests.ts';
+import { ResponseBody } from './response-body.ts';
+
+export interface OpenTurn extends Omit<SeenRequest, 'body'> {
+  key: string;
+  dialect: Dialect;
+  lane: Lane;
+  model: string | null;
+  response: ResponseBody;
+  reader: ResponseReader;
+  phases: Phase[];
+}
+
+/** A retry sends the prompt again, but the user typed it once. */
+function freshInput({ soFar }: Desk, lane: Lane, read: ReadRequest | undefined): InputDigest {
+  const input = digestInput(read?.input ?? []);
+  if (lane.kind !== 'main' || input.prompt === null) return input;
+  const prompt = `${soFar.sessionId} ${read?.messageCount} ${input.searchText}`;
+  const isRetry = prompt === soFar.lastPrompt;
+  soFar.lastPrompt = prompt;
+  return isRetry ? { ...input, prompt: null, searchText: '' } : input;
+}
+
+export function startTurn(desk: Desk, request: SeenRequest, dialect: Dialect): OpenTurn {
+  const { packer, soFar } = desk;
+  const { body: _body, ...call } = request;
+  const { id, at, method, path, headers, transport, replayed } = call;
+  const key = desk.turnKeyOf(id);
+  const body = requestBodyOf(desk, request);
+  const read = body && desk.requests.read({ turnKey: key, conversation: conversationKey(headers), dialect, body });
+  const head: RequestHead = {
+    method,
+    path: stripUrlSecrets(path),
+    headers: withoutHeaders(withoutCredentials(headers), BODY_FRAMING),
+  };
+  const packed = read?.packed ?? (body && { frame: packer.pack(body, 'json').piece });
+
+  const { lane, login, sessionId } = identify(
+    withBlankCredentials(headers),
+    read?.frame ?? {},
+    read?.prompt ?? dialect.readPrompt({}),
+  );
+  if (lane.kind === 'main') soFar.sessionId = sessionId ?? soFar.sessionId;
+  if (login && login !== soFar.login) desk.write({ op: 'run-fields', fields: { login } });
+  soFar.login = login ?? soFar.login;
+
+  const model = asString(read?.frame.model) ?? null;
+  const { messageCount = null, systemHash = null, toolsHash = null } = read ?? {};
+  const identity = { sessionId: sessionId ?? soFar.sessionId, lane, model };
+  desk.write({
+    op: 'turn-start',
+    key,
+    turn: {
+      ...identity,
+      source: 'wire',
+      dialect: dialect.id,
+      transport,
+      replayed,
+      startedAt: at,
+      messageCount,
+      systemHash,
+      toolsHash,
+    },
+    request: packed && { ...packed, head: desk.requests.packHead(head) },
+    input: freshInput(desk, lane, read),
+  });
+  if (body && !read)
+    desk.record(
+      { kind: 'gap', reason: 'A request is not a JSON object, or nests too deep, so it is kept but not read.' },
+      { callId: id },
+    );
+  desk.observer.turnStarted({ callId: id, lane, at });
+  return {
+    ...call,
+    key,
+    dialect,
+    lane,
+    model,
+    response: new ResponseBody(),
+    reader: responseReader(dialect),
+    phases: [],
+  };
+}

@@ -1,0 +1,21 @@
+import type { Value } from '../sqlite.ts';
+import type { Store } from '../store.ts';
+
+/** Values by column name. */
+export type Row = Record<string, Value>;
+
+function eachEquals(row: Row, separator: string): string {
+  return `${Object.keys(row).join(` = ?${separator}`)} = ?`;
+}
+
+/** Returns the new row's id. */
+export function insertRow(store: Store, table: string, row: Row): number {
+  const columns = Object.keys(row);
+  const sql = `INSERT INTO ${table} (${columns}) VALUES (?${', ?'.repeat(columns.length - 1)})`;
+  return store.run(sql, ...Object.values(row)).lastInsertRowid;
+}
+
+export function updateRow(store: Store, table: string, key: Row, row: Row): void {
+  const sql = `UPDATE ${table} SET ${eachEquals(row, ', ')} WHERE ${eachEquals(key, ' AND ')}`;
+  store.run(sql, ...Object.values(row), ...Object.values(key));
+}
