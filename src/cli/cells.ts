@@ -16,7 +16,8 @@ export function widthOf(text: string): number {
 
 /** Cuts uncoloured text to a width, ending in `…` if anything was lost. */
 export function clip(text: string, width: number): string {
-  if (widthOf(text) <= width) return text;
+  // No character is wider than two cells.
+  if (text.length * 2 <= width || widthOf(text) <= width) return text;
   if (width < 1) return '';
   if (ONE_CELL_EACH.test(text)) return `${text.slice(0, width - 1)}…`;
   graphemes ??= new Intl.Segmenter();

@@ -41,6 +41,7 @@ function dropToFit<Row>(columns: Measured<Row>[], room: number): Measured<Row>[]
 }
 
 function shrinkToFit<Row>(columns: Measured<Row>[], room: number): void {
+  if (room === Number.POSITIVE_INFINITY) return;
   for (let excess = totalWidth(columns.map(({ width }) => width)) - room; excess > 0; excess--) {
     const [widest] = columns.filter(({ shrinks }) => shrinks).sort((a, b) => b.width - a.width);
     if (!widest || widest.width <= 1) return;
@@ -56,6 +57,9 @@ export function renderTable<Row>(
 ): string[] {
   const measured = columns.map((column) => {
     const cells = [column.title, ...rows.map((row) => oneLine(column.cell(row), MOST_CHARACTERS))];
+    // In a pipe nothing follows the last column's prose or cuts it, and measuring prose is slow.
+    if (width === Number.POSITIVE_INFINITY && column === columns.at(-1) && !column.align)
+      return { ...column, cells, width };
     return { ...column, cells, width: cells.reduce((widest, cell) => Math.max(widest, widthOf(cell)), 0) };
   });
   const shown = dropToFit(measured, width);

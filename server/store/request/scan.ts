@@ -57,4 +57,5 @@ export function eachMember(bytes: Buffer, visit: (key: string, start: number) =>
     if (bytes[colon] !== COLON) throw new MalformedJson();
     at = visit(bytes.toString('latin1', keyStart + 1, keyEnd - 1), skipSpace(bytes, colon + 1));
   } while (bytes[at] === COMMA);
+  if (bytes[at] !== CLOSE_OBJECT) throw new MalformedJson();
 }
