@@ -45,6 +45,21 @@ test('a run goes to somebody else with its files, and there it has the same grap
   expect(readFileSync(join(replayed.workspace, 'hello.txt'), 'utf8')).toBe('hello\n');
 });
 
+test('an imported run can be forked onto other models, and the comparison drawn as a card', async () => {
+  const user = programUser();
+  const { runId } = await user.record([shell('echo one > one.txt'), { text: 'Done.' }]);
+  const store = scratchStore(user.home);
+  const files = await exportTrace(store, getRun(store, runId), { fs: true });
+  await importTrace(store, files, { cwd: user.cwd, replace: true });
+  await user.provide(() => ({ text: 'Done.' }));
+
+  const flags = ['--from', await user.seqAfter(runId, 1), '--models', 'gpt-5.5', '--verify', 'test -f one.txt'];
+  const { results } = await user.json(['compare', runId, ...flags, '--share', '--yes']);
+
+  expect(results).toMatchObject([{ verdict: 'pass' }]);
+  expect(readFileSync(join(user.cwd, 'compare.svg'), 'utf8')).toMatch(/gpt-5\.5[\s\S]*✓ pass/);
+});
+
 test("another recorder's trace replays in a copy of the reader's folder", async () => {
   const user = scratchUser();
   const events = [
