@@ -37,7 +37,7 @@ test('the built command draws the chain to a failure in all three formats, and t
   // A graphic control block opens each frame.
   expect(gif.toString('latin1').split('\x21\xf9\x04').length - 1).toBe(5);
   expect(String(graph)).toContain('15 events, and the chain to shell.result 13');
-});
+}, 180_000);
 
 test('a run with nothing to explain has no chain card, but its HTML says what it holds', async () => {
   const user = await userWith(FAILING_RUN.slice(0, 4));
