@@ -1,4 +1,5 @@
 import { connect } from 'node:net';
+import { addAbortSignal } from 'node:stream';
 import * as z from 'zod';
 import { codeOf, HerdlensError, messageOf } from '../../server/model/error.ts';
 import { type Method, type Params, RESULTS, type Result } from './protocol.ts';
@@ -69,12 +70,8 @@ export function herdrAt(socket: string, timeoutMs = 5000): Herdr {
       new Promise((resolve) => {
         // Events are replayed, reordered and dropped, so each is only a hint to look again, and none is parsed.
         const connection = connect(socket).on('data', onEvent);
-        const hangUp = (): void => void connection.destroy();
-        signal.addEventListener('abort', hangUp);
-        connection.on('error', hangUp).on('close', () => {
-          signal.removeEventListener('abort', hangUp);
-          resolve();
-        });
+        addAbortSignal(signal, connection);
+        connection.on('error', () => connection.destroy()).on('close', () => resolve());
         // Not end(): a half-close ends the stream.
         connection.write(requestLine('events.subscribe', { subscriptions: events.map((type) => ({ type })) }));
       }),

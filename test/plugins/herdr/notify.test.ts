@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { herdrAt } from '../../../plugins/herdr/client.ts';
 import { createNotifier } from '../../../plugins/herdr/watcher/notify.ts';
 import { homeAt } from '../../../server/config/home.ts';
@@ -19,6 +19,9 @@ function agent(name, state, { signals = [], activity = null, ...pane } = {}) {
 }
 
 async function notifying(mode = 'all', delivery = 'herdr') {
+  // Time passes only as `hold` says.
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
   const machine = herdrMachine();
   machine.write('.config/herdr/config.toml', `[ui.toast]\ndelivery = "${delivery}"\n`);
   const fake = await startHerdr({ machine });

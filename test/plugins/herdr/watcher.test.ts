@@ -52,7 +52,7 @@ test('two servers that both have w1:p2 share the store and never a badge', async
 });
 
 test('a badge goes with its agent, and the next agent in the pane does not inherit it', async () => {
-  const herdr = await watchedHerdr();
+  const herdr = await watchedHerdr({ version: '0.9.0' });
   const { pane, run } = herdr.recorded();
   run.spend(3);
   await herdr.shows(pane, /\$3\.00/);
@@ -71,6 +71,8 @@ test('the watcher outlasts a slow Herdr, is replaced after SIGKILL, and ends wit
   await herdr.shows(pane, /\$1\.00/);
   herdr.switches.delayMs = 0;
 
+  // A hook that was still on its way would start the next watcher.
+  await herdr.runner.settled();
   await herdr.endWatcher('SIGKILL');
   expect(livePanes(herdr.store)).toEqual([]);
   run.spend(1);
@@ -101,6 +103,17 @@ test('the watcher goes on after a Herdr that did not answer, or that dropped its
   await herdr.shows(pane, /\$1\.00/);
   await eventually(() => expect(herdr.subscribers()).toBe(1));
   expect(await herdr.watcher()).toBe(watcher);
+});
+
+test('a watcher that is told to end between two passes ends, though its Herdr goes on', async () => {
+  const herdr = await watchedHerdr();
+  await herdr.shows(herdr.recorded().pane, /ready/);
+  const [watcher, asked] = [await herdr.watcher(), herdr.requests.length];
+  await eventually(() => expect(herdr.requests.slice(asked).map(({ method }) => method)).toContain('pane.layout'));
+
+  process.kill(watcher, 'SIGTERM');
+
+  await eventually(async () => expect(await isRunning(watcher)).toBe(false));
 });
 
 test('a disabled plugin takes its tokens away and ends', async () => {

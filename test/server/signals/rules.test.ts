@@ -133,11 +133,18 @@ test('tool-failures: seven of the last ten, each result counted once', async () 
 test("latency: three slow starts against the run's own normal, but not two", async () => {
   const scene = await startScene({ config: '[signals]\nlatency_seconds = 0.55\n' });
   const slow = { text: 'Hm.', delayMs: 300 };
-  await scene.turns(...times(7, () => ({})), slow, slow);
+  // A busy machine only makes the slow ones slower, but it could make a prompt one slow.
+  async function promptTurns(count) {
+    await scene.turns(...times(count, () => ({})));
+    scene.store.exec(`UPDATE turns SET phases = json_set(phases, '$[0][0]', 50)
+      WHERE id IN (SELECT id FROM turns ORDER BY id DESC LIMIT ${count})`);
+  }
+  await promptTurns(7);
+  await scene.turns(slow, slow);
   expect(scene.signals()).toEqual([]);
   await scene.turn(slow);
   expect(scene.signals()).toMatchObject([{ kind: 'latency', turnIds: [8, 9, 10] }]);
-  await scene.turn();
+  await promptTurns(1);
   expect(scene.signals()).toEqual([]);
 });
 

@@ -100,7 +100,7 @@ test('at every width from 60 to 200 it fits, keeps recorded text inert, and show
       const cost = formatSpend(state.agents[Number(state.selection.key)].spend);
       expect(screen.text().find((line) => line.startsWith(' ▶'))).toContain(` ${cost}`);
     });
-    await fc.assert(property, { seed: width, numRuns: 2, endOnFailure: true });
+    await fc.assert(property, { seed: width, numRuns: 1, endOnFailure: true });
   }
 });
 

@@ -47,7 +47,7 @@ function fnv1a(path: string) {
 export async function serveHerdr(machine: Machine, { session: name, terminal, env }: ServerOptions = {}) {
   const folder = name ? join(machine.configFolder, 'sessions', name) : machine.configFolder;
   const configFile = join(machine.configFolder, 'config.toml');
-  const widths: { width: number; until: number }[] = [];
+  const widths: { width: number; requests: number }[] = [];
   let dragged: number;
   let skew = 0;
 
@@ -78,7 +78,11 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
     violate: (text: string) => herdr.violations.push(text),
     now: () => Date.now() + skew,
     width: () => dragged ?? herdr.config.ui?.sidebar_width ?? 26,
-    recentWidths: () => widths.filter(({ until }) => until > Date.now()).map(({ width }) => width),
+    /** Those that the plugin may still believe in, as it has not measured since they changed. */
+    recentWidths: () =>
+      widths
+        .filter(({ requests }) => herdr.requests.slice(requests).every(({ method }) => method !== 'pane.layout'))
+        .map(({ width }) => width),
   };
 
   const session = createSession((dotted, data) => {
@@ -163,7 +167,7 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
     pluginPane: (entrypoint: string) => session.panes.findLast((pane) => pane.entrypoint === entrypoint),
 
     resize(width: number) {
-      widths.push({ width: herdr.width(), until: Date.now() + 5000 });
+      widths.push({ width: herdr.width(), requests: herdr.requests.length });
       dragged = width;
       const client = fnv1a(join(folder, 'herdr-client.sock'));
       if (herdr.profile.clientDraws)
