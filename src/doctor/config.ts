@@ -10,6 +10,7 @@ import { transcriptSettings } from '../../server/transcripts/files.ts';
 import { listAdapters } from '../agents/adapters.ts';
 import { snapshotSettings } from '../capture/snapshots/settings.ts';
 import { readProfiles } from '../setup/profiles.ts';
+import { otlpSettings, remoteSettings } from '../teams/settings.ts';
 import { type Finding, ok } from './check.ts';
 
 /** Throws for a bad key, which it names with its line. */
@@ -26,6 +27,8 @@ const READERS: SectionReader[] = [
   readProfiles,
   listAdapters,
   dashboardSettings,
+  remoteSettings,
+  otlpSettings,
 ];
 
 export function checkConfig(home: Home, moreReaders: SectionReader[]): Finding {

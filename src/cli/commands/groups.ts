@@ -10,6 +10,7 @@ import { RECORDING_COMMANDS } from './recording/table.ts';
 import { REPLAY_COMMANDS } from './replay/table.ts';
 import { SETUP_COMMANDS } from './setup/table.ts';
 import { SHARE_COMMANDS } from './share/table.ts';
+import { TEAMS_COMMANDS } from './teams/table.ts';
 
 export const COMMAND_GROUPS: CommandGroups = {
   Record: { ...LAUNCHER_COMMANDS, ...CAPTURE_COMMANDS },
@@ -17,7 +18,7 @@ export const COMMAND_GROUPS: CommandGroups = {
   'Look back': { ...RECORDING_COMMANDS, ...FILES_COMMANDS },
   Ledger: LEDGER_COMMANDS,
   Replay: REPLAY_COMMANDS,
-  Share: SHARE_COMMANDS,
+  Share: { ...SHARE_COMMANDS, ...TEAMS_COMMANDS },
   Store: KEEPER_COMMANDS,
   'Set up': SETUP_COMMANDS,
 };

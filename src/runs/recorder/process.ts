@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Home } from '../../../server/config/home.ts';
 import { messageOf } from '../../../server/model/error.ts';
 import { type Recorder, startRecorder } from '../../../server/recording/recorder.ts';
 import type { Summary } from '../../../server/recording/spec.ts';
@@ -9,6 +10,7 @@ import { type Briefing, type FromLauncher, LISTENER_FD } from './host.ts';
 import { type RecorderSpec, scratchDirOf } from './spec.ts';
 
 const CALLER_POLL_MS = 2000;
+const EXPORT_EVERY_MS = 60_000;
 
 function next<Type extends FromLauncher['type']>(
   type: Type,
@@ -47,6 +49,11 @@ async function outliveCallers(recorder: Recorder, spec: RecorderSpec, exitCode: 
   while (hasCallers(spec));
 }
 
+/** A fault, such as a config that was broken meanwhile, is for `herdlens otlp` and `doctor` to tell of. */
+function exportTelemetry(home: Home, restMs: number): Promise<void> {
+  return import('../../teams/otlp/schedule.ts').then(({ exportIfDue }) => exportIfDue(home, restMs)).catch(() => {});
+}
+
 /** The detached recorder's whole life, as its launcher directs it. */
 export async function serveLauncher(): Promise<void> {
   const [briefed, agentStarted, agentExited] = [next('start'), next('agent-started'), next('agent-exited')];
@@ -56,12 +63,14 @@ export async function serveLauncher(): Promise<void> {
   void agentStarted.then((message) => message && recorder.setFields({ pid: message.pid }));
   // Told to stop while its launcher lives, it stores what it has, and the launcher starts another.
   process.once('SIGTERM', () => recorder.flush().then(() => process.kill(process.pid, 'SIGTERM')));
+  setInterval(exportTelemetry, EXPORT_EVERY_MS, briefing.spec.home, EXPORT_EVERY_MS / 2).unref();
 
   const exitCode = (await agentExited)?.exitCode ?? null;
   await outliveCallers(recorder, briefing.spec, exitCode);
   const summary = await recorder.close(exitCode);
   rmSync(scratchDirOf(briefing.spec), { recursive: true, force: true });
   await tellLauncher(summary);
+  await exportTelemetry(briefing.spec.home, 0);
   const { collectIfDue } = await import('../../retention/schedule.ts');
   collectIfDue(briefing.spec.home);
 }

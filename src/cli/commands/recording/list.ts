@@ -1,20 +1,23 @@
 import { basename } from 'node:path';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { findHome } from '../../../../server/config/home.ts';
 import { formatSpend } from '../../../../server/model/cost.ts';
 import { formatTime, plural } from '../../../../server/model/format.ts';
 import { withStore } from '../../../../server/store/settle.ts';
 import { listRuns, type RunSummary } from '../../../runs/list.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
-import { type CommonFlags, report, type Terminal } from '../../output.ts';
+import { report, type Terminal } from '../../output.ts';
 import { type Column, renderTable } from '../../table.ts';
+import { bucketOption, gatewayOption } from '../teams/destination.ts';
+import type { RemoteListFlags } from '../teams/list-remote.ts';
 
-interface Flags extends CommonFlags {
+interface Flags extends RemoteListFlags {
   all?: boolean;
-  limit?: number;
+  remote?: boolean;
 }
 
 const TABLE_ROWS = 30;
+const REMOTE_ONLY = ['bucket', 'gateway', 'source', 'page'] as const;
 
 function stateOf({ kind, parent, endedAt, exitCode, gaps }: RunSummary): string {
   if (kind === 'transcript' || kind === 'trace') return kind;
@@ -43,12 +46,26 @@ function renderRuns(runs: RunSummary[], flags: Flags, terminal: Terminal): strin
   return [...renderTable(runs, columns, terminal), ...footer];
 }
 
-export const command = new Command('list')
+export const command: Command = new Command('list')
   .description("list this project's runs, newest first")
   .option('--all', 'list the runs of every project')
-  .option('--limit <count>', `how many to list (default: ${TABLE_ROWS}, or all with --json)`, wholeNumber(1))
-  .addHelpText('after', examples('list', 'list --all --json'))
+  .option(
+    '--limit <count>',
+    `how many to list (default: ${TABLE_ROWS}, all with --json, 20 with --remote)`,
+    wholeNumber(1),
+  )
+  .addOption(new Option('--remote', "list the runs in your team's bucket or gateway").conflicts('all'))
+  .addOption(bucketOption())
+  .addOption(gatewayOption())
+  .addOption(
+    new Option('--source <source>', 'with --remote: only runs that came this way').choices(['gateway', 'upload']),
+  )
+  .option('--page <number>', 'with --remote: which page of --limit runs to list', wholeNumber(1))
+  .addHelpText('after', examples('list', 'list --all --json', 'list --remote --limit 50'))
   .action(async (flags: Flags) => {
+    if (flags.remote) return (await import('../teams/list-remote.ts')).printRemoteRuns(flags);
+    const stray = REMOTE_ONLY.find((name) => flags[name] !== undefined);
+    if (stray) command.error(`error: --${stray} goes with --remote.`);
     const limit = flags.limit ?? (flags.json ? undefined : TABLE_ROWS);
     const result = await withStore(findHome(), (store) =>
       listRuns(store, { cwd: process.cwd(), all: flags.all, limit }),

@@ -1,0 +1,35 @@
+import querystring from 'node:querystring';
+import type { Env } from '../../../server/config/home.ts';
+import { HerdlensError } from '../../../server/model/error.ts';
+import { asObject, asString, parseJson } from '../../../server/model/json.ts';
+import { send } from '../http.ts';
+import { refusal } from '../remote/remote.ts';
+
+const PATIENCE_MS = 15_000;
+
+export function tracesUrl(endpoint: string): URL {
+  return new URL(endpoint.replace(/(\/v1\/traces)?$/, '/v1/traces'));
+}
+
+/** Not OTEL_EXPORTER_OTLP_HEADERS, whose format this has: the key in that one may belong to another collector. */
+function headersIn(env: Env): Record<string, string> {
+  const pairs = (env.HERDLENS_OTLP_HEADERS ?? '').split(',').filter((pair) => pair.trim() !== '');
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const [, name, value] = /^([\w-]+) *= *([ -~]+)$/.exec(querystring.unescape(pair).trim()) ?? [];
+      if (name && value) return [name.toLowerCase(), value];
+      throw new HerdlensError('bad-config', 'HERDLENS_OTLP_HEADERS must be a list like "name=value,other=value".');
+    }),
+  );
+}
+
+/** Gives the number of spans that the collector rejected for good, which OTLP forbids sending again. */
+export async function deliver(url: URL, body: Buffer, env: Env): Promise<number> {
+  const headers = { ...headersIn(env), 'content-type': 'application/json' };
+  const answer = await send(env, { method: 'POST', url, headers, body, patienceMs: PATIENCE_MS });
+  const { message, partialSuccess } = asObject(parseJson(answer.body.toString()));
+  if (!answer.ok) throw refusal(url.href, answer.status, asString(message));
+  if (String(answer.headers['content-type']).includes('html'))
+    throw refusal(url.href, answer.status, 'a web page answered');
+  return Number(asObject(partialSuccess).rejectedSpans) || 0;
+}
