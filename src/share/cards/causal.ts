@@ -40,16 +40,22 @@ export function edgeLine(d: string, kind: Edge['kind'], width = 2, opacity?: num
 export function legend(): string[] {
   const label = (x: number, words: string): string => text(MARGIN + x, 0, words, { size: 13, fill: INK.dim });
   return [
-    ...[edgeLine(`M${MARGIN} 0h28`, 'recorded'), label(38, 'recorded: the run says so')],
-    ...[edgeLine(`M${MARGIN + 270} 0h28`, 'inferred'), label(308, 'inferred: a rule suggests it')],
-    ...[shape('circle', { cx: MARGIN + 570, cy: 0, r: 6, fill: INK.red }), label(586, 'failed')],
+    edgeLine(`M${MARGIN} 0h28`, 'recorded'),
+    label(38, 'recorded: the run says so'),
+    edgeLine(`M${MARGIN + 270} 0h28`, 'inferred'),
+    label(308, 'inferred: a rule suggests it'),
+    shape('circle', { cx: MARGIN + 570, cy: 0, r: 6, fill: INK.red }),
+    label(586, 'failed'),
   ];
 }
 
 export function aboutRun({ id, agent, totals, startedAt, endedAt, exitCode }: Run): string {
   const spend = spendOf(totals);
   return joinFacts(
-    ...[id, agent, totals.turns > 0 && plural(totals.turns, 'turn'), spend.costUsd !== null && formatSpend(spend)],
+    id,
+    agent,
+    totals.turns > 0 && plural(totals.turns, 'turn'),
+    spend.costUsd !== null && formatSpend(spend),
     endedAt !== null && formatDuration(Math.max(0, endedAt - startedAt)),
     exitCode !== null && `exit ${exitCode}`,
   );

@@ -80,7 +80,13 @@ export function compareCard({ parent, fromSeq, verify, results, models }: Compar
   const repeat = results.length / models.length;
   const passes = results.filter(({ verdict }) => verdict === 'pass').length;
   const words = [
-    ...['herdlens', 'compare', parent, '--from', String(fromSeq), '--models', rows.map(({ model }) => model).join(',')],
+    'herdlens',
+    'compare',
+    parent,
+    '--from',
+    String(fromSeq),
+    '--models',
+    rows.map(({ model }) => model).join(','),
     ...(repeat > 1 ? ['--repeat', String(repeat)] : []),
     ...(verify === null ? [] : ['--verify', verify]),
   ];
@@ -92,7 +98,8 @@ export function compareCard({ parent, fromSeq, verify, results, models }: Compar
       title: `${plural(rows.length, 'model')}, one checkpoint: ${passes} of ${plural(results.length, 'fork')} passed`,
       subtitle: joinFacts(`${parent} from ${fromSeq}`, `judged by ${verify ?? "the agent's exit code"}`),
       body: [
-        ...[text(MARGIN + 4, 8, 'MODEL', heading), text(X.verdict, 8, repeat > 1 ? 'PASSED' : 'VERDICT', heading)],
+        text(MARGIN + 4, 8, 'MODEL', heading),
+        text(X.verdict, 8, repeat > 1 ? 'PASSED' : 'VERDICT', heading),
         ...drawFigures(8, 'COST', ['TIME', 'TOKENS IN/OUT', 'LINES'], heading),
         ...rows.slice(0, step).flatMap((row, index) => drawRow(row, HEAD + (index + 0.5) * ROW, dearest)),
       ],

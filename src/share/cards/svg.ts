@@ -34,8 +34,17 @@ export const RIGHT = WIDTH - MARGIN;
 export const FONT = 'DejaVu Sans Mono';
 
 export const INK = {
-  ...{ paper: '#11151c', panel: '#1a202b', line: '#364052', dim: '#8d99ad', text: '#e6eaf2' },
-  ...{ blue: '#6cb2ff', violet: '#b79cff', teal: '#4fd1c5', amber: '#f2b950', green: '#5fd38d', red: '#ff7b7b' },
+  paper: '#11151c',
+  panel: '#1a202b',
+  line: '#364052',
+  dim: '#8d99ad',
+  text: '#e6eaf2',
+  blue: '#6cb2ff',
+  violet: '#b79cff',
+  teal: '#4fd1c5',
+  amber: '#f2b950',
+  green: '#5fd38d',
+  red: '#ff7b7b',
 };
 
 const TEXT_SIZE = 15;

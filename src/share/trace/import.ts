@@ -55,8 +55,13 @@ function runOf(manifest: Manifest, project: string): RunStart {
     id: manifest.run_id,
     kind: 'trace',
     agent: ourName(ADAPTER_NAMES, adapter.id) ?? oneLine(adapter.id, 40),
-    ...{ project, cwd: manifest.cwd, args: manifest.argv.slice(1), env: manifest.env_allowlisted },
-    ...{ account: 'default', startedAt: manifest.created_at, pane: null },
+    project,
+    cwd: manifest.cwd,
+    args: manifest.argv.slice(1),
+    env: manifest.env_allowlisted,
+    account: 'default',
+    startedAt: manifest.created_at,
+    pane: null,
     parent: parentId ? { runId: parentId, seq: manifest.fork_point, model: manifest.fork_model } : null,
   };
 }
@@ -143,7 +148,10 @@ export async function importTrace(store: Store, files: TraceFiles, options: Impo
     throw error;
   });
   return {
-    ...{ runId, status: known ? 'replaced' : 'imported', integrity, runs: 1 },
+    runId,
+    status: known ? 'replaced' : 'imported',
+    integrity,
+    runs: 1,
     turns: plan.changes.filter((change) => change.op === 'turn-start' && change.turn.lane.kind !== 'probe').length,
     skipped: trace.unreadable + trace.events.filter(({ type }) => !isKnownType(type)).length,
   };

@@ -4,10 +4,23 @@ import { asObject, asString, isObject, type JsonObject, parseJson } from '../../
 
 const TURN_METADATA = 'x-codex-turn-metadata';
 const SHARED_HEADERS = new Set([
-  ...['user-agent', 'anthropic-beta', 'anthropic-version', 'x-claude-code-compaction', 'x-claude-code-request-class'],
-  ...['x-claude-code-session-id', 'x-claude-code-agent-id', 'x-claude-code-agent-type'],
-  ...['session-id', 'session_id', 'thread-id', 'x-openai-subagent', TURN_METADATA],
-  ...['x-grok-session-id', 'x-grok-conv-group-id', 'x-grok-req-id', 'x-grok-turn-idx'],
+  'user-agent',
+  'anthropic-beta',
+  'anthropic-version',
+  'x-claude-code-compaction',
+  'x-claude-code-request-class',
+  'x-claude-code-session-id',
+  'x-claude-code-agent-id',
+  'x-claude-code-agent-type',
+  'session-id',
+  'session_id',
+  'thread-id',
+  'x-openai-subagent',
+  TURN_METADATA,
+  'x-grok-session-id',
+  'x-grok-conv-group-id',
+  'x-grok-req-id',
+  'x-grok-turn-idx',
 ]);
 const LANE_FIELDS = ['session_id', 'thread_id', 'request_kind', 'thread_source', 'agent_name'];
 const IDENTIFYING = ['user', 'safety_identifier', 'metadata', 'client_metadata'];

@@ -27,8 +27,12 @@ function inTraceOrder(run: Run, events: readonly RunEvent[]): RunEvent[] {
   const placeOf = ({ kind, turnId, seq }: RunEvent): number =>
     kind === 'model.response' || kind === 'tool.call' ? (requests.get(turnId) ?? seq) : seq;
   const end: RunEvent = events.findLast(({ kind }) => kind === 'run.end') ?? {
-    ...{ kind: 'run.end', exitCode: run.exitCode, turnId: null, hasPayload: false },
-    ...{ seq: (events.at(-1)?.seq ?? 0) + 1, at: run.endedAt ?? run.lastActiveAt },
+    kind: 'run.end',
+    exitCode: run.exitCode,
+    turnId: null,
+    hasPayload: false,
+    seq: (events.at(-1)?.seq ?? 0) + 1,
+    at: run.endedAt ?? run.lastActiveAt,
   };
   const kept = events.filter(
     (event) => event.kind !== 'run.end' && !('turn' in event && event.turn.outcome === 'open'),
@@ -72,12 +76,13 @@ export function logLines(store: Store, run: Run, addFile: AddFile): string[] {
     for (const { type, actor, attrs, own, payload } of draftsOf(store, run.id, event)) {
       const seq = lines.length;
       const line = {
-        ...{
-          seq,
-          ts: new Date(event.at).toISOString(),
-          mono_us: Math.max(0, Math.round((event.at - run.startedAt) * 1000)),
-        },
-        ...{ turn: turn ?? turnsBegun, type, actor, causes: causes.length > 0 ? causes : undefined },
+        seq,
+        ts: new Date(event.at).toISOString(),
+        mono_us: Math.max(0, Math.round((event.at - run.startedAt) * 1000)),
+        turn: turn ?? turnsBegun,
+        type,
+        actor,
+        causes: causes.length > 0 ? causes : undefined,
         attrs: { ...withoutNulls(attrs), herdlens: { seq: event.seq, inTurn: turn !== undefined, ...own } },
         payload: spill(payload, addFile),
       };

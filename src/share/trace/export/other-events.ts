@@ -6,11 +6,24 @@ import type { Draft } from './draft.ts';
 
 /** The kinds that the format has a type of the same name for. */
 const ACTORS: Partial<Record<EventData['kind'], Draft['actor']>> = {
-  ...{ 'run.start': 'orca', 'run.end': 'orca', 'fs.snapshot': 'orca', 'fs.change': 'orca' },
-  ...{ note: 'orca', error: 'orca', fork: 'orca', divergence: 'orca', 'route.decision': 'gateway' },
-  ...{ 'shell.exec': 'harness', 'shell.result': 'harness', 'mcp.request': 'agent', 'mcp.response': 'agent' },
-  ...{ 'agent.start': 'harness', 'agent.handoff': 'harness', 'agent.guardrail': 'harness' },
-  ...{ 'graph.node.start': 'harness', 'graph.node.end': 'harness' },
+  'run.start': 'orca',
+  'run.end': 'orca',
+  'fs.snapshot': 'orca',
+  'fs.change': 'orca',
+  note: 'orca',
+  error: 'orca',
+  fork: 'orca',
+  divergence: 'orca',
+  'route.decision': 'gateway',
+  'shell.exec': 'harness',
+  'shell.result': 'harness',
+  'mcp.request': 'agent',
+  'mcp.response': 'agent',
+  'agent.start': 'harness',
+  'agent.handoff': 'harness',
+  'agent.guardrail': 'harness',
+  'graph.node.start': 'harness',
+  'graph.node.end': 'harness',
 };
 const NOT_ATTRS = new Set(['kind', 'seq', 'at', 'turnId', 'hasPayload', 'causes']);
 

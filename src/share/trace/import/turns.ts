@@ -35,8 +35,12 @@ export interface Started {
 
 const name = orNull(z.string());
 const usageSchema = z.object({
-  ...{ input: count, output: count, reasoning: count },
-  ...{ cacheRead: count, cacheWrite5m: count, cacheWrite1h: count },
+  input: count,
+  output: count,
+  reasoning: count,
+  cacheRead: count,
+  cacheWrite5m: count,
+  cacheWrite1h: count,
 });
 
 const requestAttrs = z.object({ model: name, dialect: name, path: ifValid(z.string()), messages: orNull(count) });
@@ -48,8 +52,12 @@ const ownRequest = z.object({
 });
 
 const responseAttrs = z.object({
-  ...{ model: name, stop_reason: name, status: z.int().min(200).max(599).catch(200) },
-  ...{ input_tokens: ifValid(count), output_tokens: ifValid(count), duration_ms: ifValid(z.number().min(0).max(1e9)) },
+  model: name,
+  stop_reason: name,
+  status: z.int().min(200).max(599).catch(200),
+  input_tokens: ifValid(count),
+  output_tokens: ifValid(count),
+  duration_ms: ifValid(z.number().min(0).max(1e9)),
 });
 const ownResponse = z.object({
   outcome: ifValid(z.enum(['done', 'error', 'reset', 'aborted', 'interrupted'])),
@@ -87,11 +95,15 @@ export function startOf({ packer, requests }: Tools, key: string, request: Trace
     // With a session or a response id, it would be taken for the user's own, and their transcripts for its copies.
     sessionId: null,
     lane: lane ?? identify(headers, read?.frame ?? {}, read?.prompt ?? dialect.readPrompt({})).lane,
-    ...{ source: 'wire' as const, dialect: body && !lacksAnswer ? dialect.id : null, transport, replayed },
+    source: 'wire' as const,
+    dialect: body && !lacksAnswer ? dialect.id : null,
+    transport,
+    replayed,
     model: attrs.model ?? read?.prompt.model ?? null,
     startedAt: took === undefined || !response ? request.at : Math.min(request.at, Math.round(response.at - took)),
     messageCount: attrs.messages ?? read?.messageCount ?? null,
-    ...{ systemHash: read?.systemHash ?? null, toolsHash: read?.toolsHash ?? null },
+    systemHash: read?.systemHash ?? null,
+    toolsHash: read?.toolsHash ?? null,
   };
   const stored = packed && { ...packed, head: packer.pack(JSON.stringify(head), 'json').piece };
   const change = { op: 'turn-start', key, turn, request: stored, input: digestInput(read?.input ?? []) } as const;
@@ -124,13 +136,18 @@ export function endOf(tools: Tools, started: Started, response: TraceEvent, told
   const contextTokens = own.contextTokens ?? (usage && promptTokens(usage));
   const stopReason = reply?.stopReason ?? (attrs.stop_reason === 'unknown' ? null : attrs.stop_reason);
   const end: TurnEnd = {
-    ...{ status, lastByteAt: response.at, endedAt: response.at, phases: own.phases, model, responseId: null },
-    ...{
-      outcome: own.outcome ?? outcomeOf(status, stopReason, reply),
-      stopReason,
-      error: own.error ?? reply?.error ?? null,
-    },
-    ...{ usage, billing, contextTokens },
+    status,
+    lastByteAt: response.at,
+    endedAt: response.at,
+    phases: own.phases,
+    model,
+    responseId: null,
+    outcome: own.outcome ?? outcomeOf(status, stopReason, reply),
+    stopReason,
+    error: own.error ?? reply?.error ?? null,
+    usage,
+    billing,
+    contextTokens,
     cost: usage ? prices.cost({ model, usage, billing, at: turn.startedAt }) : { confidence: 'unknown' },
     window: own.window ?? windowOf({ agent, model, promptTokens: contextTokens }),
   };
@@ -139,7 +156,10 @@ export function endOf(tools: Tools, started: Started, response: TraceEvent, told
   const exchange: Exchange = { input: started.input ?? told.input, reply: reply?.blocks ?? [...words, ...told.reply] };
   const head: ResponseHead = { status, headers: [] };
   return {
-    ...{ op: 'turn-end', key, end, reply: { calls: [], searchText: replyText(exchange.reply) } },
+    op: 'turn-end',
+    key,
+    end,
+    reply: { calls: [], searchText: replyText(exchange.reply) },
     response: body && { head: packer.pack(JSON.stringify(head), 'json').piece, body: body.piece },
     exchange: body && started.input ? undefined : packer.pack(JSON.stringify(exchange), 'json').piece,
   };
