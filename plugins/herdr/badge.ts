@@ -29,7 +29,7 @@ export const BADGE_ROWS = [
 /** A workspace's token: what its agents have cost. */
 export const TOTAL_TOKEN = 'herdlens_total';
 
-export type BadgeToken = (typeof BADGE_ROWS)[number][number]['name'];
+type BadgeToken = (typeof BADGE_ROWS)[number][number]['name'];
 export type Badge = Partial<Record<BadgeToken, string>>;
 
 /** The cells that Herdr takes from a row: its indent, margin and scrollbar. */

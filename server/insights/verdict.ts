@@ -1,7 +1,7 @@
 import { formatTokens, plural } from '../model/format.ts';
 import type { Capability, Verdict } from '../model/insights.ts';
 
-export type Observed = Omit<Capability, 'verdict' | 'suggestion'> & { isDeferred: boolean };
+type Observed = Omit<Capability, 'verdict' | 'suggestion'> & { isDeferred: boolean };
 
 export const LEAST_SESSIONS = 5;
 const WELL_USED = 0.5;

@@ -36,7 +36,7 @@ function describeLane(calls: LaneCall[], latest: Turn | undefined): string | nul
   return latest?.outcome === 'open' ? describePhase(latest) : describeCalls(pendingCalls(calls, latest));
 }
 
-export interface Subagent {
+interface Subagent {
   name: string;
   doing: string;
   pending: LaneCall[];

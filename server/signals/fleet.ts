@@ -16,7 +16,7 @@ import { activeSnoozes, isSnoozed, type Snooze } from './snooze.ts';
 import { liveSubjects, type Subject, subjectOfRun } from './subject.ts';
 import { weatherOf } from './weather.ts';
 
-export interface FleetOptions {
+interface FleetOptions {
   now?: number;
   /** Those of every watched server, unless given. */
   panes?: readonly Pane[];

@@ -35,7 +35,7 @@ const budget = z.strictObject({
   hard_stop: z.boolean().default(false),
 });
 
-export type Thresholds = z.infer<typeof thresholds>;
+type Thresholds = z.infer<typeof thresholds>;
 export type Budget = z.infer<typeof budget>;
 
 export interface Settings {

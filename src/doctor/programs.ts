@@ -46,7 +46,8 @@ async function checkRouting({ adapter }: FoundAgent, { env, cwd }: Patient): Pro
   const scratchDir = mkdtempSync(join(tmpdir(), 'herdlens-'));
   try {
     const { bypass } = await adapter.route({ baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir });
-    return bypass ? fail(...causeAndRemedy(bypass, 'Change that setting.')) : ok('no setting bypasses the recorder');
+    if (!bypass) return ok('no setting bypasses the recorder');
+    return fail(...causeAndRemedy(bypass, 'Change that setting, or count its sessions with `herdlens import`.'));
   } finally {
     rmSync(scratchDir, { recursive: true });
   }

@@ -18,7 +18,7 @@ const profile = z.strictObject({
   worktree: z.boolean().default(false),
 });
 
-export type Profile = z.output<typeof profile>;
+type Profile = z.output<typeof profile>;
 
 export const readProfiles = configSection('profiles', z.record(z.string(), profile));
 
@@ -87,7 +87,7 @@ async function addWorktree(name: string, cwd: string, env: Env): Promise<string>
   }
 }
 
-export interface ProfileLaunch {
+interface ProfileLaunch {
   agent: string;
   args: string[];
   env: Env;

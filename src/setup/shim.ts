@@ -10,7 +10,7 @@ import { readUserFile } from './user-file.ts';
 
 export const TYPED_AGENTS = Object.keys(LAUNCHERS);
 
-export type ShimFile = 'herdlens' | 'init.sh' | 'init.fish';
+type ShimFile = 'herdlens' | 'init.sh' | 'init.fish';
 
 export function shimPath(home: Home, name: ShimFile): string {
   return join(home.dataDir, 'shim', name);

@@ -10,7 +10,7 @@ export interface Choice<Value> {
   value: Value;
 }
 
-export interface Question<Value> {
+interface Question<Value> {
   title: string;
   /** Plain text above the choices. It is wrapped, and scrolls with PgUp and PgDn. */
   lines?: readonly string[];
@@ -21,7 +21,7 @@ export interface Question<Value> {
   initial?: number;
 }
 
-export interface PickerState {
+interface PickerState {
   selected: number;
   /** How many of the question's lines have scrolled off the top. */
   scrolled: number;

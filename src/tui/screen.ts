@@ -20,7 +20,7 @@ export interface View {
   tick?: { everyMs: number; run(): void };
 }
 
-export interface Screen<Result> {
+interface Screen<Result> {
   /** Only the lines that changed are painted. */
   draw(): void;
   close(result: Result): void;

@@ -1,7 +1,8 @@
-import { existsSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { eventually, watchedHerdr } from '../support/herdr/watched.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { stopHub } from '../../server/hub/client.ts';
+import { eventually, pluginMachine, watchedHerdr } from '../support/herdr/watched.ts';
 
 const sees = (pane, pattern) => eventually(() => expect(pane.terminal.screen()).toMatch(pattern));
 
@@ -17,7 +18,7 @@ test('Mission Control opens once, and its keys reach the panes', async () => {
   board.terminal.type('f');
   await sees(board, /db-migrate has no checkpoint yet/);
   board.terminal.type('r');
-  await sees(board, /nothing to relaunch/);
+  await sees(board, /nothing to relaunch: db-migrate is being recorded/);
   board.terminal.type('\r');
   await eventually(() => expect(herdr.session.focused()).toBe(pane));
 
@@ -28,6 +29,35 @@ test('Mission Control opens once, and its keys reach the panes', async () => {
 
   await herdr.invoke('capability-footprint');
   await sees(herdr.pluginPane('capability-footprint'), /footprint/i);
+});
+
+test('in Mission Control, d gives a whole link where no browser starts, and r asks and then relaunches', async () => {
+  const machine = pluginMachine();
+  appendFileSync(join(machine.home, '.bashrc'), 'export BROWSER=false\n');
+  const herdr = await watchedHerdr({ machine, terminal: 'tmux' });
+  onTestFinished(() => stopHub(herdr.home));
+  const { run } = herdr.recorded({ label: 'api' });
+  run.spend(1);
+  const typed = herdr.typed(herdr.addPane({ label: 'docs' }), { session: 'reported' });
+  herdr.setStatus(typed, 'idle');
+  await herdr.invoke('mission-control');
+  const board = herdr.pluginPane('mission-control');
+  await sees(board, /FINE\s+. api.*\n.*docs/);
+
+  board.terminal.type('\x1b[Hd');
+  const link = new RegExp(`^http://127.0.0.1:\\S+${run.id}\\S*\\s*$`, 'm');
+  await eventually(() => expect(herdr.pluginPane('message')?.terminal.screen()).toMatch(link));
+
+  board.terminal.type('jr');
+  await sees(board, /Relaunch under the recorder\?[\s\S]*docs \(claude, w1:p3\): now/);
+  board.terminal.type('\r');
+  await sees(board, /▶ docs[\s\S]*1 agent will be relaunched/);
+  const sent = () => herdr.requests.filter(({ method }) => method === 'pane.send_input').map(({ params }) => params);
+  await eventually(() => expect(sent()).toContainEqual({ pane_id: typed.id, keys: ['ctrl+c'] }));
+  herdr.setAgent(typed, { processes: [{ pid: 4_999_999, name: 'bash', argv: ['bash'] }] });
+  await eventually(() =>
+    expect(sent().map(({ text }) => text)).toContainEqual(expect.stringMatching(/--resume reported$/)),
+  );
 });
 
 test("with no session to resume, a relaunch offers Herdr's integration; a declined one does nothing", async () => {

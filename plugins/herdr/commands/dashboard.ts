@@ -1,13 +1,17 @@
 import { openDashboard } from '../../../server/hub/open.ts';
-import { HerdlensError } from '../../../server/model/error.ts';
+import type { AgentStatus } from '../../../server/model/status.ts';
 import { withStore } from '../../../server/store/settle.ts';
-import type { Plugin } from '../plugin.ts';
+import { type Plugin, showMessage } from '../plugin.ts';
 import { agentAtOrigin } from './agents.ts';
 
-/** From a pane with no agent, or one that is not linked, it opens on the overview. */
-export async function dashboardAction(plugin: Plugin): Promise<void> {
-  const agent = await withStore(plugin.home, (store) => agentAtOrigin(plugin, store));
+/** With no agent, or one that is not linked, it opens on the overview. A link gets a pane where it can be copied whole. */
+export async function showDashboard(plugin: Plugin, agent: AgentStatus | undefined): Promise<string | undefined> {
   const { url, opened } = await openDashboard({ home: plugin.home, run: agent?.runId ?? undefined, browser: true });
-  if (!opened)
-    throw new HerdlensError('no-browser', `No browser could be started here. Open this link in yours:\n${url}`);
+  if (opened) return 'Opened in your browser.';
+  await showMessage(plugin, `No browser could be started here. Open this link in yours:\n${url}`);
+  return undefined;
+}
+
+export async function dashboardAction(plugin: Plugin): Promise<void> {
+  await showDashboard(plugin, await withStore(plugin.home, (store) => agentAtOrigin(plugin, store)));
 }

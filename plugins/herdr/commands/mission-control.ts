@@ -1,5 +1,4 @@
 import { withStore } from '../../../server/store/settle.ts';
-import { showInDashboard } from '../../../src/tui/mission-control/dashboard.ts';
 import { missionControl } from '../../../src/tui/mission-control/run.ts';
 import type { Plugin } from '../plugin.ts';
 import { requireHere } from './agents.ts';
@@ -10,7 +9,7 @@ export function missionControlPane(plugin: Plugin): Promise<void> {
     missionControl(store, {
       focus: async (agent) =>
         void (await plugin.herdr.call('pane.focus', { pane_id: requireHere(plugin, agent).pane.paneId })),
-      dashboard: (agent) => showInDashboard(plugin.home, agent),
+      dashboard: async (agent) => (await import('./dashboard.ts')).showDashboard(plugin, agent),
       relaunch: async (agent) =>
         (await import('./relaunch.ts')).offerRelaunch(plugin, store, [requireHere(plugin, agent)]),
       fork: async (agent) => (await import('./fork.ts')).forkBeside(plugin, store, requireHere(plugin, agent)),

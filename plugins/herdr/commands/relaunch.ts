@@ -51,8 +51,10 @@ export async function offerRelaunch(plugin: Plugin, store: Store, agents: PaneSt
   const resumable = agents.filter(({ link }) => link === 'transcript');
   const unlinked = agents.filter(({ link }) => link === 'none');
   if (resumable.length === 0 && unlinked.length > 0) return offerIntegrations(plugin, unlinked);
-  if (resumable.length === 0)
-    throw new HerdlensError('all-recorded', 'There is nothing to relaunch: no agent here is unrecorded.');
+  if (resumable.length === 0) {
+    const why = agents.length === 1 ? `${agents[0]?.name} is being recorded` : 'no agent here is unrecorded';
+    throw new HerdlensError('all-recorded', `There is nothing to relaunch: ${why}.`);
+  }
 
   const lines = [
     ...resumable.map(

@@ -22,7 +22,7 @@ import { createSurvey } from './survey.ts';
 /** Some signals arise from nothing but time: a stall while an agent works, a cold cache while it rests. */
 const RECONSIDER_MS = { busy: 9000, resting: 29_000 };
 
-export interface Refresher {
+interface Refresher {
   refresh(snapshot: Snapshot, width: number, now: number): Promise<void>;
   /** For when the server may be a new one, which has lost the agent view. */
   forgetView(): void;

@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Chalk } from 'chalk';
 import { describe, expect, test } from 'vitest';
 import { watcherSocket } from '../../../plugins/herdr/wake.ts';
 import { homeAt } from '../../../server/config/home.ts';
 import { livePanes } from '../../../server/store/panes.ts';
 import { withStore } from '../../../server/store/settle.ts';
+import { missionControlView } from '../../../src/tui/mission-control/run.ts';
 import { isRunning } from '../../support/herdr/processes.ts';
 import { eventually, pluginMachine, watchedHerdr } from '../../support/herdr/watched.ts';
 
@@ -61,6 +63,23 @@ test('a badge goes with its agent, and the next agent in the pane does not inher
   await eventually(() => expect(pane.tokens.read()).toEqual({}));
   herdr.typed(pane);
   await herdr.shows(pane, /^\?\nnot linked$/);
+});
+
+test('a recorded program that Herdr takes for no agent has its tokens, and its row in Mission Control', async () => {
+  const herdr = await watchedHerdr();
+  const pane = herdr.addPane({ label: 'nightly' });
+  const run = herdr.liveRun(pane, { agent: 'exec' });
+  herdr.setAgent(pane, { processes: [{ pid: run.pid, name: 'python3', argv: ['python3', 'job.py'] }] });
+  run.spend(1.25);
+
+  await eventually(() => expect(Object.values(pane.tokens.read()).join('\n')).toMatch(/10%\n\$1\.25/));
+  await eventually(() => expect(herdr.stored(pane)).toBeDefined());
+  const board = missionControlView(herdr.store, {}, () => {});
+  const screen = board.render({ width: 110, height: 24, chalk: new Chalk({ level: 0 }) }).join('\n');
+  expect(screen).toMatch(/^ 1 agent [\s\S]*▶ nightly .*exec.*\$1\.25/);
+
+  run.end();
+  await eventually(() => expect(pane.tokens.read()).toEqual({}));
 });
 
 test('the watcher outlasts a slow Herdr, is replaced after SIGKILL, and ends with its Herdr', async () => {

@@ -81,6 +81,16 @@ const FAULTS = [
     ({ cwd, write }) => write(join(cwd, '.claude/settings.json'), '{"env":{"CLAUDE_CODE_USE_BEDROCK":"1"}}'),
   ],
   [
+    'codex routing',
+    'fail',
+    /provider \(amazon-bedrock\)/,
+    /herdlens import/,
+    ({ cwd, write, program }) => {
+      program('codex', 'echo codex-cli 0.150.0');
+      write(join(cwd, '.codex/config.toml'), 'model_provider = "amazon-bedrock"\n');
+    },
+  ],
+  [
     'config',
     'fail',
     /config.toml, line 1: this is not valid TOML/,
@@ -139,6 +149,15 @@ test.each(FAULTS)('%s: a %s for %s, with its fix', async (name, status, detail, 
     fix: expect.stringMatching(fix),
   });
   expect(Object.values(checks).filter((check) => check.status === 'fail' && check.name !== name)).toEqual([]);
+});
+
+test("a gateway in Codex's or Grok's settings is no bypass, as the recorder stands in for it", async () => {
+  const { cwd, write, program, examine } = healthy();
+  for (const agent of ['codex', 'grok']) program(agent, 'echo 1.0.0');
+  write(join(cwd, '.codex/config.toml'), 'openai_base_url = "http://127.0.0.1:9/v1"\n');
+  write(join(cwd, '.grok/config.toml'), '[endpoints]\nxai_api_base_url = "http://127.0.0.1:9/v1"\n');
+
+  expect(await examine()).toMatchObject({ 'codex routing': { status: 'ok' }, 'grok routing': { status: 'ok' } });
 });
 
 test('the hub is found when it runs, and so is another program on its port', async () => {
