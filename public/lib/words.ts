@@ -1,3 +1,4 @@
+import type { RunRow } from '../../server/model/api/runs.ts';
 import { formatAge } from '../../server/model/format.ts';
 
 export function folderName(path: string): string {
@@ -9,8 +10,13 @@ export function ago(at: number, now: number): string {
   return age === 'now' ? 'just now' : `${age} ago`;
 }
 
-export function runTitle({ title, id }: { title: string | null; id: string }): string {
-  return title ?? id;
+export function runTitle({ title, id, parent }: RunRow): string {
+  return title ?? (parent?.seq == null ? id : `Fork from step ${parent.seq}`);
+}
+
+/** The end of an absolute path, which is the part that tells files apart. Other text is left as it is. */
+export function pathEnd(text: string): string {
+  return text.startsWith('/') ? text.split('/').slice(-2).join('/') : text;
 }
 
 /** A share as a CSS length. */

@@ -9,6 +9,7 @@ import { cacheHit } from '../../server/model/usage.ts';
 import { seek, useKeys } from '../lib/keys.ts';
 import { here, move } from '../lib/place.ts';
 import { type Resource, useGrowingList } from '../lib/resource.ts';
+import { pathEnd } from '../lib/words.ts';
 import { OutcomeTag } from '../turn/detail.tsx';
 import { List } from '../ui/list.tsx';
 import { Money, Tag } from '../ui/parts.tsx';
@@ -33,7 +34,8 @@ function Gist({ turn: { prompt, calls, lane, outcome, error } }: { turn: TurnRow
   return (
     <span class="clip">
       <span class="name">{call.name}</span>
-      {more.length > 0 && ` +${more.length}`} <span class="dim">{call.summary}</span>
+      {more.length > 0 && ` +${more.length}`}{' '}
+      <span class="dim">{call.kind === 'shell' ? call.summary : pathEnd(call.summary)}</span>
     </span>
   );
 }

@@ -40,7 +40,7 @@ function Side({ side, run, steps }: SideProps): VNode {
         label={`Events of the ${side}`}
         steps={steps}
         origin={steps[0]?.at ?? 0}
-        selected={beside === side ? seq : undefined}
+        selected={beside === side ? (seq ?? steps[0]?.seq.toString()) : undefined}
         onSelect={(step) => move({ beside: side, seq: String(step.seq) })}
       />
     </div>

@@ -21,7 +21,6 @@ function RunTimeline({ runId }: { runId: string }): VNode {
         <>
           <div class="toolbar">
             <RunHeading run={run} />
-            <span class="push" />
             {run.children
               .filter(({ kind }) => kind === 'fork')
               .slice(-3)

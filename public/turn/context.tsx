@@ -10,7 +10,7 @@ import { Fold } from '../ui/text.tsx';
 
 const WINDOW_SOURCES: Record<ContextWindow['source'], string> = {
   declared: 'declared by a header, the model name, a setting or the transcript',
-  known: 'the known size for this agent and model',
+  known: 'known for this agent and model',
   observed: 'observed: the prompt was too large for the usual size',
   assumed: 'assumed, as nothing says what it is',
 };
@@ -79,7 +79,7 @@ export function ContextTab({ turn }: { turn: Turn }): VNode {
             {contextTokens === null ? 'An unknown part' : formatTokens(contextTokens)} of{' '}
             {window ? formatTokens(window.tokens) : 'an unknown window'}
           </b>
-          {window && <span class="dim"> The window's size is {WINDOW_SOURCES[window.source]}.</span>}
+          {window && <span class="dim"> · the size is {WINDOW_SOURCES[window.source]}.</span>}
         </p>
       </Card>
       <Card title="What fills it" aside={<span class="dim">estimated</span>}>

@@ -71,9 +71,10 @@ function Input({ detail, input }: { detail: TurnDetail; input: Message[] }): VNo
 export function Conversation({ detail, isSaved }: { detail: TurnDetail; isSaved?: boolean }): VNode {
   const { turn, previous, exchange } = detail;
   if (!exchange) return <Empty title="No text" why="Its text has been removed from the store. Its figures remain." />;
+  const hasHistory = turn.source === 'wire' && (previous !== null || (turn.messageCount ?? 0) > exchange.input.length);
   return (
     <div class="stack">
-      {turn.source === 'wire' && !isSaved && (
+      {hasHistory && !isSaved && (
         <Fold summary={<b>Earlier messages</b>}>{() => <History turn={turn} added={exchange.input.length} />}</Fold>
       )}
       <h4>

@@ -95,7 +95,6 @@ test.each([
       ),
     )
     .fill('7 pears');
-  if (process.env.SHOTS) await page.screenshot({ path: `${process.env.SHOTS}-held-${name}.png` });
   await button(page, 'Send edited').click();
 
   expect((await agent).exitCode).toBe(0);

@@ -138,11 +138,7 @@ describe('a turn', () => {
     await button(page, 'Files').click();
     await shows(turn, HOSTILE.file, '+three');
     await button(page, 'Conversation').click();
-    await rowsOf(page, 'Turns')
-      .filter({ hasText: 'pixel.png' })
-      .or(rowsOf(page, 'Turns').filter({ hasText: /Read \// }))
-      .first()
-      .click();
+    await rowsOf(page, 'Turns').filter({ hasText: 'pixel.png' }).click();
     await eventually(() => turn.locator('img').evaluate((image) => image.naturalWidth)).toBe(1);
   });
 
@@ -150,7 +146,7 @@ describe('a turn', () => {
     const [page, turn] = await openTurn(runs.codex, 'Add a note');
     await shows(turn.locator('.added'), '+patched in');
     await button(page, 'Context').click();
-    await shows(turn, "The window's size is", 'System prompt', 'Built-in tools');
+    await shows(turn, 'the size is', 'System prompt', 'Built-in tools');
     await button(page, 'Request').click();
     await shows(turn, '"type": "response.create"');
     await button(page, 'Response').click();
@@ -216,7 +212,7 @@ describe('the timeline', () => {
     const page = await world.open(runs.claude);
     await page.getByRole('link', { name: 'Timeline' }).click();
     await expectPlaybackAtTheRecordedPace(page);
-    await rowsOf(page, 'Events').filter({ hasText: 'checkpoint' }).nth(-2).click();
+    await rowsOf(page, 'Events').locator('.tag').nth(-2).click();
     await shows(page.locator('.checkpoint'), `herdlens replay ${runs.claude} --from ${runs.checkpoint.seq} --model`);
     await page.getByLabel('Filter events').fill('onerror=alert(2)');
     await button(page, 'tool').click();
@@ -237,6 +233,7 @@ describe('the timeline', () => {
 test('system prompts and tool sets are listed by agent and model, with their changes', async () => {
   const page = await world.open();
   await page.getByRole('link', { name: 'Prompts' }).click();
+  await rowsOf(page, 'Versions').filter({ hasText: 'new' }).first().click();
   await shows(region(page, 'Version').locator('.added'), 'Answer like a sailor.');
   await shows(rowsOf(page, 'Versions'), 'codex · gpt-', 'grok · grok-');
   await button(page, 'Tool sets').click();
@@ -291,8 +288,6 @@ test.each([
     await page.goto(new URL(place, page.url()).href);
     await page.evaluate(() => new Promise(requestAnimationFrame));
     await eventually(() => page.locator('.loading').count()).toBe(0);
-    if (process.env.SHOTS)
-      await page.screenshot({ path: `${process.env.SHOTS}-${width}-${places.indexOf(place)}.png` });
     const spilling = await page
       .locator('.bar, main, .page, .pane, .column, .detail, .card')
       .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.className));
