@@ -57,6 +57,10 @@ export async function send(env: Env, call: Call): Promise<Answer> {
         `${url.origin} answered with a redirect (HTTP ${status}), which no key is sent across. Name its final address, or its region.`,
       );
     }
+    // A login page or a proxy's notice must not pass for a delivery.
+    if (status < 300 && String(headers['content-type']).startsWith('text/html')) {
+      throw new HerdlensError('remote-refused', `${url.origin} answered with a web page. Check its address.`);
+    }
     const declared = call.method === 'HEAD' ? 0 : Number(headers['content-length']);
     return { status, ok: status < 300, headers, body: await readAtMost(body, declared, mostBytes, url) };
   } catch (error) {

@@ -5,6 +5,10 @@ import { asObject, asString, parseJson } from '../../../server/model/json.ts';
 import { send } from '../http.ts';
 import { refusal } from '../remote/remote.ts';
 
+/** The code of a refusal that says nothing of how other spans would fare. */
+export const BATCH_REFUSED = 'batch-refused';
+
+const ABOUT_THE_BATCH = [400, 413];
 const PATIENCE_MS = 15_000;
 
 export function tracesUrl(endpoint: string): URL {
@@ -28,8 +32,9 @@ export async function deliver(url: URL, body: Buffer, env: Env): Promise<number>
   const headers = { ...headersIn(env), 'content-type': 'application/json' };
   const answer = await send(env, { method: 'POST', url, headers, body, patienceMs: PATIENCE_MS });
   const { message, partialSuccess } = asObject(parseJson(answer.body.toString()));
+  if (ABOUT_THE_BATCH.includes(answer.status)) {
+    throw new HerdlensError(BATCH_REFUSED, refusal(url.href, answer.status, asString(message)).message);
+  }
   if (!answer.ok) throw refusal(url.href, answer.status, asString(message));
-  if (String(answer.headers['content-type']).includes('html'))
-    throw refusal(url.href, answer.status, 'a web page answered');
   return Number(asObject(partialSuccess).rejectedSpans) || 0;
 }

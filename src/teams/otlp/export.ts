@@ -1,13 +1,13 @@
 import { configPath } from '../../../server/config/config.ts';
 import type { Env } from '../../../server/config/home.ts';
-import { HerdlensError } from '../../../server/model/error.ts';
+import { codeOf, HerdlensError } from '../../../server/model/error.ts';
 import { tryLock } from '../../../server/store/lock.ts';
 import { getRun } from '../../../server/store/runs.ts';
 import { readStates, writeState } from '../../../server/store/state.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { otlpSettings } from '../settings.ts';
 import { type Batch, batchesOf, type Cursor, START } from './batches.ts';
-import { deliver, tracesUrl } from './collector.ts';
+import { BATCH_REFUSED, deliver, tracesUrl } from './collector.ts';
 import { encodeRequest } from './encode.ts';
 
 export interface OtlpOptions {
@@ -32,12 +32,12 @@ const LOCK_WAIT_MS = 20_000;
 /** A trace is somebody else's spend, and a transcript's turn may yet be replaced by its recorded twin. */
 const RECORDED = "SELECT id, revision FROM runs WHERE kind NOT IN ('transcript', 'trace') ORDER BY started_at";
 
-function* unsent(store: Store, content: boolean): Generator<[runId: string, Batch]> {
+function* unsent(store: Store, content: boolean): Generator<[runId: string, Iterable<Batch>]> {
   const cursors = readStates<Cursor>(store, CURSOR);
   for (const { id, revision } of store.all<{ id: string; revision: number }>(RECORDED)) {
     const cursor = cursors.get(id) ?? START;
     const run = cursor.revision === revision ? undefined : getRun(store, id);
-    if (run) for (const batch of batchesOf(store, run, cursor, content)) yield [id, batch];
+    if (run) yield [id, batchesOf(store, run, cursor, content)];
   }
 }
 
@@ -58,8 +58,9 @@ export async function exportSpans(store: Store, { env, dryRun = false }: OtlpOpt
   if (!lock) throw new HerdlensError('export-busy', 'Another herdlens is exporting. Try again when it has finished.');
   const url = tracesUrl(endpoint);
   const result = { endpoint: url.href, content, dryRun, spans: 0, bytes: 0, rejected: 0 };
-  try {
-    for (const [runId, { spans, cursor }] of unsent(store, content)) {
+
+  async function exportRun(runId: string, batches: Iterable<Batch>): Promise<void> {
+    for (const { spans, cursor } of batches) {
       if (spans.length > 0) {
         const body = encodeRequest(attributes, spans);
         if (!dryRun) result.rejected += await deliver(url, body, env);
@@ -68,6 +69,18 @@ export async function exportSpans(store: Store, { env, dryRun = false }: OtlpOpt
       }
       if (!dryRun) writeState(store, CURSOR + runId, cursor);
     }
+  }
+
+  try {
+    let refusal: unknown;
+    for (const [runId, batches] of unsent(store, content)) {
+      // One run that the collector cannot stomach must not hold back those after it.
+      await exportRun(runId, batches).catch((error) => {
+        if (codeOf(error) !== BATCH_REFUSED) throw error;
+        refusal ??= error;
+      });
+    }
+    if (refusal) throw refusal;
     if (!dryRun) forgetRemovedRuns(store);
     return result;
   } catch (error) {
