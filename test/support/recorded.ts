@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { execaSync } from 'execa';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { describeEvent } from '../../server/model/event.ts';
 import { decompress } from '../../server/store/compression.ts';
 import { readExchange, readRequest, readResponseOf } from '../../server/store/content.ts';
@@ -51,6 +51,7 @@ export async function echoRun(store, cwd) {
   const env = { HOME: cwd, HERDLENS_UPSTREAM_ANTHROPIC: `http://127.0.0.1:${upstream.address().port}` };
   const { runId, baseUrl, close } = await attach({ agent: 'claude', cwd, env, home: store.home });
   onTestFinished(close);
+  await vi.waitFor(() => expect(getRun(store, runId)).toBeDefined(), 20_000);
   const messages = [];
   const sent = [];
 

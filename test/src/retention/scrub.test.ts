@@ -68,7 +68,6 @@ test('it lasts through a live agent that sends the text again, and through a lat
 test("what waits in a live recorder's spool file is scrubbed too", async () => {
   const store = scratchStore();
   const live = await echoRun(store, scratchDir());
-  await vi.waitFor(() => expect(live.run()).toBeDefined(), 20_000);
   store.exec('BEGIN IMMEDIATE');
   await live.say(`my ${WORD}`);
   await vi.waitFor(() => expect(listSpools(store.home)).toHaveLength(1), 20_000);
