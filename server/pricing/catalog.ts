@@ -45,16 +45,24 @@ function feesOf(price: GenaiPrices.ModelPrice): Map<string, number> {
   );
 }
 
+export interface Entry {
+  card: PriceCard;
+  /** The model whose rates stand in for unpublished ones, which makes every cost an estimate. */
+  pricedAs: string | null;
+}
+
 /** `saved` are the providers of a downloaded catalog; without them the bundled one answers. */
-export function catalogCard(name: string, at: number, saved?: GenaiPrices.Provider[]): PriceCard | null {
+export function catalogEntry(name: string, at: number, saved?: GenaiPrices.Provider[]): Entry | null {
   const { calcPrice, findProvider } = genaiPrices();
   const maker = findProvider({ modelId: name });
   const provider = saved ? saved.find(({ id }) => id === maker?.id) : maker;
   const options = { provider, timestamp: new Date(at) };
   const found = provider && calcPrice({}, name, options);
   if (!found?.model_price.input_mtok) return null;
-  // The catalog matches by prefix, which would pass an older version's price off as a newer one's.
-  if (lineageOf(found.model.id).version < lineageOf(name).version) return null;
+  // The catalog matches by prefix, which would pass a model's price off as that of a newer version, or of a variant.
+  const [listed, asked] = [lineageOf(found.model.id), lineageOf(name)];
+  if (listed.version < asked.version) return null;
+  const isVariant = listed.line !== asked.line && calcPrice({}, `${name}-x`, options)?.model.id === found.model.id;
 
   const standard = tariffOf(found.model_price);
   const tiers = new Map<string, Tariff>();
@@ -66,5 +74,5 @@ export function catalogCard(name: string, at: number, saved?: GenaiPrices.Provid
   }
   const extras =
     maker?.id === 'anthropic' ? CLAUDE_EXTRAS : { regions: new Map(), toolFees: feesOf(found.model_price) };
-  return { ...standard, ...extras, tiers };
+  return { card: { ...standard, ...extras, tiers }, pricedAs: isVariant ? found.model.id : null };
 }

@@ -1,6 +1,5 @@
 import type { Provider } from '@pydantic/genai-prices';
-import type { PriceCard } from './card.ts';
-import { catalogCard } from './catalog.ts';
+import { catalogEntry, type Entry } from './catalog.ts';
 import { canonicalName, lineageOf } from './names.ts';
 import { type Overrides, overrideCard } from './overrides.ts';
 import { NEWEST_PRICED, TABLE, TABLE_SINCE, UNPUBLISHED } from './table.ts';
@@ -11,26 +10,22 @@ export interface PriceSources {
   downloaded: Provider[] | null;
 }
 
-export interface Listing {
-  card: PriceCard;
+export interface Listing extends Entry {
   source: 'override' | 'downloaded' | 'built-in';
-  /** The older model whose rates stand in for unpublished ones, which makes every cost an estimate. */
-  pricedAs: string | null;
 }
 
 function published(name: string, at: number, downloaded: Provider[] | null): Listing | null {
-  const own = TABLE.get(name);
-  const fresh = downloaded && catalogCard(name, at, downloaded);
-  // The catalog has no rates for Claude's fast mode.
-  if (fresh)
-    return {
-      card: { ...fresh, tiers: new Map([...(own?.tiers ?? []), ...fresh.tiers]) },
-      source: 'downloaded',
-      pricedAs: null,
-    };
+  const card = TABLE.get(name);
+  const fresh = downloaded && catalogEntry(name, at, downloaded);
+  if (fresh) {
+    // The catalog has no rates for Claude's fast mode.
+    const tiers = new Map([...(card?.tiers ?? []), ...fresh.card.tiers]);
+    return { ...fresh, card: { ...fresh.card, tiers }, source: 'downloaded' };
+  }
   if (UNPUBLISHED.has(name)) return null;
-  const card = own && at >= TABLE_SINCE ? own : (catalogCard(name, at) ?? own);
-  return card ? { card, source: 'built-in', pricedAs: null } : null;
+  const own = card && { card, pricedAs: null };
+  const entry = own && at >= TABLE_SINCE ? own : (catalogEntry(name, at) ?? own);
+  return entry ? { ...entry, source: 'built-in' } : null;
 }
 
 function estimated(name: string, at: number, downloaded: Provider[] | null): Listing | null {

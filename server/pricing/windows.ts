@@ -48,9 +48,10 @@ function claudeWindow(evidence: WindowEvidence, name: string): ContextWindow {
   const hasMillion = line.startsWith('claude') && version >= CLAUDE_MILLION_SINCE;
   const isAsked = !hasMillion && asksForMillion(evidence, line);
   const largest = hasMillion || isAsked ? MILLION : CLAUDE_STANDARD;
-  const { declaredTokens } = evidence;
+  const { declaredTokens, promptTokens } = evidence;
+  const isCapped = isKnown && (promptTokens ?? 0) <= largest;
   if (declaredTokens)
-    return { tokens: isKnown ? Math.min(declaredTokens, largest) : declaredTokens, source: 'declared' };
+    return { tokens: isCapped ? Math.min(declaredTokens, largest) : declaredTokens, source: 'declared' };
   if (isAsked) return { tokens: MILLION, source: 'declared' };
   if (!isKnown) return { tokens: largest, source: 'assumed' };
   return { tokens: hasMillion && evidence.agent === 'claude' ? CLAUDE_AUTO_COMPACT : largest, source: 'known' };

@@ -1,4 +1,5 @@
 import { type Header, headerValue, type Provider } from '../model/http.ts';
+import type { Login } from '../model/run.ts';
 
 /** One rule for where calls go. The first that fits wins. */
 export interface Route {
@@ -9,6 +10,8 @@ export interface Route {
   /** The URL that takes the prefix's place. */
   upstream: string;
   provider: Provider | null;
+  /** For an agent whose logins differ only in the base URL that they call. */
+  login?: Login;
 }
 
 export interface Destination {
@@ -22,14 +25,18 @@ function isUnder(path: string, prefix: string): boolean {
   return path.startsWith(prefix) && /^([/?]|$)/.test(path.slice(prefix.length));
 }
 
+export function findRoute(routes: readonly Route[], path: string, headers: readonly Header[]): Route | undefined {
+  return routes.find(
+    ({ prefix, when }) => isUnder(path, prefix) && (!when || headerValue(headers, when) !== undefined),
+  );
+}
+
 export function findDestination(
   routes: readonly Route[],
   path: string,
   headers: readonly Header[],
 ): Destination | undefined {
-  const route = routes.find(
-    ({ prefix, when }) => isUnder(path, prefix) && (!when || headerValue(headers, when) !== undefined),
-  );
+  const route = findRoute(routes, path, headers);
   if (!route) return undefined;
   const base = new URL(route.upstream);
   const url = new URL(base.origin + base.pathname.replace(/\/$/, '') + path.slice(route.prefix.length));

@@ -1,5 +1,5 @@
 // The recent past of one agent. Every query here is bounded, so a status costs the same on turn 10 as on turn 10,000.
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import type { EventOf } from '../model/event.ts';
 import type { Run } from '../model/run.ts';
 import type { ToolCall, ToolOutcome } from '../model/tool.ts';
@@ -94,7 +94,9 @@ function readEdits(store: Store, run: Run, afterSeq: number): Edit[] {
     run.id,
     afterSeq,
   );
-  return edits.map((edit) => ({ ...edit, path: resolve(run.cwd, edit.path) }));
+  // A worktree that the agent made for itself is not the folder in which it was started.
+  const placed = run.args.includes('--worktree') ? edits.filter(({ path }) => isAbsolute(path)) : edits;
+  return placed.map((edit) => ({ ...edit, path: resolve(run.cwd, edit.path) }));
 }
 
 /** With `followed`, it is the history of that session, whichever runs hold its turns. */

@@ -53,11 +53,15 @@ function candidates(store: Store, source: Turn['source'], seen: Sighting, mostWi
   return [free.flatMap(({ id }) => getTurn(store, id) ?? []), rows.filter(({ isById }) => isById).length <= mostWithId];
 }
 
-/** A wire turn has at most one twin. One from a trace has none: it is not spend, so it must not displace any. */
-function isFree(store: Store, wireTurnId: number): boolean {
-  const sql = `SELECT 1 FROM turns JOIN runs ON runs.id = run_id
-    WHERE turns.id = ? AND kind != 'trace' AND NOT EXISTS (SELECT 1 FROM marks WHERE turn_id = turns.id)`;
+/** A turn from a trace is not spend, so it must not displace any. */
+function isSpend(store: Store, wireTurnId: number): boolean {
+  const sql = "SELECT 1 FROM turns JOIN runs ON runs.id = run_id WHERE turns.id = ? AND kind != 'trace'";
   return store.value(sql, wireTurnId) !== undefined;
+}
+
+/** A wire turn has at most one twin. */
+function isFree(store: Store, wireTurnId: number): boolean {
+  return isSpend(store, wireTurnId) && store.value('SELECT 1 FROM marks WHERE turn_id = ?', wireTurnId) === undefined;
 }
 
 function closest(pairs: [Turn, Sighting][], isIdRare: boolean): number {
@@ -89,7 +93,7 @@ export function wasRecorded(store: Store, sessionId: string, at: number): boolea
 
 /** For the other order: the transcript was read before the recorder wrote its turn. */
 export function dropImportedTwin(store: Store, wireTurnId: number): void {
-  const wire = isFree(store, wireTurnId) && getTurn(store, wireTurnId);
+  const wire = isSpend(store, wireTurnId) && getTurn(store, wireTurnId);
   if (!wire) return;
   const during = "WHERE session_id = ? AND started_at BETWEEN ? AND ? AND +source = 'transcript'";
   const meanwhile = selectTurns(
@@ -100,7 +104,7 @@ export function dropImportedTwin(store: Store, wireTurnId: number): void {
     (wire.endedAt ?? wire.startedAt) + LAG_MS,
   );
   for (const turn of meanwhile) if (!isComparable(turn)) removeImportedTurn(store, turn);
-  if (!wire.usage) return;
+  if (!wire.usage || !isFree(store, wire.id)) return;
 
   const [turns, isIdRare] = candidates(store, 'transcript', wire, 2);
   const comparable = turns.filter(isComparable);

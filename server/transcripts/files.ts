@@ -33,8 +33,8 @@ export interface Listing {
   unreadable: Unreadable[];
 }
 
-/** Deeper than any agent nests its files, so that a loop of links ends. */
-const MAX_DEPTH = 8;
+/** No link is followed below this, so that a loop of them ends. */
+const MAX_LINK_DEPTH = 8;
 
 const folders = z.array(z.string().min(1)).default([]);
 export const transcriptSettings = configSection(
@@ -89,7 +89,10 @@ export function listTranscripts(starts: readonly Branch[]): Listing {
         const stats = statSync(path);
         if (stats.isFile()) listing.files.push(fileOf(folder, path, stats));
       });
-    } else if ((entry.isDirectory() || entry.isSymbolicLink()) && depth < MAX_DEPTH && !entry.name.endsWith('.bak')) {
+    } else if (
+      (entry.isDirectory() || (entry.isSymbolicLink() && depth < MAX_LINK_DEPTH)) &&
+      !entry.name.endsWith('.bak')
+    ) {
       visit({ folder, dir: path, depth: depth + 1 });
     }
   }
@@ -105,13 +108,4 @@ export function listTranscripts(starts: readonly Branch[]): Listing {
   for (const start of starts) visit(start);
   listing.files.sort(inOrderOfWriting);
   return listing;
-}
-
-/** A session's own transcript, in whichever account has it. Where several do, the one written last. */
-export function findTranscript(folders: readonly AgentFolder[], sessionId: string): TranscriptFile | undefined {
-  return listTranscripts(folders.flatMap(rootsOf))
-    .files.filter(
-      ({ folder, path }) => !path.includes('/subagents/') && FORMATS[folder.agent].sessionOf(path) === sessionId,
-    )
-    .sort((left, right) => right.modifiedAt - left.modifiedAt)[0];
 }

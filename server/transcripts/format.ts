@@ -30,6 +30,8 @@ export interface FoundTurn extends Origin, Facts, Exchange {
   kind: 'turn';
   /** Two sightings that share any mark are one turn. */
   marks: string[];
+  /** A mark too loose to tell calls apart, which only a sighting that is known to be a copy looks for. */
+  markForCopies?: string;
   /** When the answer began: no transcript says when the request left. */
   at: number;
   endedAt: number;
@@ -75,6 +77,8 @@ export interface Reader {
 
 export interface Reading<Memory = object> {
   path: string;
+  /** The config folder that holds it. */
+  configDir: string;
   /** The file's own time, for lines that have none. */
   modifiedAt: number;
   from: Bookmark<Partial<Memory>>;

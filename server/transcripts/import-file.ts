@@ -68,7 +68,7 @@ async function readFile(
     if (skipped.at(-1)?.line !== line) skipped.push({ path, line, reason });
   }
 
-  const reader = format.open({ path, modifiedAt, from, emit });
+  const reader = format.open({ path, configDir: folder.dir, modifiedAt, from, emit });
 
   /** What was found and how far we got are one commit, so an import can be killed at any moment. */
   function commit(upTo: Position, revisitAt: number | null): void {

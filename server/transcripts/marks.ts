@@ -9,13 +9,18 @@ export function hashMark(mark: string): number {
   return Number.parseInt(hash('sha256', mark).slice(0, 13), 16);
 }
 
-/** The turn that any of the marks points to, which may since have been removed. */
+/**
+ * The turn that any of the marks points to, which may since have been removed. A recorded turn that was matched while
+ * open, and then ended with no usage, does not count: only the transcript knows what it cost.
+ */
 export function markedTurn(store: Store, hashes: readonly number[]): number | undefined {
-  return store.value<number>(`SELECT turn_id FROM marks WHERE hash IN (${hashes.map(() => '?')})`, ...hashes);
+  const sql = `SELECT turn_id FROM marks WHERE hash IN (${hashes.map(() => '?')}) AND NOT EXISTS
+    (SELECT 1 FROM turns WHERE id = turn_id AND source = 'wire' AND outcome != 'open' AND input IS NULL)`;
+  return store.value<number>(sql, ...hashes);
 }
 
 export function putMarks(store: Store, hashes: readonly number[], turnId: number): void {
-  for (const each of hashes) store.run('INSERT OR IGNORE INTO marks VALUES (?, ?)', each, turnId);
+  for (const each of hashes) store.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', each, turnId);
 }
 
 export function removeMark(store: Store, mark: number): void {

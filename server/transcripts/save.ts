@@ -31,11 +31,11 @@ export interface Importer extends Tools {
 /** Runs inside a transaction. The slow work that precedes it does not, so that recorders are not kept waiting. */
 export type Write = () => void;
 
-/** More of a response has been written since it was last read. */
+/** More of a response has been written since it was last read, or since a fork copied it. */
 function hasGrown(store: Store, stored: Turn | undefined, found: FoundTurn): stored is Turn {
-  if (stored?.source !== 'transcript' || !stored.hasContent || stored.sessionId !== found.sessionId) return false;
+  if (stored?.source !== 'transcript' || !stored.hasContent) return false;
   const added = (found.usage?.output ?? -1) - (stored.usage?.output ?? -1);
-  if (added !== 0) return added > 0;
+  if (added !== 0 || stored.sessionId !== found.sessionId) return added > 0;
   const addedBlocks = found.reply.length - (readExchange(store, stored)?.reply.length ?? 0);
   return (
     addedBlocks > 0 ||
@@ -65,11 +65,13 @@ function prepareTurn(importer: Importer, folder: AgentFolder, found: FoundTurn):
   const hashes = found.marks.map(hashMark);
   const known = markedTurn(store, hashes);
   if (known !== undefined && !hasGrown(store, getTurn(store, known), found)) return undefined;
+  const forCopies = found.markForCopies === undefined ? [] : [hashMark(found.markForCopies)];
   const changes = turnChanges(importer, folder.agent, Number(hashes[0]).toString(36), found);
   return () => {
     const turnId = markedTurn(store, hashes);
     if (isBuried(store, 'session', found.sessionId)) return;
-    if (turnId === undefined) return putMarks(store, hashes, addTurn(importer, folder, found, changes));
+    if (turnId === undefined)
+      return putMarks(store, [...hashes, ...forCopies], addTurn(importer, folder, found, changes));
     const stored = getTurn(store, turnId);
     if (!hasGrown(store, stored, found)) return;
     const key = store.value<string>('SELECT key FROM turns WHERE id = ?', turnId) ?? '';

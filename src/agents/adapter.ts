@@ -24,8 +24,8 @@ export interface Routing {
   routes: Route[];
   /** What the agent's own settings add to its environment, such as a proxy that the recorder must use too. */
   settingsEnv?: Env;
-  /** The folder that the agent will work in, where a flag of its own changes that. */
-  workDir?: string;
+  /** The folder that the agent will work in, where a flag of its own changes that. Null if only the agent will know it. */
+  workDir?: string | null;
   account?: string;
   declaredWindow?: number;
   /** Why this set-up will bypass the recorder, and the remedy. The agent still starts. */

@@ -1,3 +1,4 @@
+import type { Env } from '../../server/config/home.ts';
 import type { Adapter } from './adapter.ts';
 
 /** The agents that have a command of their own, as in `herdlens claude`. */
@@ -11,4 +12,8 @@ export type LauncherName = keyof typeof LAUNCHERS;
 
 export function isLauncher(name: string): name is LauncherName {
   return Object.hasOwn(LAUNCHERS, name);
+}
+
+export function isTurnedOff(env: Env): boolean {
+  return /^(1|true|yes)$/i.test(env.HERDLENS_OFF ?? '');
 }

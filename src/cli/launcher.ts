@@ -3,7 +3,7 @@ import { writeSync } from 'node:fs';
 import { type Env, findHome } from '../../server/config/home.ts';
 import { codeOf, messageOf } from '../../server/model/error.ts';
 import type { Adapter } from '../agents/adapter.ts';
-import { LAUNCHERS, type LauncherName } from '../agents/launchers.ts';
+import { isTurnedOff, LAUNCHERS, type LauncherName } from '../agents/launchers.ts';
 import { launch } from '../runs/launch/launch.ts';
 import { type LaunchRequest, planLaunch } from '../runs/launch/plan.ts';
 import { type Exit, exitLike, runAgent } from '../runs/launch/run-agent.ts';
@@ -29,7 +29,7 @@ async function isAlreadyRecorded(request: LaunchRequest): Promise<boolean> {
 
 async function start(adapter: Adapter, name: string, args: string[], env: Env): Promise<Exit> {
   const request = { adapter, args, env, cwd: process.cwd(), home: findHome(env) };
-  const isOff = /^(1|true|yes)$/i.test(env.HERDLENS_OFF ?? '') || adapter.callsNoModel?.(args);
+  const isOff = isTurnedOff(env) || adapter.callsNoModel?.(args);
   if (isOff || (await isAlreadyRecorded(request))) return runAgent({ ...request, program: name }, { standsIn: true });
   const launched = await launch({ ...request, standsIn: true });
   for (const notice of launched.notices) tell(notice);

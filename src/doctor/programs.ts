@@ -1,10 +1,8 @@
 // The programs that herdlens runs, and whether an agent that it launched would really go through the recorder.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Env } from '../../server/config/home.ts';
 import { oneLine } from '../../server/model/format.ts';
+import { isLauncher, isTurnedOff } from '../agents/launchers.ts';
 import { type FoundAgent, findAgents, findProgram } from '../setup/agents.ts';
 import { type Check, causeAndRemedy, check, type Finding, fail, ok, warn } from './check.ts';
 import type { Patient } from './patient.ts';
@@ -42,15 +40,13 @@ async function checkAgent({ path, isDeclared, howToInstall }: FoundAgent, env: E
   return ok(isDeclared ? path : `${await versionOf(path, env)} at ${path}`);
 }
 
-async function checkRouting({ adapter }: FoundAgent, { env, cwd }: Patient): Promise<Finding> {
-  const scratchDir = mkdtempSync(join(tmpdir(), 'herdlens-'));
-  try {
-    const { bypass } = await adapter.route({ baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir });
-    if (!bypass) return ok('no setting bypasses the recorder');
+async function checkRouting({ adapter }: FoundAgent, { home, env, cwd }: Patient): Promise<Finding> {
+  const { bypass } = await adapter.route({ baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir: home.dataDir });
+  if (bypass)
     return fail(...causeAndRemedy(bypass, 'Change that setting, or count its sessions with `herdlens import`.'));
-  } finally {
-    rmSync(scratchDir, { recursive: true });
-  }
+  if (isLauncher(adapter.name) && isTurnedOff(env))
+    return warn('HERDLENS_OFF is set, so no launch is recorded.', 'Unset it, or take it out of your rc file.');
+  return ok('no setting bypasses the recorder');
 }
 
 function checkAny(agents: FoundAgent[]): Finding {

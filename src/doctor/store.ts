@@ -68,6 +68,6 @@ export function checkPrices(store: Store): Finding {
   if (unpricedModels.length === 0) return ok('every model in use has a price');
   return warn(
     `No price is known for ${unpricedModels.join(', ')}, so totals are lower bounds.`,
-    `Run \`herdlens prices update\`, or add rates under [prices] in ${configPath(store.home)}.`,
+    `Run \`herdlens prices update\`, or add rates under [prices] in ${configPath(store.home)}, then \`herdlens prices reprice\`.`,
   );
 }

@@ -136,7 +136,8 @@ test('a Grok login is recorded', async () => {
   await user.run(argv, { env });
 
   expect(provider.requests.findLast(({ kind }) => kind === 'main').path).toBe('/login/v1/responses');
-  expect(inLane((await recorded()).turns, 'main')).toHaveLength(3);
+  const { run, turns } = await recorded();
+  expect([run.login, inLane(turns, 'main').length]).toEqual(['subscription', 3]);
 });
 
 async function interactive(agent, options = {}) {

@@ -40,12 +40,12 @@ function describeEnd({ spec, prices }: Desk, turn: OpenTurn, ending: Ending & { 
   const { response, phases } = turn;
   const { usage, billing, contextTokens } = reply;
   const outcome = outcomeOf(ending, response.status, reply);
-  const model = reply.model ?? turn.model;
   const price = (name: string | null): TurnEnd['cost'] =>
     usage ? prices.cost({ model: name, usage, billing, at: turn.at }) : { confidence: 'unknown' };
-  // A gateway may answer under a name of its own.
-  const asAnswered = price(model);
-  const cost = asAnswered.confidence === 'unknown' ? price(turn.model) : asAnswered;
+  // A gateway may answer under a name of its own. The turn keeps the name that prices it, so that it can be repriced.
+  const names = [reply.model ?? turn.model, turn.model];
+  const model = names.find((name) => price(name).confidence !== 'unknown') ?? reply.model ?? turn.model;
+  const cost = price(model);
   const window = windowOf({
     agent: spec.run.agent,
     model: turn.model ?? model,

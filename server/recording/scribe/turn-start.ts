@@ -2,6 +2,7 @@ import { withoutHeaders } from '../../model/http.ts';
 import { asString } from '../../model/json.ts';
 import type { Lane, Phase } from '../../model/turn.ts';
 import { BODY_FRAMING } from '../../proxy/headers.ts';
+import { findRoute } from '../../proxy/routes.ts';
 import { stripUrlSecrets } from '../../redact/redactor.ts';
 import type { InputDigest } from '../../store/change.ts';
 import type { RequestHead } from '../../store/content.ts';
@@ -49,12 +50,13 @@ export function startTurn(desk: Desk, request: SeenRequest, dialect: Dialect): O
   };
   const packed = read?.packed ?? (body && { frame: packer.pack(body, 'json').piece });
 
-  const { lane, login, sessionId } = identify(
+  const { lane, sessionId, ...sender } = identify(
     withBlankCredentials(headers),
     read?.frame ?? {},
     read?.prompt ?? dialect.readPrompt({}),
   );
   if (lane.kind === 'main') soFar.sessionId = sessionId ?? soFar.sessionId;
+  const login = sender.login ?? findRoute(desk.spec.routes, path, headers)?.login;
   if (login && login !== soFar.login) desk.write({ op: 'run-fields', fields: { login } });
   soFar.login = login ?? soFar.login;
 

@@ -58,10 +58,10 @@ export function continues({ first, isUnfinished }: Progress, line: JsonObject, i
   return isSamePrompt && first.id !== undefined && (first.request !== undefined || isCall);
 }
 
-/** A copy made by a resume or a fork keeps the line's uuid, or else the response's ids. */
+/** A copy made by a resume or a fork keeps or names the line's uuid, or else the response's ids. */
 export function marksOf(line: JsonObject, { id, request, promptTokens }: Opening): string[] {
   const time = asString(line.timestamp);
-  const uuid = asString(line.uuid);
+  const uuid = asString(asObject(line.forkedFrom).messageUuid ?? line.uuid);
   const byIds = markOf('claude', id, (promptTokens > 0 && request) || time, promptTokens, id === undefined && uuid);
   return uuid ? [markOf('claude', uuid, id ?? time, promptTokens), byIds] : [byIds];
 }

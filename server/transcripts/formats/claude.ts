@@ -1,4 +1,5 @@
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
+import { autoCompactWindow } from '../../config/auto-compact.ts';
 import type { Message } from '../../model/conversation.ts';
 import type { EventData } from '../../model/event.ts';
 import { asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
@@ -51,7 +52,13 @@ function sessionOf(path: string): string {
   return basename(path.replace(/\/subagents\/.*/, ''), '.jsonl');
 }
 
-function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
+/** No transcript says what the setting was, so it is taken to have been what it is now. */
+function windowSetIn(configDir: string, cwd: string): number | undefined {
+  const projects = ['settings.json', 'settings.local.json'].map((name) => join(cwd, '.claude', name));
+  return autoCompactWindow([join(configDir, 'settings.json'), ...(cwd ? projects : [])].map(sidecar));
+}
+
+function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Reader {
   const memory: Memory = { sessionId: sessionOf(path), cwd: '', at: modifiedAt, prompts: [], ...from.memory };
   const agentType = asString(sidecar(path.replace(/\.jsonl.*$/, '.meta.json')).agentType);
   // Both are by lane, because older versions wrote subagents into their parent's file.
@@ -60,11 +67,15 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
   let bookmark: Bookmark = from;
   let inputStart: Bookmark | undefined;
   let lastInput: JsonObject = {};
+  let settings: { window: number | undefined } | undefined;
 
   function closeAnswers(lane: string | null): void {
     for (const [id, { turn }] of answers) {
       if (lane !== null && id !== lane) continue;
-      emit(turn);
+      settings ??= { window: windowSetIn(configDir, memory.cwd) };
+      // A larger prompt shows that the setting is newer than the turn.
+      const isWithin = (turn.contextTokens ?? 0) <= (settings.window ?? 0);
+      emit(isWithin && id === null ? { ...turn, declaredTokens: settings.window } : turn);
       answers.delete(id);
     }
   }

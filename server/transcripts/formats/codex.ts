@@ -39,11 +39,17 @@ interface Memory extends Tally {
   window?: number;
 }
 
-/** A replay is written in one go, so the first pause ends it. */
+/** A replay is written in one go, so the first pause ends it, if no turn's id has. */
 const REPLAY_PAUSE_MS = 1000;
 
 function sessionOf(path: string): string {
   return basename(path).replace(/^rollout-[\d-]+T\d\d-\d\d-\d\d-|\.jsonl.*/g, '');
+}
+
+/** Codex's ids are version 7 UUIDs, which open with the time at which they were made. */
+function timeIn(id = ''): number | undefined {
+  const [, high, low] = /^([\da-f]{8})-([\da-f]{4})-7/.exec(id) ?? [];
+  return high === undefined ? undefined : Number.parseInt(high + low, 16);
 }
 
 function placeOf(meta: JsonObject, threadId: string): Pick<Memory, 'sessionId' | 'lane'> {
@@ -88,12 +94,20 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
   function endCall(call: Counts | undefined, total: Counts | undefined, responseId: string | null): void {
     const usage = call && usageOf(call);
     if (!usage) return;
-    const marks = [
-      markOf('codex', memory.family ?? memory.sessionId, memory.turnId, responseId, call, total ?? memory.at),
-    ];
+    // Forks of one parent can make equal calls, which only the turn's id tells apart. A replay may have lost that id.
+    const markForCopies = markOf('codex', memory.family ?? memory.sessionId, responseId, call, total ?? memory.at);
+    const marks = [markOf(markForCopies, memory.turnId), ...(memory.replaying ? [markForCopies] : [])];
     const stopReason = answer?.reply.some((block) => block.type === 'tool-call') ? 'tool_use' : 'end_turn';
     const billing = readBilling({ service_tier: memory.tier });
-    held = takeTurn({ marks, responseId, usage, billing, stopReason, contextTokens: promptTokens(usage) });
+    held = takeTurn({
+      marks,
+      markForCopies,
+      responseId,
+      usage,
+      billing,
+      stopReason,
+      contextTokens: promptTokens(usage),
+    });
   }
 
   function note(event: EventData): void {
@@ -122,9 +136,16 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
     for (const block of message.blocks) answer.reply.push(boundedBlock(block));
   }
 
+  /** A replayed turn keeps its id, and with it its real time. One that is newer than the fork is the fork's own. */
+  function enterTurn(turnId: string): void {
+    memory.turnId = turnId;
+    const [at, forkedAt] = [turnId, memory.threadId].map(timeIn);
+    if (memory.replaying && at && forkedAt) memory.replaying = at < forkedAt ? { ...memory.replaying, at } : undefined;
+  }
+
   function readSettings({ model, service_tier, turn_id }: JsonObject): void {
     memory.model = asString(model) ?? memory.model;
-    memory.turnId = asString(turn_id) ?? memory.turnId;
+    if (typeof turn_id === 'string') enterTurn(turn_id);
     if (service_tier !== undefined) memory.tier = asString(service_tier);
   }
 

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { accountOf } from '../../../server/config/accounts.ts';
+import { autoCompactWindow } from '../../../server/config/auto-compact.ts';
 import type { Env } from '../../../server/config/home.ts';
 import { asObject, type JsonObject } from '../../../server/model/json.ts';
 import type { Adapter, Invocation, Routing } from '../adapter.ts';
@@ -8,6 +9,7 @@ import { flagValue, hasFlag, takeFlag } from '../flags.ts';
 import { proxyExemption } from '../network.ts';
 import { isHttpUrl, originRoute, VENDOR_ORIGINS } from '../upstreams.ts';
 import { claudeConfigDir, envOf, readSettings, type Settings } from './settings.ts';
+import { inWorktree } from './worktree.ts';
 
 const NO_MODEL =
   `accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp plugin plugins purge
@@ -48,13 +50,6 @@ function withSettings({ args, scratchDir }: Invocation, given: JsonObject, env: 
   return { args: ['--settings', path, ...rest], setUp };
 }
 
-/** Written as `500k`, `1m`, `500000`, or `500` for thousands. */
-function tokensIn(setting: unknown): number | undefined {
-  const [, digits, unit = ''] = /^([\d.]+)([km]?)$/i.exec(String(setting)) ?? [];
-  const scale = { k: 1e3, m: 1e6 }[unit.toLowerCase()] ?? (Number(digits) <= 1000 ? 1e3 : 1);
-  return Number(digits) * scale || undefined;
-}
-
 export const claude: Adapter = {
   name: 'claude',
   title: 'Claude Code',
@@ -81,15 +76,17 @@ export const claude: Adapter = {
       ([name]) => !env[name],
     );
     const added = { ANTHROPIC_BASE_URL: baseUrl, ...Object.fromEntries(defaults), ...proxyExemption(env) };
-    const compactWindow = layers.findLast((layer) => layer?.autoCompactWindow)?.autoCompactWindow;
+    const place = inWorktree(args, invocation.cwd);
     return {
-      ...withSettings(invocation, settings.flag ?? {}, added),
+      ...place,
+      ...withSettings({ ...invocation, ...place }, settings.flag ?? {}, added),
       env: added,
       routes: [originRoute('anthropic', invocation.env, usual)],
       settingsEnv,
       account,
-      declaredWindow: tokensIn(
-        env.CLAUDE_CODE_AUTO_COMPACT_WINDOW ?? flagValue(args, '--autocompact') ?? compactWindow,
+      declaredWindow: autoCompactWindow(
+        layers,
+        env.CLAUDE_CODE_AUTO_COMPACT_WINDOW ?? flagValue(args, '--autocompact'),
       ),
     };
   },

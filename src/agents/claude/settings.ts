@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Env, userHome } from '../../../server/config/home.ts';
 import { asObject, isObject, type JsonObject, parseJson } from '../../../server/model/json.ts';
@@ -31,10 +31,16 @@ export function readJson(path: string): unknown {
   }
 }
 
+function dropInsIn(dir: string): string[] {
+  try {
+    return readdirSync(dir).flatMap((name) => (name.endsWith('.json') ? join(dir, name) : []));
+  } catch {
+    return [];
+  }
+}
+
 function managedFiles(): string[] {
-  const dropIns = join(MANAGED_DIR, 'managed-settings.d');
-  const names = existsSync(dropIns) ? readdirSync(dropIns).filter((name) => name.endsWith('.json')) : [];
-  return [join(MANAGED_DIR, 'managed-settings.json'), ...names.sort().map((name) => join(dropIns, name))];
+  return [join(MANAGED_DIR, 'managed-settings.json'), ...dropInsIn(join(MANAGED_DIR, 'managed-settings.d')).sort()];
 }
 
 export function readSettings({ args, env, cwd }: Pick<Invocation, 'args' | 'env' | 'cwd'>): Settings {

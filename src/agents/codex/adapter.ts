@@ -70,7 +70,8 @@ export const codex: Adapter = {
     const provider = hasFlag(args, '--oss') ? 'oss' : (setting('model_provider') ?? 'openai');
     const key = provider === 'openai' ? 'openai_base_url' : `model_providers.${provider}.base_url`;
     const usual = asString(setting(key));
-    const place = { env: {}, account: accountOf('codex', codexHome(env)), workDir: flagValue(args, '-C', '--cd') };
+    const workDir = hasFlag(args, '--worktree') ? null : flagValue(args, '-C', '--cd');
+    const place = { env: {}, account: accountOf('codex', codexHome(env)), workDir };
     const isRoutable = usual ? isHttpUrl(usual) : provider === 'openai' || setting(`model_providers.${provider}.name`);
     if (!isRoutable || hasFlag(args, '--remote', '--cloud')) {
       const bypass = `Codex calls its model from elsewhere, or through a provider (${provider}) with no base URL that herdlens can stand in for.`;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { accountOf } from '../../../server/config/accounts.ts';
 import { type Env, userHome } from '../../../server/config/home.ts';
 import { asObject, asString, type JsonObject } from '../../../server/model/json.ts';
+import type { Login } from '../../../server/model/run.ts';
 import type { Adapter } from '../adapter.ts';
 import { flagValue, hasFlag } from '../flags.ts';
 import { readAgentToml } from '../toml-settings.ts';
@@ -13,6 +14,13 @@ const NO_MODEL =
   models plugin sessions setup trace update usage v version worktree wrap`.split(/\s+/);
 
 const LOGIN_BACKEND = 'https://cli-chat-proxy.grok.com/v1';
+
+/** A base URL gets a prefix of its own, so that the path says which upstream is meant, and which login. */
+interface Base {
+  prefix: string;
+  usual: string | undefined;
+  login?: Login;
+}
 
 function grokHome(env: Env): string {
   return env.GROK_HOME || join(userHome(env), '.grok');
@@ -39,21 +47,23 @@ export const grok: Adapter = {
   callsNoModel: (args) => hasFlag(args, '-h', '--help', '-v', '--version') || NO_MODEL.includes(args[0] ?? ''),
   route({ baseUrl, args, env, scratchDir }) {
     const home = grokHome(env);
-    // Each base URL gets a prefix of its own, so that the path says which upstream is meant.
-    const variables = [
-      { name: 'GROK_XAI_API_BASE_URL', prefix: '/v1', usual: env.GROK_XAI_API_BASE_URL },
+    const variables: (Base & { name: string })[] = [
+      { name: 'GROK_XAI_API_BASE_URL', prefix: '/v1', usual: env.GROK_XAI_API_BASE_URL, login: 'api-key' },
       {
         name: 'GROK_CLI_CHAT_PROXY_BASE_URL',
         prefix: '/login/v1',
         usual: env.GROK_CLI_CHAT_PROXY_BASE_URL || LOGIN_BACKEND,
+        login: 'subscription',
       },
       ...(env.GROK_MODELS_BASE_URL
         ? [{ name: 'GROK_MODELS_BASE_URL', prefix: '/models/v1', usual: env.GROK_MODELS_BASE_URL }]
         : []),
     ];
-    const configured = baseUrlsIn(readAgentToml(join(home, 'config.toml'))).map((usual, index) => ({
+    const config = readAgentToml(join(home, 'config.toml'));
+    const configured = baseUrlsIn(config).map((usual, index): Base & { usual: string } => ({
       prefix: `/config-${index}/v1`,
       usual,
+      login: usual === asObject(config.endpoints).cli_chat_proxy_base_url ? 'subscription' : undefined,
     }));
     const swaps = configured.map(({ prefix, usual }): Swap => [usual, baseUrl + prefix]);
     const shadow = join(scratchDir, 'grok');
@@ -64,9 +74,12 @@ export const grok: Adapter = {
         // A login's refreshed token must reach the real file at once: other sessions share it.
         ...(swaps.length > 0 && { GROK_HOME: shadow, GROK_AUTH_PATH: env.GROK_AUTH_PATH || join(home, 'auth.json') }),
       },
-      routes: [...variables, ...configured].map(({ prefix, usual }) => versionedRoute('xai', env, usual, prefix)),
+      routes: [...variables, ...configured].map(({ prefix, usual, login }) => ({
+        ...versionedRoute('xai', env, usual, prefix),
+        login,
+      })),
       account: accountOf('grok', home),
-      workDir: flagValue(args, '--cwd'),
+      workDir: hasFlag(args, '-w', '--worktree') ? null : flagValue(args, '--cwd'),
       setUp: swaps.length > 0 ? () => shadowHome(home, shadow, swaps) : undefined,
     };
   },

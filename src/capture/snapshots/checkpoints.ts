@@ -54,7 +54,7 @@ export function whyNoSnapshots(store: Store, run: Run): string {
   }
   const note = events.find((event) => event.kind === 'note' && event.rule === 'snapshots-off');
   if (note?.kind === 'note') return note.text;
-  return 'Only runs that herdlens launches without --no-fs have them, from the end of their first turn.';
+  return 'Only runs that herdlens launches without --no-fs have them, from the end of their first turn, and none in a worktree that Codex or Grok makes.';
 }
 
 export function requireFiles(store: Store, run: Run): RunFiles {

@@ -95,7 +95,7 @@ export async function planLaunch(request: LaunchRequest, origin: string): Promis
       routing.bypass ??
       routing.ifEmpty ??
       'No model call reached the recorder. If the agent made one, `herdlens doctor` shows what bypasses it.',
-    snapshots: snapshots ? { alsoCapture: routing.alsoCapture ?? [] } : null,
+    snapshots: snapshots && routing.workDir !== null ? { alsoCapture: routing.alsoCapture ?? [] } : null,
   };
   return { ...plan, spec };
 }

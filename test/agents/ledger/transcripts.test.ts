@@ -2,7 +2,6 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { search } from '../../../server/search/search.ts';
 import { selectRuns } from '../../../server/store/runs.ts';
-import { agentFolders, findTranscript } from '../../../server/transcripts/files.ts';
 import { followTranscripts } from '../../../server/transcripts/follow.ts';
 import { agentEnv } from '../../support/agent-env.ts';
 import { scratchUser } from '../../support/cli.ts';
@@ -63,7 +62,6 @@ test.each([
   expect(imported.at(-1).window.tokens).toBe(recorded.at(-1).window.tokens);
   expect(search(alone.store, { text: 'boom' }).hits).toMatchObject([{ half: 'input' }]);
   expect(alone.store.value("SELECT result_exit_code FROM tool_calls WHERE result_status = 'failed'")).toBe(3);
-  expect(findTranscript(agentFolders(user.home, alone.env), recorded[0].sessionId)?.folder.agent).toBe(agent);
 });
 
 test.each([

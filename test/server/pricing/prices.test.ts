@@ -76,6 +76,11 @@ test('a new version is estimated as the newest priced one of its line', () => {
   expect(cost('grok-5', { usage: { input: 1000 } })).toEqual(estimated(0.002));
 });
 
+test("a known name with an unknown ending is an estimate, unlike the catalog's own aliases", () => {
+  expect(cost('claude-haiku-4-5-turbo')).toEqual(estimated(0.0066));
+  expect(cost('gpt-5.1-codex-max', { usage: { input: 1000 } })).toEqual(exact(0.00125));
+});
+
 test.each(['claude-larkspur-9-20990101', 'my-model', 'constructor', '', null])('%j has no price, not $0', (model) => {
   expect(cost(model)).toEqual({ confidence: 'unknown' });
 });

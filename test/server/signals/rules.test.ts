@@ -232,6 +232,7 @@ test('conflict: two live agents on one file, but not in another worktree, nor by
   const worktree = await startScene({ home: scene.home, cwd: '/srv/shop-2', project: '/srv/shop-2' });
   await scene.turn(edit('/srv/shop/src/db.ts'));
   await worktree.turn(edit('src/db.ts'));
+  await (await startScene({ home: scene.home, args: ['--worktree'] })).turn(edit('src/db.ts'));
   await other.turns(edit('src/db.ts', { error: 'No such text.' }), edit('src/api.ts'));
   expect(scene.signals()).toEqual([]);
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { runOfSession, selectRuns } from '../../../server/store/runs.ts';
+import { interruptOpenTurns } from '../../../server/store/write/run.ts';
 import { seedRun } from '../../support/seed.ts';
 import { claudeSession, LONG_AGO, transcriptHome } from '../../support/transcripts.ts';
 
@@ -99,4 +100,18 @@ test('a call whose usage the recorder missed is counted from the transcript', as
   home.record();
   await home.import();
   expect(home.totals().turns).toBe(3);
+});
+
+test('so is one that was matched while it streamed, and whose recorder then died', async () => {
+  const [home, s] = [transcriptHome(), claudeSession()];
+  const run = seedRun(home.store, { startedAt: LONG_AGO });
+  run.turn({ sessionId: s.sessionId, open: true });
+  home.write(s.path, [s.user('Hi'), s.answer('Hel')]);
+  await home.import();
+  interruptOpenTurns(home.store, run.id);
+
+  home.append(s.path, [s.user('Again'), s.answer('Hello')]);
+  await home.import();
+
+  expect(home.totals().turns).toBe(2);
 });

@@ -100,6 +100,15 @@ test('a copy with new uuids and times is known by its ids', async () => {
   expect(await home.import()).toMatchObject({ runs: 0, turns: 0 });
 });
 
+test('a copy that was made while the response streamed gets its final count from the original', async () => {
+  const [s, fork] = [claudeSession(), claudeSession()];
+  const lines = s.answer([bash('t1', 'ls'), bash('t2', 'pwd')]);
+  const home = await imported(fork, [{ ...lines[0], sessionId: fork.sessionId }]);
+  home.write(s.path, lines);
+  await home.import();
+  expect(home.totals()).toMatchObject({ turns: 1, output: 100 });
+});
+
 test("a tool's result between the lines of one response does not split it", async () => {
   const s = claudeSession();
   const prompt = s.user('Go');
@@ -195,4 +204,16 @@ test('secrets are replaced in text, titles and errors', async () => {
   expect(JSON.stringify([exchanges(), readEvents(store, runId), getRun(store, runId)])).not.toContain(secret);
   expect(Object.values(redactionCounts(store, runId))).toEqual([3]);
   expect(store.value('SELECT count(*) FROM vault')).toBe(0);
+});
+
+test.each([
+  ['no setting', {}, [200_000, 200_000]],
+  ["the user's setting, where the prompt fits in it", { autoCompactWindow: 120_000 }, [200_000, 120_000]],
+  ['a variable in the settings', { env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '160000' } }, [160_000, 160_000]],
+])('the window follows %s', async (_, settings, windows) => {
+  const [s, home] = [claudeSession(), transcriptHome()];
+  home.write('.claude/settings.json', JSON.stringify(settings));
+  home.write(s.path, [s.answer('Long', { input: 150_000 }), s.answer('Short', { input: 60_000 })]);
+  await home.import();
+  expect(home.turns().map(({ window }) => window.tokens)).toEqual(windows);
 });

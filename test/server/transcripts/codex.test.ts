@@ -106,3 +106,36 @@ test('subagents, compactions, errors and the priority tier come along', async ()
   ]);
   expect(readEvents(home.store, home.turns()[0].runId, { kinds: ['compaction'] })).toHaveLength(1);
 });
+
+test("a fork's replayed turns keep their own days, and its first own turn may follow them at once", async () => {
+  const idAt = (day) => {
+    const time = (LONG_AGO + day * 86_400_000).toString(16).padStart(12, '0');
+    return `${time.slice(0, 8)}-${time.slice(8)}-7000-8000-000000000000`;
+  };
+  const [parent, fork] = [codexThread(idAt(0)), codexThread(idAt(2))];
+  const turn = (day) => [fork.line('turn_context', { turn_id: idAt(day) }), fork.usage(1000, 10).event];
+  const lines = [fork.opening({ forked_from_id: parent.id }), parent.opening(), turn(0.1), turn(1), turn(2.1)];
+  const atOnce = lines.flat().map((line) => ({ ...line, timestamp: '2026-09-10T09:00:00Z' }));
+
+  const { turns } = await imported(fork, atOnce);
+
+  expect(turns().map(({ sessionId, startedAt }) => [sessionId, new Date(startedAt).getUTCDate()])).toEqual([
+    [parent.id, 8],
+    [parent.id, 9],
+    [fork.id, 10],
+  ]);
+});
+
+test('a replay without the ids of its turns adds nothing, while equal calls of two forks both count', async () => {
+  const parent = codexThread();
+  const [opening, { event }] = [parent.opening(), parent.usage(1000, 10)];
+  const home = await imported(parent, [opening, parent.line('turn_context', { turn_id: 'first' }), event]);
+  for (const turn_id of ['left', 'right']) {
+    const fork = codexThread(undefined, LONG_AGO + 60_000);
+    const [meta] = fork.opening({ forked_from_id: parent.id });
+    const replay = [...opening, event].map((line) => ({ ...line, timestamp: meta.timestamp }));
+    home.write(fork.path, [meta, replay, fork.line('turn_context', { turn_id }), fork.usage(2000, 20).event]);
+  }
+  await home.import();
+  expect(home.totals()).toMatchObject({ turns: 3, input: 5000 });
+});

@@ -7,7 +7,6 @@ import { selectRuns } from '../../../server/store/runs.ts';
 import { bury } from '../../../server/store/tombstones.ts';
 import { removeTurn } from '../../../server/store/write/remove-turn.ts';
 import { skippedLines } from '../../../server/transcripts/cursor.ts';
-import { agentFolders, findTranscript } from '../../../server/transcripts/files.ts';
 import { bash, claudeSession, codexThread, jsonl, transcriptHome } from '../../support/transcripts.ts';
 
 function claudeLines(s = claudeSession()) {
@@ -211,10 +210,10 @@ test('a removed turn and a buried session stay out', async () => {
 
 test('every account is read once, backups are not, and a file that cannot be read is named', async () => {
   const home = transcriptHome();
-  const sessions = ['.claude', '.claude-work', '.config/claude', '.claude-work.bak', 'elsewhere'].map((dir) => {
+  for (const dir of ['.claude', '.claude-work', '.config/claude', '.claude-work.bak', 'elsewhere']) {
     const s = claudeSession();
-    return [s.sessionId, home.write(s.path.replace('.claude', dir), [s.answer('Hi')])];
-  });
+    home.write(s.path.replace('.claude', dir), [s.answer('Hi')]);
+  }
   symlinkSync(join(home.dir, '.claude'), join(home.dir, '.claude-link'));
   const loop = join(home.dir, '.claude/projects/loop.jsonl');
   symlinkSync(loop, loop);
@@ -228,9 +227,4 @@ test('every account is read once, backups are not, and a file that cannot be rea
     'elsewhere',
     'work',
   ]);
-  const [sessionId, path] = sessions[1];
-  expect(findTranscript(agentFolders(home.store.home, home.env), sessionId)).toMatchObject({
-    path,
-    folder: { account: 'work' },
-  });
 });

@@ -1,11 +1,12 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findDestination } from '../../../server/proxy/routes.ts';
 import { claude } from '../../../src/agents/claude/adapter.ts';
 import { codex } from '../../../src/agents/codex/adapter.ts';
 import { grok } from '../../../src/agents/grok/adapter.ts';
-import { scratchDir } from '../../support/scratch.ts';
+import { planLaunch } from '../../../src/runs/launch/plan.ts';
+import { scratchDir, scratchHome } from '../../support/scratch.ts';
 
 const BASE = 'http://127.0.0.1:1/t';
 
@@ -83,6 +84,14 @@ describe('Claude Code', () => {
     });
   });
 
+  test('--worktree moves the run into that worktree, which is given a name if it has none', () => {
+    const named = routed(claude, { args: ['-w', 'fix/tax', 'hi'] });
+    expect(named.workDir).toBe(join(named.home, 'app/.claude/worktrees/fix+tax'));
+    const { args, workDir } = routed(claude, { args: ['--worktree', '-p', 'hi'] });
+    expect(args.slice(2)).toEqual(['--worktree', basename(workDir), '-p', 'hi']);
+    expect(routed(claude, { args: ['--', '-w'] }).workDir).toBeUndefined();
+  });
+
   test('a proxy from its settings is kept away from loopback, and its compaction window is known', () => {
     const files = { '.claude/settings.json': { env: { HTTPS_PROXY: 'http://corp.test', NO_PROXY: 'intranet' } } };
     expect(routed(claude, { files, args: ['--autocompact', '250k'] })).toMatchObject({
@@ -147,3 +156,14 @@ describe('Grok', () => {
     ]);
   });
 });
+
+test.each([codex, grok])(
+  '$title in a worktree of its own gets no snapshots of the folder that it left',
+  async (adapter) => {
+    const cwd = scratchDir();
+    const plan = (args) =>
+      planLaunch({ adapter, args, cwd, env: { HOME: cwd }, home: scratchHome() }, 'http://127.0.0.1:1');
+    expect((await plan(['--worktree'])).spec.snapshots).toBeNull();
+    expect((await plan([])).spec.snapshots).not.toBeNull();
+  },
+);

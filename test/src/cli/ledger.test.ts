@@ -10,6 +10,7 @@ import { GROUPINGS } from '../../../server/model/ledger.ts';
 import { putQuota } from '../../../server/store/write/apply.ts';
 import { renderUsage } from '../../../src/cli/commands/ledger/render-usage.ts';
 import { scratchUser } from '../../support/cli.ts';
+import { ask, haikuStream, post, recorderTo, startUpstream } from '../../support/recorder.ts';
 import { scratchStore } from '../../support/scratch.ts';
 import { seedRun } from '../../support/seed.ts';
 import { claudeSession, transcriptHome } from '../../support/transcripts.ts';
@@ -94,6 +95,19 @@ test('an override prices history only when asked to, and a bad one is refused wi
   await json(['prices', 'reprice']);
   for (const by of GROUPINGS)
     expect(usage(store, { by }).totals).toMatchObject({ costUsd: 0.003, confidence: 'exact' });
+});
+
+test('a turn that a gateway answered under a name of its own keeps its price through a reprice', async () => {
+  const { home, json } = scratchUser();
+  const gateway = await startUpstream((response) =>
+    response.end(String(haikuStream()).replace('claude-haiku-4-5', 'pool-7')),
+  );
+  const recorder = await recorderTo(gateway.url, { home });
+  await post(recorder.messages, ask());
+  await recorder.close();
+
+  expect(await json(['prices', 'reprice'])).toEqual({ turns: 0, changeUsd: 0 });
+  expect((await json(['usage'])).totals.costUsd).toBe(0.002);
 });
 
 test('an update brings new rates, and a failed one keeps them', async () => {

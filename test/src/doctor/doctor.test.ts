@@ -105,6 +105,9 @@ const FAULTS = [
     /Mend its name/,
     ({ configure }) => configure('[profiles.a]\nagent = "claude"\nworktre = true'),
   ],
+  ['config', 'fail', /line 2: remote.bucket/, /Mend it/, ({ configure }) => configure('[remote]\nbucket = "runs"')],
+  ['config', 'fail', /line 2: otlp.endpiont/, /Mend its name/, ({ configure }) => configure('[otlp]\nendpiont = ""')],
+  ['claude routing', 'warn', /HERDLENS_OFF/, /Unset it/, ({ env }) => Object.assign(env, { HERDLENS_OFF: '1' })],
   ['store', 'fail', /store.db.*(damaged|malformed)/, /Move it elsewhere/, ({ home }) => scribble(home)],
   [
     'store',

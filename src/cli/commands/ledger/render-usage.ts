@@ -44,7 +44,7 @@ function notesOf({ totals, rows, unpricedModels, apiEquivalent }: UsageReport): 
     [totals, ...rows].some(({ confidence }) => confidence === 'estimated') &&
       '~ is an estimate: see `herdlens prices`.',
     models !== '' &&
-      `No price is known for ${models}, so the total is incomplete. Add one under [prices] in config.toml.`,
+      `No price is known for ${models}, so the total is incomplete. Add one under [prices] in config.toml, then run \`herdlens prices reprice\`.`,
     apiEquivalent && 'Some of this ran on a subscription: its cost is the API equivalent, not a bill.',
   ].filter((note) => note !== false);
 }

@@ -4,5 +4,4 @@ export const RECORDING_COMMANDS: CommandTable = {
   list: () => import('./list.ts'),
   show: () => import('./show.ts'),
   events: () => import('./events.ts'),
-  mcp: () => import('./mcp.ts'),
 };
