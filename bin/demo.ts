@@ -1,9 +1,9 @@
 import { BADGE_ROWS, renderBadge } from '../plugins/herdr/badge.ts';
 import { runDemo } from '../src/demo/demo.ts';
 
-await runDemo((agent, sidebarWidth, now) => {
+const finished = runDemo((agent, sidebarWidth, now) => {
   const badge = renderBadge(agent, sidebarWidth, now);
   return BADGE_ROWS.flat().flatMap(({ name, fg }) => (badge[name] === undefined ? [] : { text: badge[name], fg }));
 });
 // A screen that a signal cut short is still waiting for its key.
-process.exit();
+void finished.then(() => process.exit());

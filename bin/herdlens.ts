@@ -1,16 +1,17 @@
 #!/usr/bin/env node
 import { isLauncher } from '../src/agents/launchers.ts';
 
-const args = process.argv.slice(2);
-const [name = '', ...agentArgs] = args;
-
-// Before any parsing, so that `--help` and `--` reach the agent.
-if (isLauncher(name)) {
-  const { runLauncher } = await import('../src/cli/launcher.ts');
-  await runLauncher(name, agentArgs);
-} else {
+async function main(args: string[]): Promise<void> {
+  const [name = '', ...agentArgs] = args;
+  // Before any parsing, so that `--help` and `--` reach the agent.
+  if (isLauncher(name)) {
+    const { runLauncher } = await import('../src/cli/launcher.ts');
+    return runLauncher(name, agentArgs);
+  }
   const { COMMAND_GROUPS } = await import('../src/cli/commands/groups.ts');
   const { runProgram } = await import('../src/cli/program.ts');
   const { HERDR_SETUP_COMMANDS } = await import('../plugins/herdr/setup/commands/table.ts');
-  await runProgram({ ...COMMAND_GROUPS, 'Set up': { ...HERDR_SETUP_COMMANDS, ...COMMAND_GROUPS['Set up'] } }, args);
+  return runProgram({ ...COMMAND_GROUPS, 'Set up': { ...HERDR_SETUP_COMMANDS, ...COMMAND_GROUPS['Set up'] } }, args);
 }
+
+void main(process.argv.slice(2));

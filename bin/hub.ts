@@ -9,5 +9,4 @@ process.on('uncaughtException', (error) => {
   writeFileSync(log, messageOf(error));
   process.exit(1);
 });
-await runHub({ home, port, snapshots: SNAPSHOTS });
-process.exit();
+void runHub({ home, port, snapshots: SNAPSHOTS }).then(() => process.exit());

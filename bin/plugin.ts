@@ -1,3 +1,3 @@
 import { runPluginCommand } from '../plugins/herdr/commands/run.ts';
 
-await runPluginCommand({ ...process.env });
+void runPluginCommand({ ...process.env });

@@ -1,46 +1,53 @@
 // Bundles each file in bin/, and the library, into dist/. Then runs the steps in scripts/build/, which add assets.
-import { readdirSync, rmSync } from 'node:fs';
-import { basename } from 'node:path';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { writeLicences } from './licences.mjs';
 
-const programs = readdirSync('bin').flatMap((name) =>
-  name.endsWith('.ts') ? { in: `bin/${name}`, out: basename(name, '.ts') } : [],
-);
-
-const FOR_NODE = {
-  outdir: 'dist',
+// Names stay, so that a stack trace can be read.
+const FOR_NODE = { outdir: 'dist', platform: 'node', target: 'node20', minifyWhitespace: true, logLevel: 'warning' };
+const BUNDLE = {
+  ...FOR_NODE,
   bundle: true,
+  entryNames: '[name]',
   format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  // Names stay, so that a stack trace can be read.
-  minifyWhitespace: true,
   minifySyntax: true,
   external: ['@photostructure/sqlite', 'bufferutil', 'utf-8-validate'],
-  // Bundled CommonJS packages call require() for Node's own modules.
-  banner: {
-    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-  },
-  logLevel: 'warning',
 };
 
-/** The launcher's start is added to every agent's, so it is one file where splitting would make it twenty. */
+/** These run at every launch, turn or hook, so each is one file where splitting would make it twenty. */
+const WHOLE = ['src/cli/launcher.ts', 'bin/scribe.ts', 'bin/hook.ts'];
 const launcherApart = {
   name: 'launcher-apart',
   setup: ({ onResolve }) =>
     onResolve({ filter: /\/cli\/launcher\.ts$/ }, () => ({ path: './launcher.js', external: true })),
 };
 
+const programs = readdirSync('bin')
+  .map((name) => `bin/${name}`)
+  .filter((path) => path.endsWith('.ts') && !WHOLE.includes(path));
+
 rmSync('dist', { recursive: true, force: true });
 // Each dynamic import becomes a file of its own, so a command loads only the code that it runs.
 const { metafile } = await build({
-  ...FOR_NODE,
+  ...BUNDLE,
   metafile: true,
-  entryPoints: [...programs, { in: 'src/index.ts', out: 'index' }],
+  entryPoints: [...programs, 'src/index.ts'],
   splitting: true,
   plugins: [launcherApart],
 });
-await build({ ...FOR_NODE, entryPoints: ['src/cli/launcher.ts'] });
+await build({ ...BUNDLE, entryPoints: WHOLE });
+
+// esbuild splits only ES modules, and Node 20 loads CommonJS in half the time.
+await build({
+  ...FOR_NODE,
+  entryPoints: ['dist/*.js'],
+  allowOverwrite: true,
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
+});
+writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
+writeFileSync('dist/index.mjs', `export { ${metafile.outputs['dist/index.js'].exports} } from './index.js';\n`);
+
 writeLicences(Object.keys(metafile.inputs));
 for (const step of readdirSync('scripts/build')) await import(`./build/${step}`);

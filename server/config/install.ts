@@ -1,11 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 
 /** The folder of this copy of herdlens. It moves on an update, so never store it. */
 export function packageRoot(): string {
-  let dir = dirname(fileURLToPath(import.meta.url));
-  while (dir !== '/' && !existsSync(join(dir, 'package.json'))) dir = dirname(dir);
+  let dir = import.meta.dirname;
+  while (dir !== '/' && !existsSync(join(dir, 'herdr-plugin.toml'))) dir = dirname(dir);
   return dir;
 }
 

@@ -7,7 +7,7 @@ import { CLAUDE_EXTRAS } from './table.ts';
 
 /** Left out of the bundle and loaded on first use: it is 600 kB, and most recorders never need it. */
 export function genaiPrices(): typeof GenaiPrices {
-  return createRequire(import.meta.url)('@pydantic/genai-prices');
+  return createRequire(import.meta.filename)('@pydantic/genai-prices');
 }
 
 /** The catalog's keys for each rate. A kind of token with no rate of its own is charged as plain input. */

@@ -33,7 +33,7 @@ export function sqliteFault(error: unknown): Fault | undefined {
 
 export function openDatabase(path: string, busyTimeoutMs: number): Database {
   // Loaded on first use: many programs that share these modules never open a database.
-  const { DatabaseSync }: typeof import('@photostructure/sqlite') = createRequire(import.meta.url)(
+  const { DatabaseSync }: typeof import('@photostructure/sqlite') = createRequire(import.meta.filename)(
     '@photostructure/sqlite',
   );
   // SQLite would create it world-readable. An existing file is left unopened: closing it would drop our locks on it.

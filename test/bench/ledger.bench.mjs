@@ -23,7 +23,7 @@ const QUESTIONS = [
 ];
 
 // Beside the other bundles, where it can find SQLite.
-const engine = join(dirname(HERDLENS), 'bench-ledger.js');
+const engine = join(dirname(HERDLENS), 'bench-ledger.mjs');
 const contents = ['signals/fleet', 'store/store', 'config/home']
   .map((name) => `export * from '../../server/${name}.ts';`)
   .join('');

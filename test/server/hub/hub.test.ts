@@ -65,7 +65,7 @@ test('a busy port gives way to another, and an upgrade replaces the hub on that 
   squatter.close();
 
   const upgrade = scratchDir();
-  for (const name of ['dist', 'package.json'])
+  for (const name of ['dist', 'package.json', 'herdr-plugin.toml'])
     cpSync(join(packageRoot(), name), join(upgrade, name), { recursive: true });
   symlinkSync(join(packageRoot(), 'node_modules'), join(upgrade, 'node_modules'));
   appendFileSync(join(upgrade, 'dist/hub.js'), '// newer');

@@ -12,7 +12,7 @@ test("the library gives the CLI's documents, and never writes to stdout or exits
   writeFileSync(
     script,
     `import { writeFileSync } from 'node:fs';
-     import { Herdlens, HerdlensError } from ${JSON.stringify(distFile('index.js'))};
+     import { Herdlens, HerdlensError } from ${JSON.stringify(distFile('index.mjs'))};
      process.exit = () => { throw new Error('It exited.'); };
      const lens = new Herdlens();
      const recorded = await lens.record('exec', ['node', 'agent.mjs', 'Make it']);
