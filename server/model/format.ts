@@ -60,7 +60,7 @@ export function oneLine(text: string, limit = 200): string {
     .replace(/[\s\p{Cc}\p{Bidi_Control}]{2,}|[^\S ]|[\p{Cc}\p{Bidi_Control}]/gu, ' ')
     .trim();
   if (line.length <= limit) return line;
-  const characters = [...line];
+  const characters = [...line.slice(0, 2 * limit + 1)];
   return characters.length <= limit ? line : `${characters.slice(0, limit - 1).join('')}…`;
 }
 

@@ -19,11 +19,11 @@ export function createRelay(wiring: Wiring): Relay {
 
   function headOf(destination: Destination, request: IncomingMessage, transport: CallHead['transport']): CallHead {
     return {
-      ...destination,
       id: ++calls,
       transport,
       method: request.method ?? 'GET',
       headers: endToEnd(request.rawHeaders),
+      ...destination,
     };
   }
 

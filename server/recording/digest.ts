@@ -39,7 +39,7 @@ export function digestReply(blocks: readonly Block[], packer: Packer): ReplyDige
     if (block.type !== 'tool-call') return [];
     // The model words a shell call's description afresh each time, and that makes it no other call.
     const call = JSON.stringify([block.name, block.input], (key, value) => (key === 'description' ? undefined : value));
-    return { ...describeCall(block), callId: block.id, digest: packer.digest(call) };
+    return { callId: block.id, digest: packer.digest(call), ...describeCall(block) };
   });
   return { calls, searchText: replyText(blocks) };
 }

@@ -3,15 +3,16 @@ import { distFile } from '../config/install.ts';
 import { messageOf } from '../model/error.ts';
 import { MAX_BODY_BYTES } from '../proxy/limits.ts';
 import { conversationKey } from '../wire/identify.ts';
-import { createDiffer, lengthOf } from './delta.ts';
+import { createDiffer } from './delta.ts';
 import { cargoOf, type FromScribe, type RequestFacts, type ScribeData, type ToScribe } from './protocol.ts';
+import type { Body } from './rooms.ts';
 import type { RecordingSpec, Summary } from './spec.ts';
 
 /** The main thread's end of the queue to the scribe. Nothing here ever waits for the scribe, unless asked to. */
 export interface ScribeLink {
   post(message: ToScribe): void;
   /** `body` is null when it was too large to keep. */
-  postRequest(request: RequestFacts, body: readonly Uint8Array[] | null): void;
+  postRequest(request: RequestFacts, body: Body | null): void;
   flush(): Promise<Summary>;
   close(exitCode: number | null): Promise<Summary>;
 }
@@ -75,9 +76,9 @@ export function linkScribe(spec: RecordingSpec): ScribeLink {
     worker?.postMessage(message, cargo ? [cargo.buffer as ArrayBuffer] : []);
   }
 
-  function postRequest(request: RequestFacts, body: readonly Uint8Array[] | null): void {
+  function postRequest(request: RequestFacts, body: Body | null): void {
     if (!isListening()) return;
-    const fits = body && Atomics.load(backlog, 0) + lengthOf(body) <= MAX_BACKLOG_BYTES;
+    const fits = body && Atomics.load(backlog, 0) + body.length <= MAX_BACKLOG_BYTES;
     post({
       type: 'request',
       request,

@@ -3,6 +3,7 @@ import type { CallHead, CallTap, Ending, Tap } from '../proxy/call.ts';
 import { MAX_BODY_BYTES } from '../proxy/limits.ts';
 import { joined } from './delta.ts';
 import type { ResponseMessage } from './protocol.ts';
+import { type Body, extended, NO_BODY } from './rooms.ts';
 import type { ScribeLink } from './scribe-link.ts';
 
 /** A request waits this long for its answer's first byte, so that parsing it does not compete with that. */
@@ -19,8 +20,8 @@ class CallCopy implements CallTap {
   /** Later times are counted from here, so that a clock that jumps cannot bend a duration. */
   readonly #startedTick = performance.now();
   #stage: 'uploading' | 'uploaded' | 'posted' | 'over' = 'uploading';
-  #request: Uint8Array[] = [];
-  #requestBytes = 0;
+  /** Null once it is too large to keep. */
+  #request: Body | null = NO_BODY;
   #response: Uint8Array[] = [];
   #responseBytes = 0;
   #news: Pick<ResponseMessage, 'head' | 'arrivals' | 'ending'> = { arrivals: [] };
@@ -34,9 +35,8 @@ class CallCopy implements CallTap {
   }
 
   requestData = (chunk: Uint8Array): void => {
-    this.#requestBytes += chunk.length;
-    if (this.#requestBytes <= MAX_BODY_BYTES) this.#request.push(chunk);
-    else this.#request = [];
+    const body = this.#request;
+    this.#request = body && body.length + chunk.length <= MAX_BODY_BYTES ? extended(body, chunk) : null;
   };
 
   requestEnd = (): void => {
@@ -61,7 +61,7 @@ class CallCopy implements CallTap {
   }
 
   end(ending: Ending): void {
-    this.#news.ending ??= { ...ending, at: this.#now(), isCut: this.#responseBytes > MAX_BODY_BYTES };
+    this.#news.ending ??= { at: this.#now(), isCut: this.#responseBytes > MAX_BODY_BYTES, ...ending };
     // An upstream may fail before the request is all here. One that the agent gave up on was never a call.
     if (this.#stage === 'uploading' && ending.how === 'aborted') this.#finish();
     else this.post();
@@ -83,8 +83,8 @@ class CallCopy implements CallTap {
   #postRequest(): void {
     const { id, transport, method, path, headers } = this.#head;
     const request = { id, transport, method, path, headers, at: this.#startedAt, replayed: this.#replayed };
-    this.#link.postRequest(request, this.#requestBytes <= MAX_BODY_BYTES ? this.#request : null);
-    this.#request = [];
+    this.#link.postRequest(request, this.#request);
+    this.#request = null;
     this.#stage = 'posted';
   }
 

@@ -51,11 +51,15 @@ const PHRASES: Phrase[] = [
   },
 ];
 
+/** Most texts are a stream's keys and type names, which have none. */
+const ANY_CLUE = new RegExp(PHRASES.flatMap(({ clues }) => clues).join('|'));
+
 export function findPhrases(text: string, key: string | undefined, spans: Span[]): void {
   if (text.length < SHORTEST) return;
   if (key !== undefined && SECRET_KEY.test(key) && WHOLE_VALUE.test(text) && isPassword(text)) {
     spans.push({ start: 0, end: text.length, rule: 'password' });
   }
+  if (!ANY_CLUE.test(text)) return;
   for (const { rule, clues, pattern, accepts } of PHRASES) {
     if (!clues.some((clue) => text.includes(clue))) continue;
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {

@@ -137,7 +137,7 @@ export class RequestReader {
     const base = previous && kept > 0 ? { key: previous.turnKey, drop: previous.split.ends.length - kept } : undefined;
     const history = { base, added: added.map(({ piece }) => piece), marks };
     const packed = { frame: packedFrame.piece, system: system?.piece, tools: tools?.piece, history };
-    return { ...opening, packed, frame, messageCount, input: readInput(dialect, frame, entry, ends.length) };
+    return { packed, frame, messageCount, input: readInput(dialect, frame, entry, ends.length), ...opening };
   }
 
   /** Subagents and side calls often have the system prompt or tools of another conversation. */

@@ -59,6 +59,7 @@ class Scribe<Spec extends RecordingSpec> {
     }
     const rules = this.#desk.packer.takeFindings();
     if (rules.length > 0) this.#sink.write({ op: 'redacted', rules });
+    this.#sink.drainIfFull();
   }
 
   flush(): Summary {
@@ -89,7 +90,7 @@ class Scribe<Spec extends RecordingSpec> {
     switch (message.type) {
       case 'request': {
         const { request, delta } = message;
-        const begin = (body: Uint8Array | null): Sequel => this.#begin({ ...request, body });
+        const begin = (body: Uint8Array | null): Sequel => this.#begin({ body, ...request });
         this.#sequels.set(request.id, delta ? this.#patch(delta, begin) : begin(null));
         break;
       }

@@ -16,6 +16,8 @@ export interface SinkEvents {
 
 /** Changes that come within this time share one commit. */
 const BATCH_MS = 60;
+/** A worker that has fallen behind runs no timers. */
+const FULL_BATCH = 300;
 const LOCK_WAIT_MS = 1500;
 const RETRY_MS = 3000;
 const MAX_GAPS_TOLD = 3;
@@ -73,6 +75,10 @@ export class Sink {
     this.#pending.push(change);
     if (change.op === 'event' && change.event.kind === 'gap') this.#gaps.add(change.event.reason);
     this.#timer ??= setTimeout(() => this.#drain(false), BATCH_MS);
+  }
+
+  drainIfFull(): void {
+    if (this.#pending.length >= FULL_BATCH) this.#drain(false);
   }
 
   flush(): void {

@@ -62,12 +62,13 @@ export function startTurn(desk: Desk, request: SeenRequest, dialect: Dialect): O
 
   const model = asString(read?.frame.model) ?? null;
   const { messageCount = null, systemHash = null, toolsHash = null } = read ?? {};
-  const identity = { sessionId: sessionId ?? soFar.sessionId, lane, model };
   desk.write({
     op: 'turn-start',
     key,
     turn: {
-      ...identity,
+      sessionId: sessionId ?? soFar.sessionId,
+      lane,
+      model,
       source: 'wire',
       dialect: dialect.id,
       transport,
@@ -77,7 +78,7 @@ export function startTurn(desk: Desk, request: SeenRequest, dialect: Dialect): O
       systemHash,
       toolsHash,
     },
-    request: packed && { ...packed, head: desk.requests.packHead(head) },
+    request: packed && { head: desk.requests.packHead(head), ...packed },
     input: freshInput(desk, lane, read),
   });
   if (body && !read)
@@ -87,7 +88,6 @@ export function startTurn(desk: Desk, request: SeenRequest, dialect: Dialect): O
     );
   desk.observer.turnStarted({ callId: id, lane, at });
   return {
-    ...call,
     key,
     dialect,
     lane,
@@ -95,5 +95,6 @@ export function startTurn(desk: Desk, request: SeenRequest, dialect: Dialect): O
     response: new ResponseBody(),
     reader: responseReader(dialect),
     phases: [],
+    ...call,
   };
 }

@@ -81,7 +81,7 @@ function splitHistory(
     if (mayRepeat && entryAt(split, index).equals(entryAt(previous, index))) kept++;
   }
   if (history[ends.at(-1) ?? 0] !== CLOSE_LIST) throw new MalformedJson();
-  return { ...split, kept };
+  return { history, ends, marks, kept };
 }
 
 function splitMembers(body: Buffer, layout: Layout, previous: Split | undefined): Split {

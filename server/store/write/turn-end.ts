@@ -59,9 +59,12 @@ function addCalls(store: Store, runId: string, turn: Started, at: number, calls:
     if (known.some(({ id }) => id === call.callId)) continue;
     const seq = appendEvent(store, runId, { at, kind: 'tool.call', turnId: turn.id });
     const { callId, paths, others, name, kind, summary, digest } = call;
-    const place = { run_id: runId, seq, turn_id: turn.id, at, call_id: callId };
     insertRow(store, 'tool_calls', {
-      ...place,
+      run_id: runId,
+      seq,
+      turn_id: turn.id,
+      at,
+      call_id: callId,
       name,
       kind,
       summary,
@@ -88,7 +91,6 @@ export function endTurn(
     'turns',
     { id: turn.id },
     {
-      ...progressColumns(end),
       ended_at: at,
       model: end.model,
       response_id: end.responseId,
@@ -110,6 +112,7 @@ export function endTurn(
       response_head: putOptionalPiece(store, response?.head),
       response_body: putOptionalPiece(store, response?.body),
       exchange: putOptionalPiece(store, exchange),
+      ...progressColumns(end),
     },
   );
   if (turn.lane === 'probe') return;

@@ -19,6 +19,9 @@ const FAILURE =
 /** Codex's ids, and the durations and clock times that make each run of the same failing test look new. */
 const VOLATILE =
   /(?:chunk_id|wall_time_seconds|duration_ms)"?:? ?"?[\w.+-]*|\b\d{1,9}(?:(?:\.\d{1,9})? ?(?:ms|µs|s|sec|seconds)\b|:\d\d:\d\d(?:\.\d+)?)/g;
+/** Stored beside each call, so it is long only where a signal's reason will quote it. */
+const SUMMARY = 80;
+const FAILURE_SUMMARY = 200;
 
 function exited(code: string | number | undefined, output: string): Reading {
   if (code === undefined) return { status: 'unknown', exitCode: null, output };
@@ -67,7 +70,7 @@ export function readOutcome(block: ToolResultBlock): ToolOutcome {
   return {
     status,
     exitCode,
-    summary: oneLine(output) || (exitCode ? `exit ${exitCode}` : ''),
+    summary: oneLine(output, status === 'failed' ? FAILURE_SUMMARY : SUMMARY) || (exitCode ? `exit ${exitCode}` : ''),
     digest: hash.digest('hex').slice(0, 16),
     bytes: Buffer.byteLength(text),
   };

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createDiffer, createPatcher } from '../../../server/recording/delta.ts';
+import { extended, NO_BODY } from '../../../server/recording/rooms.ts';
 import { conversation } from '../../support/load.mjs';
 
 test('any bodies of any conversations cross whole, in more conversations than there are slots', () => {
@@ -16,7 +17,10 @@ test('any bodies of any conversations cross whole, in more conversations than th
       for (const { conversation, length, at, cut } of edits) {
         const body = Buffer.alloc(length, 'abcd').fill('!', Math.min(at, length), Math.min(at + 1, length));
         expect(
-          patch(diff(String(conversation), [body.subarray(0, cut), body.subarray(cut)]), (whole) => body.equals(whole)),
+          patch(
+            diff(String(conversation), [body.subarray(0, cut), body.subarray(cut)].reduce(extended, NO_BODY)),
+            (whole) => body.equals(whole),
+          ),
         ).toBe(true);
       }
     }),
@@ -26,6 +30,9 @@ test('any bodies of any conversations cross whole, in more conversations than th
 
 test("only a sliver of a conversation's next request crosses", () => {
   const diff = createDiffer();
-  const sizes = Array.from(conversation({ turns: 40 }), ({ body }) => diff('one', [body]).middle.length);
+  const sizes = Array.from(
+    conversation({ turns: 40 }),
+    ({ body }) => diff('one', extended(NO_BODY, body)).middle.length,
+  );
   expect(Math.max(...sizes.slice(1))).toBeLessThan(16_000);
 });
