@@ -119,7 +119,7 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
         />
       </div>
       <Tracks
-        {...{ tracks, origin, from, cursor }}
+        tracks={tracks} origin={origin} from={from} cursor={cursor}
         to={from + length / zoom}
         onPick={(at, { name }) =>
           select(
@@ -138,7 +138,7 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
           ) : (
             <StepList
               label="Events"
-              {...{ steps, origin }}
+              steps={steps} origin={origin}
               checkpoints={checkpointSeqs}
               selected={current?.seq.toString()}
               onSelect={select}
@@ -153,5 +153,5 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
 }
 
 export function Timeline({ run, isSaved }: TimelineProps): VNode {
-  return <Loaded of={useSteps(run)}>{(all) => <Player key={run.id} {...{ run, all, isSaved }} />}</Loaded>;
+  return <Loaded of={useSteps(run)}>{(all) => <Player key={run.id} run={run} all={all} isSaved={isSaved} />}</Loaded>;
 }

@@ -39,7 +39,7 @@ export function runRow(store: Store, run: Run, depth = 0): RunRow {
   const sized = "WHERE run_id = ? AND lane = 'main' AND context_tokens IS NOT NULL ORDER BY seq DESC LIMIT 1";
   const [turn] = selectTurns(store, sized, id);
   return {
-    ...{ id, kind, agent, project, title, parent, revision, startedAt, lastActiveAt, endedAt, exitCode, depth },
+    id, kind, agent, project, title, parent, revision, startedAt, lastActiveAt, endedAt, exitCode, depth,
     ...spendOf(totals),
     live: endedAt === null && kind !== 'transcript' && kind !== 'trace',
     turns: totals.turns,

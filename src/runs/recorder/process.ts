@@ -51,7 +51,7 @@ async function outliveCallers(recorder: Recorder, spec: RecorderSpec, exitCode: 
 
 /** A fault, such as a config that was broken meanwhile, is for `herdlens otlp` and `doctor` to tell of. */
 function exportTelemetry(home: Home, restMs: number): Promise<void> {
-  return import('../../teams/otlp/schedule.ts').then(({ exportIfDue }) => exportIfDue(home, restMs)).catch(() => {});
+  return import('./chores.ts').then(({ exportIfDue }) => exportIfDue(home, restMs)).catch(() => {});
 }
 
 /** The detached recorder's whole life, as its launcher directs it. */
@@ -71,6 +71,6 @@ export async function serveLauncher(): Promise<void> {
   rmSync(scratchDirOf(briefing.spec), { recursive: true, force: true });
   await tellLauncher(summary);
   await exportTelemetry(briefing.spec.home, 0);
-  const { collectIfDue } = await import('../../retention/schedule.ts');
+  const { collectIfDue } = await import('./chores.ts');
   collectIfDue(briefing.spec.home);
 }

@@ -10,7 +10,7 @@ import { turnsOfRun } from '../../../server/store/turns.ts';
 import { searchSnapshots } from '../../../src/capture/snapshots/search.ts';
 import { shadowOf } from '../../../src/capture/snapshots/shadow.ts';
 import { collectGarbage } from '../../../src/retention/gc.ts';
-import { collectIfDue } from '../../../src/retention/schedule.ts';
+import { collectIfDue } from '../../../src/runs/recorder/chores.ts';
 import { scratchUser } from '../../support/cli.ts';
 import { assertSound, finishedEchoRun } from '../../support/recorded.ts';
 import { scratchDir, scratchStore } from '../../support/scratch.ts';

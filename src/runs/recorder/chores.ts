@@ -1,0 +1,32 @@
+// Upkeep that recorders start. Each is a process of its own, so that it never holds one up.
+import { spawn } from 'node:child_process';
+import { statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Home } from '../../../server/config/home.ts';
+import { distFile } from '../../../server/config/install.ts';
+import { retentionSettings } from '../../../server/retention/settings.ts';
+import { otlpSettings } from '../../teams/settings.ts';
+
+const COLLECT_EVERY_MS = 6 * 3_600_000;
+
+/** Starts a command in the background, unless somebody did within the last `restMs`. */
+function startIfRested(home: Home, command: 'gc' | 'otlp', restMs: number): void {
+  const stamp = join(home.dataDir, `${command}.stamp`);
+  if (Math.abs(Date.now() - (statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0)) < restMs) return;
+  writeFileSync(stamp, '', { mode: 0o600 });
+  const env = home.dataDir === home.configDir ? { ...process.env, HERDLENS_HOME: home.dataDir } : process.env;
+  const options = { cwd: home.dataDir, env, detached: true, stdio: 'ignore' } as const;
+  spawn(process.execPath, [distFile('herdlens.js'), command], options)
+    .on('error', () => {})
+    .unref();
+}
+
+export function collectIfDue(home: Home): void {
+  const { older_than, max_size } = retentionSettings(home);
+  if (older_than !== undefined || max_size !== undefined) startIfRested(home, 'gc', COLLECT_EVERY_MS);
+}
+
+export function exportIfDue(home: Home, restMs: number): void {
+  const { endpoint, automatic } = otlpSettings(home);
+  if (endpoint && automatic) startIfRested(home, 'otlp', restMs);
+}
