@@ -1,19 +1,10 @@
 import type { VNode } from 'preact';
 import type { HoldMode } from '../../server/model/api/intercept.ts';
-import { messageOf } from '../../server/model/error.ts';
 import { useKeys } from '../lib/keys.ts';
-import { armedRuns, takePulse } from '../lib/pulse.ts';
-import { ask } from '../lib/source.ts';
-import { say } from '../ui/copy.tsx';
+import { armedRuns } from '../lib/pulse.ts';
+import { write } from '../lib/write.ts';
 
 export type Arming = HoldMode | 'off';
-
-/** Makes a change in the hub, and shows its result or why it failed. */
-export function write(path: string, init: RequestInit): Promise<void> {
-  return ask(path, init)
-    .catch((error) => say(messageOf(error)))
-    .then(takePulse);
-}
 
 export function setArming(runId: string, arming: Arming): Promise<void> {
   const path = `/runs/${runId}/intercept`;

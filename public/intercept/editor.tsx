@@ -2,20 +2,16 @@ import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { faultOfEdit, type HeldRequest } from '../../server/model/api/intercept.ts';
 import { asObject, parseJson } from '../../server/model/json.ts';
-import { formatClock, useNow } from '../lib/clock.ts';
+import { Countdown } from '../lib/clock.tsx';
 import { useKeys } from '../lib/keys.ts';
+import { write } from '../lib/write.ts';
 import { Diff } from '../ui/diff.tsx';
 import { Choice, cycled, Pane, Tag } from '../ui/parts.tsx';
-import { write } from './arming.tsx';
 import { withoutTools } from './draft.ts';
 import { type Draft, Model, Texts, Tools } from './form.tsx';
 
 const TABS = { messages: 'Messages', system: 'System', tools: 'Tools', json: 'JSON', changes: 'Changes' };
 type Tab = keyof typeof TABS;
-
-export function Countdown({ to }: { to: number }): VNode {
-  return <span class="figure">{formatClock(to - useNow(500))}</span>;
-}
 
 function draftOf(text: string): Draft {
   return { body: asObject(parseJson(text)), off: [] };

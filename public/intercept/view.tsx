@@ -3,7 +3,7 @@ import type { HeldRequest } from '../../server/model/api/intercept.ts';
 import type { RunRow } from '../../server/model/api/runs.ts';
 import { joinFacts } from '../../server/model/events/core.ts';
 import { useKeys } from '../lib/keys.ts';
-import { here, move } from '../lib/place.ts';
+import { here, move, useDefaultRun } from '../lib/place.ts';
 import { armedRuns, changes } from '../lib/pulse.ts';
 import { usePages, useResource } from '../lib/resource.ts';
 import { folderName, runTitle } from '../lib/words.ts';
@@ -48,6 +48,9 @@ export function InterceptView(): VNode {
   const armed = armedRuns.use();
   const { run: named } = here.use();
   const runs = usePages<RunRow>('/runs?show=live', changes.use());
+  const items = runs.data?.items ?? [];
+  const selected = items.find(({ id }) => id === named) ?? items.find(({ id }) => id === armed[0]?.runId) ?? items[0];
+  useDefaultRun(selected?.id);
   const stateOf = ({ id }: RunRow): VNode | undefined => {
     const count = armed.find(({ runId }) => runId === id)?.held.length;
     return count === undefined ? undefined : (
@@ -56,9 +59,7 @@ export function InterceptView(): VNode {
   };
   return (
     <Loaded of={runs}>
-      {({ items }) => {
-        const selected =
-          items.find(({ id }) => id === named) ?? items.find(({ id }) => id === armed[0]?.runId) ?? items.at(-1);
+      {() => {
         if (!selected)
           return (
             <Empty

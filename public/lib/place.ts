@@ -1,3 +1,4 @@
+import { useLayoutEffect } from 'preact/hooks';
 import { formatPlace, type Place, parsePlace } from '../../server/model/api/place.ts';
 import { cell } from './cell.ts';
 
@@ -31,4 +32,12 @@ export function go(place: Place): void {
 
 export function turnLink(run: string, turn: number | undefined, tab?: string): string {
   return formatPlace({ view: 'sessions', run, turn: turn?.toString(), tab });
+}
+
+/** Puts the run that a view chose by itself into the address, so that it stays chosen and the link leads to it. */
+export function useDefaultRun(run: string | undefined): void {
+  const named = here.use().run;
+  useLayoutEffect(() => {
+    if (run && run !== named) move({ run });
+  }, [run, named]);
 }

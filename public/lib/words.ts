@@ -1,5 +1,6 @@
 import type { RunRow } from '../../server/model/api/runs.ts';
 import { formatAge } from '../../server/model/format.ts';
+import type { ToolCall } from '../../server/model/tool.ts';
 
 export function folderName(path: string): string {
   return path.split('/').findLast(Boolean) ?? path;
@@ -17,6 +18,11 @@ export function runTitle({ title, id, parent }: RunRow): string {
 /** The end of an absolute path, which is the part that tells files apart. Other text is left as it is. */
 export function pathEnd(text: string): string {
   return text.startsWith('/') ? text.split('/').slice(-2).join('/') : text;
+}
+
+/** What a call is about, in few words. */
+export function subjectOf({ kind, summary }: Pick<ToolCall, 'kind' | 'summary'>): string {
+  return kind === 'shell' ? summary : pathEnd(summary);
 }
 
 /** A share as a CSS length. */

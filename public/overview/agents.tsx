@@ -4,7 +4,7 @@ import { bandOf } from '../../server/model/sparkline.ts';
 import type { AgentStatus } from '../../server/model/status.ts';
 import { turnLink } from '../lib/place.ts';
 import { percent } from '../lib/words.ts';
-import { SEVERITY_TONES } from '../ui/health.tsx';
+import { troubleOf } from '../ui/health.tsx';
 import { Money, Tag } from '../ui/parts.tsx';
 import { Sentence } from '../ui/states.tsx';
 
@@ -29,7 +29,9 @@ function Agent({ agent, now }: { agent: AgentStatus; now: number }): VNode {
   const { runId, name, state, signals, context, pane } = agent;
   const [signal] = signals;
   const [words, tone] = ATTENTION[agent.attention];
-  const why = signal?.reason ?? agent.activity ?? (pane?.link.kind === 'none' ? pane.link.reason : '');
+  const trouble = troubleOf(agent);
+  const why =
+    trouble?.reason ?? signal?.reason ?? agent.activity ?? (pane?.link.kind === 'none' ? pane.link.reason : '');
   const age = formatAge(now - agent.stateSince);
   return (
     <a class="agent" href={runId === null ? undefined : turnLink(runId, signal?.turnIds.at(-1))}>
@@ -41,10 +43,7 @@ function Agent({ agent, now }: { agent: AgentStatus; now: number }): VNode {
         {agent.agent} · {state}
         {age !== 'now' && ` ${age}`}
       </span>
-      <span
-        class={`clip ${signal && signal.severity !== 'info' ? SEVERITY_TONES[signal.severity] : 'dim'}`}
-        title={why}
-      >
+      <span class={`clip ${trouble?.tone ?? 'dim'}`} title={why}>
         {why}
       </span>
       <Trend shares={context.trend} />

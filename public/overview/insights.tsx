@@ -4,7 +4,9 @@ import { formatTokens, plural } from '../../server/model/format.ts';
 import type { Footprint, Verdict } from '../../server/model/insights.ts';
 import { turnLink } from '../lib/place.ts';
 import { Money, Tag } from '../ui/parts.tsx';
+import { More } from '../ui/states.tsx';
 
+const SHOWN_CAPABILITIES = 8;
 const VERDICT_TONES: Partial<Record<Verdict, string>> = { keep: 'ok', defer: 'warn', filter: 'warn' };
 
 export function Misses({ cache: { misses, runs } }: { cache: CacheOverview }): VNode {
@@ -42,37 +44,42 @@ export function Capabilities({ footprint: { capabilities, sessions } }: { footpr
   if (capabilities.length === 0)
     return <p class="note">No MCP server or skill was on offer in {plural(sessions, 'recorded session')}.</p>;
   return (
-    <table>
-      <thead>
-        <tr>
-          <th>MCP server or skill</th>
-          <th class="figure">Tokens</th>
-          <th class="figure">Used in</th>
-          <th class="figure">Cost</th>
-          <th />
-        </tr>
-      </thead>
-      <tbody>
-        {capabilities.map(({ kind, name, tokens, usedSessions, eligibleSessions, cost, verdict, suggestion }) => (
-          <tr key={kind + name} title={suggestion ?? undefined}>
-            <td class="wide">
-              <div class="clip">
-                {name} <span class="dim">{kind}</span>
-              </div>
-            </td>
-            <td class="figure">{formatTokens(tokens)}</td>
-            <td class="figure">
-              {usedSessions} of {eligibleSessions}
-            </td>
-            <td class="figure">
-              <Money of={cost} />
-            </td>
-            <td>
-              <Tag tone={VERDICT_TONES[verdict]}>{verdict}</Tag>
-            </td>
+    <>
+      <table>
+        <thead>
+          <tr>
+            <th>MCP server or skill</th>
+            <th class="figure">Tokens</th>
+            <th class="figure">Used in</th>
+            <th class="figure">Cost</th>
+            <th />
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {capabilities
+            .slice(0, SHOWN_CAPABILITIES)
+            .map(({ kind, name, tokens, usedSessions, eligibleSessions, cost, verdict, suggestion }) => (
+              <tr key={kind + name} title={suggestion ?? undefined}>
+                <td class="wide">
+                  <div class="clip">
+                    {name} <span class="dim">{kind}</span>
+                  </div>
+                </td>
+                <td class="figure">{formatTokens(tokens)}</td>
+                <td class="figure">
+                  {usedSessions} of {eligibleSessions}
+                </td>
+                <td class="figure">
+                  <Money of={cost} />
+                </td>
+                <td>
+                  <Tag tone={VERDICT_TONES[verdict]}>{verdict}</Tag>
+                </td>
+              </tr>
+            ))}
+        </tbody>
+      </table>
+      <More count={capabilities.length - SHOWN_CAPABILITIES} command="herdlens footprint" />
+    </>
   );
 }

@@ -7,16 +7,17 @@ import { promptTokens } from '../../server/model/usage.ts';
 import { folderName } from '../lib/words.ts';
 import { type ChartColumn, Columns } from '../ui/columns.tsx';
 import { Money } from '../ui/parts.tsx';
+import { More } from '../ui/states.tsx';
 
 const TONES = ['c1', 'c2', 'c3', 'c4', 'c5'];
 const SHOWN_ROWS = 8;
-const DAYS_A_TICK = 7;
+const MOST_TICKS = 7;
 
 function nameOf({ by }: SpendReport, { key }: UsageRow): string {
   return (by === 'project' ? folderName(key) : key) || 'unknown';
 }
 
-function dayColumn(report: SpendReport, daysAgo: number): ChartColumn {
+function dayColumn(report: SpendReport, daysAgo: number, daysATick: number): ChartColumn {
   const date = new Date();
   date.setDate(date.getDate() - daysAgo);
   const key = formatTime(date.getTime()).slice(0, 10);
@@ -28,14 +29,15 @@ function dayColumn(report: SpendReport, daysAgo: number): ChartColumn {
       `${key}: ${day ? formatSpend(day) : 'no turns'}`,
       ...rows.map((row) => `${nameOf(report, row)}: ${formatSpend(row)}`),
     ].join('\n'),
-    tick: daysAgo % DAYS_A_TICK === 0 ? date.toLocaleDateString('en', { month: 'short', day: 'numeric' }) : undefined,
+    tick: daysAgo % daysATick === 0 ? date.toLocaleDateString('en', { month: 'short', day: 'numeric' }) : undefined,
     parts: rows.map((row) => ({ tone: TONES[rankOf(row)] ?? 'c6', value: row.costUsd ?? 0 })),
   };
 }
 
 export function Spending({ report, days }: { report: SpendReport; days: number }): VNode {
   if (report.rows.length === 0) return <p class="note">No turn in the last {days} days.</p>;
-  const columns = Array.from({ length: days }, (_, index) => dayColumn(report, days - 1 - index));
+  const daysATick = days <= MOST_TICKS ? 1 : 7 * Math.ceil(days / 7 / MOST_TICKS);
+  const columns = Array.from({ length: days }, (_, index) => dayColumn(report, days - 1 - index, daysATick));
   return (
     <>
       <Columns
@@ -63,11 +65,7 @@ export function Spending({ report, days }: { report: SpendReport; days: number }
           ))}
         </tbody>
       </table>
-      {report.rows.length > SHOWN_ROWS && (
-        <p class="note">
-          And {report.rows.length - SHOWN_ROWS} more, which <code>herdlens usage</code> lists.
-        </p>
-      )}
+      <More count={report.rows.length - SHOWN_ROWS} command="herdlens usage" />
       {report.apiEquivalent && <p class="note">Turns on a subscription are priced as the API would charge them.</p>}
     </>
   );

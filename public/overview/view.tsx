@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
-import type { CacheOverview, FleetReport, SpendReport } from '../../server/model/api/overview.ts';
+import { useContext } from 'preact/hooks';
+import type { CacheOverview, SpendReport } from '../../server/model/api/overview.ts';
 import { formatPercent, plural } from '../../server/model/format.ts';
 import type { Footprint } from '../../server/model/insights.ts';
 import type { QuotaCard } from '../../server/model/ledger.ts';
-import { useNow } from '../lib/clock.ts';
+import { useNow } from '../lib/clock.tsx';
+import { Fleet } from '../lib/fleet.ts';
 import { useKeys } from '../lib/keys.ts';
 import { here, move } from '../lib/place.ts';
-import { changes } from '../lib/pulse.ts';
 import { useResource } from '../lib/resource.ts';
 import { withQuery } from '../lib/source.ts';
 import { Card, Choice, chosen, cycled, Money, Stat } from '../ui/parts.tsx';
@@ -17,23 +18,25 @@ import { Quotas } from './quota.tsx';
 import { Spending } from './spend.tsx';
 
 const SPLITS = { model: 'Model', project: 'Project', agent: 'Agent' };
-const DAYS = 30;
+const PERIODS = { 7: '7 d', 30: '30 d', 90: '90 d' } as Record<string, string>;
 
 export function OverviewView(): VNode {
-  const by = chosen(SPLITS, here.use().by);
+  const place = here.use();
+  const by = chosen(SPLITS, place.by);
+  const days = chosen(PERIODS, place.days ?? '30');
   const now = useNow(5000);
-  const stamp = changes.use();
   const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const fleet = useResource<FleetReport>('/fleet', `${stamp} ${now}`);
-  const spend = useResource<SpendReport>(withQuery('/spend', { by, days: DAYS, timezone }), now);
+  const fleet = useContext(Fleet);
+  const spend = useResource<SpendReport>(withQuery('/spend', { by, days, timezone }), now);
   const quota = useResource<{ cards: QuotaCard[] }>('/quota', now);
   // These read requests, so they wait for the rest, and are renewed more rarely.
   const slowly = useNow(60_000);
-  const isUp = fleet.data !== undefined && quota.data !== undefined;
-  const cache = useResource<CacheOverview>(isUp ? '/cache' : null, slowly);
+  const isUp = [fleet, quota].every(({ data, error }) => data ?? error);
+  const cache = useResource<CacheOverview>(isUp ? withQuery('/cache', { days }) : null, slowly);
   const footprint = useResource<Footprint>(isUp ? '/footprint' : null, slowly);
   useKeys({
     b: ['split spend', () => move({ by: cycled(SPLITS, by, 1) })],
+    d: ['period', () => move({ days: cycled(PERIODS, days, 1) })],
   });
   const needy = fleet.data?.agents.filter(({ attention }) => attention === 'needs-you').length ?? 0;
 
@@ -45,10 +48,10 @@ export function OverviewView(): VNode {
             {fleet.data?.agents.length}
           </Stat>
           <Stat label="Today">{fleet.data && <Money of={fleet.data.today} />}</Stat>
-          <Stat label="Burn rate" note="an hour">
+          <Stat label="Burn rate" note={fleet.data && 'an hour'}>
             {fleet.data && <Money of={fleet.data.perHour} />}
           </Stat>
-          <Stat label={`Last ${DAYS} days`} note={spend.data && plural(spend.data.totals.turns, 'turn')}>
+          <Stat label={`Last ${days} days`} note={spend.data && plural(spend.data.totals.turns, 'turn')}>
             {spend.data && <Money of={spend.data.totals} />}
           </Stat>
           <Stat
@@ -63,9 +66,14 @@ export function OverviewView(): VNode {
         </Card>
         <Card
           title="Spend"
-          aside={<Choice label="Split by" options={SPLITS} value={by} onChange={(next) => move({ by: next })} />}
+          aside={
+            <div class="line">
+              <Choice label="Period" options={PERIODS} value={days} onChange={(next) => move({ days: next })} />
+              <Choice label="Split by" options={SPLITS} value={by} onChange={(next) => move({ by: next })} />
+            </div>
+          }
         >
-          <Loaded of={spend}>{(report) => <Spending report={report} days={DAYS} />}</Loaded>
+          <Loaded of={spend}>{(report) => <Spending report={report} days={Number(days)} />}</Loaded>
         </Card>
         <Card title="Quota">
           <Loaded of={quota}>{({ cards }) => <Quotas cards={cards} now={now} />}</Loaded>

@@ -4,7 +4,7 @@ import { formatCount } from '../../server/model/format.ts';
 import { here, move } from '../lib/place.ts';
 import { changes } from '../lib/pulse.ts';
 import { usePages } from '../lib/resource.ts';
-import { folderName } from '../lib/words.ts';
+import { folderName, pathEnd } from '../lib/words.ts';
 import { List } from '../ui/list.tsx';
 import { Loaded } from '../ui/states.tsx';
 
@@ -16,6 +16,12 @@ function withAll(projects: ProjectRow[]): ProjectRow[] {
       folderName(left.project).localeCompare(folderName(right.project)) || left.project.localeCompare(right.project),
   );
   return [{ project: '', runs: sum('runs'), live: sum('live'), lastActiveAt: 0 }, ...byName];
+}
+
+/** Folders of one name, such as worktrees, are told apart by their parents. */
+function nameAmong(projects: ProjectRow[], path: string): string {
+  const hasTwin = projects.some(({ project }) => project !== path && folderName(project) === folderName(path));
+  return hasTwin ? pathEnd(path) : folderName(path);
 }
 
 export function Projects(): VNode {
@@ -39,7 +45,7 @@ export function Projects(): VNode {
           >
             {({ project, runs, live }) => (
               <div class="line" title={project}>
-                <span class="clip">{project ? folderName(project) : 'All projects'}</span>
+                <span class="clip">{project ? nameAmong(items, project) : 'All projects'}</span>
                 {live > 0 && <i class="dot live" title={`${live} live`} />}
                 <span class="figure dim">{formatCount(runs)}</span>
               </div>

@@ -1,41 +1,67 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useRef } from 'preact/hooks';
 import type { RunRow } from '../../server/model/api/runs.ts';
-import { joinFacts } from '../../server/model/events/core.ts';
 import { formatAge, plural } from '../../server/model/format.ts';
-import type { SearchHit, SearchResult } from '../../server/model/ledger.ts';
-import { useNow } from '../lib/clock.ts';
+import { useNow } from '../lib/clock.tsx';
+import { Fleet } from '../lib/fleet.ts';
 import { useKeys } from '../lib/keys.ts';
-import { here, move } from '../lib/place.ts';
+import { here, move, useDefaultRun } from '../lib/place.ts';
 import { changes } from '../lib/pulse.ts';
-import { usePages, useResource } from '../lib/resource.ts';
+import { usePages } from '../lib/resource.ts';
 import { withQuery } from '../lib/source.ts';
-import { folderName, runTitle } from '../lib/words.ts';
+import { runTitle } from '../lib/words.ts';
+import { troubleOf } from '../ui/health.tsx';
 import { List } from '../ui/list.tsx';
 import { Choice, chosen, cycled, Fullness, Money } from '../ui/parts.tsx';
-import { KindTag, NO_RUNS, RunDot } from '../ui/run.tsx';
+import { CacheClock, KindTag, NO_RUNS, RunDot } from '../ui/run.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
+import { Hits } from './hits.tsx';
 
-const SHOWS = { all: 'All', recent: '24 h', live: 'Live' };
+const SHOWS = { all: 'All', recent: '24 h', live: 'Live', starred: '★' };
 const AGENTS = ['claude', 'codex', 'grok'];
 const RUNS_A_PAGE = 50;
-const TYPING_MS = 200;
+
+/** A live run says what is wrong with it, or else how long its cache stays warm. */
+function Facts({ run, now }: { run: RunRow; now: number }): VNode {
+  const status = useContext(Fleet).data?.agents.find(({ runId }) => runId === run.id);
+  const trouble = status && troubleOf(status);
+  if (trouble)
+    return (
+      <span class={`clip ${trouble.tone}`} title={trouble.reason}>
+        {trouble.label}
+      </span>
+    );
+  if (run.depth > 0) return <span class="clip">{run.parent?.model ?? run.model}</span>;
+  return (
+    <span class="clip">
+      {run.agent} · {plural(run.turns, 'turn')} ·{' '}
+      {status?.cacheColdAt ? (
+        <>
+          cache <CacheClock coldAt={status.cacheColdAt} />
+        </>
+      ) : (
+        formatAge(now - run.lastActiveAt)
+      )}
+    </span>
+  );
+}
 
 function RunItem({ run, now }: { run: RunRow; now: number }): VNode {
-  const facts =
-    run.depth > 0
-      ? (run.parent?.model ?? run.model)
-      : joinFacts(run.agent, plural(run.turns, 'turn'), formatAge(now - run.lastActiveAt));
   return (
     <div class={run.depth > 0 ? 'child' : undefined} style={{ marginLeft: `${Math.min(run.depth, 4) * 14}px` }}>
       <div class="line">
         <RunDot run={run} />
         <span class="clip name">{runTitle(run)}</span>
+        {run.starred && (
+          <span class="warn" title="Starred">
+            ★
+          </span>
+        )}
         <Money of={run} />
       </div>
       <div class="line second">
         <KindTag run={run} />
-        <span class="clip">{facts}</span>
+        <Facts run={run} now={now} />
         <Fullness share={run.contextShare} isLive={run.live} />
       </div>
     </div>
@@ -46,6 +72,7 @@ function RunList({ show }: { show: keyof typeof SHOWS }): VNode {
   const { project, agent, run: selected } = here.use();
   const runs = usePages<RunRow>(withQuery('/runs', { project, agent, show }), changes.use(), RUNS_A_PAGE);
   const now = useNow(30_000);
+  useDefaultRun(selected ?? runs.data?.items[0]?.id);
   const none = project || agent || show !== 'all' ? { title: 'No session matches' } : NO_RUNS;
   return (
     <Loaded of={runs}>
@@ -70,59 +97,13 @@ function RunList({ show }: { show: keyof typeof SHOWS }): VNode {
   );
 }
 
-function Hits({ query }: { query: string }): VNode {
-  const { project, agent, turn } = here.use();
-  const [text, setText] = useState<string>();
-  const [picked, setPicked] = useState<SearchHit>();
-  useEffect(() => {
-    const timer = setTimeout(() => setText(query), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [query]);
-  const keyOf = ({ turnId, half }: SearchHit): string => `${turnId} ${half}`;
-  function open(hit: SearchHit): void {
-    setPicked(hit);
-    move({ run: hit.runId, turn: String(hit.turnId), lane: undefined, tab: undefined });
-  }
-  return (
-    <Loaded of={useResource<SearchResult>(text === undefined ? null : withQuery('/search', { text, project }))}>
-      {({ hits: all, stopped }) => {
-        const hits = all.filter((hit) => !agent || hit.agent === agent);
-        if (hits.length === 0)
-          return <Empty title="Nothing was found" why="A search covers prompts, replies, commands and tool results." />;
-        return (
-          <>
-            <List
-              label="Search results"
-              items={hits}
-              rowHeight={52}
-              keyOf={keyOf}
-              selected={picked && String(picked.turnId) === turn ? keyOf(picked) : undefined}
-              onSelect={open}
-            >
-              {(hit) => (
-                <>
-                  <div class="clip">{hit.snippet}</div>
-                  <div class="line second">
-                    {joinFacts(hit.agent, folderName(hit.project), formatAge(Date.now() - hit.at))}
-                  </div>
-                </>
-              )}
-            </List>
-            {stopped && <footer class="dim">There may be more. Add a word to narrow it.</footer>}
-          </>
-        );
-      }}
-    </Loaded>
-  );
-}
-
 export function Runs(): VNode {
   const { q = '', agent = '', ...place } = here.use();
   const show = chosen(SHOWS, place.show);
   const box = useRef<HTMLInputElement>(null);
   useKeys({
     '/': ['search', () => box.current?.focus()],
-    a: ['all, 24 h, live', () => move({ show: cycled(SHOWS, show, 1) })],
+    a: ['filter', () => move({ show: cycled(SHOWS, show, 1) })],
   });
   function enterList({ key }: KeyboardEvent): void {
     if (key === 'Enter' || key === 'ArrowDown')
@@ -149,7 +130,7 @@ export function Runs(): VNode {
           value={agent}
           onChange={({ currentTarget }) => move({ agent: currentTarget.value })}
         >
-          <option value="">All agents</option>
+          <option value="">Agents</option>
           {AGENTS.map((name) => (
             <option key={name}>{name}</option>
           ))}

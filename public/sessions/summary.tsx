@@ -14,7 +14,7 @@ import {
 } from '../../server/model/format.ts';
 import { cacheHit } from '../../server/model/usage.ts';
 import { ArmButton } from '../intercept/arming.tsx';
-import { formatClock, useNow } from '../lib/clock.ts';
+import { useNow } from '../lib/clock.tsx';
 import { move, turnLink } from '../lib/place.ts';
 import { useResource } from '../lib/resource.ts';
 import { folderName, runTitle } from '../lib/words.ts';
@@ -22,9 +22,10 @@ import { type Mark, nearest, Tracks } from '../timeline/tracks.tsx';
 import { ShellCommand } from '../ui/copy.tsx';
 import { Reasons, WeatherTag } from '../ui/health.tsx';
 import { Card, Meter, Money, Pane, Stat } from '../ui/parts.tsx';
-import { KindTag, RunDot } from '../ui/run.tsx';
+import { CacheClock, KindTag, RunDot } from '../ui/run.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { hasFailed, type LaneGroup } from './lanes.ts';
+import { toggleStar } from './star.ts';
 import { TokenChart } from './token-chart.tsx';
 
 const SHOWN_TOOLS = 12;
@@ -99,16 +100,7 @@ function Family({ run: { parent, children, id, kind } }: { run: RunDetail }): VN
   );
 }
 
-function CacheClock({ coldAt }: { coldAt: number }): VNode {
-  const left = coldAt - useNow(1000);
-  return (
-    <Stat label="Cache warm for">
-      {left > 0 ? <span class={left < 60_000 ? 'high' : undefined}>{formatClock(left)}</span> : 'cold'}
-    </Stat>
-  );
-}
-
-export function Summary({ run, lanes }: { run: RunDetail; lanes: LaneGroup[] }): VNode {
+export function Summary({ run, turns, lanes }: { run: RunDetail; turns: TurnRow[]; lanes: LaneGroup[] }): VNode {
   const now = useNow(STATUS_MS);
   const status = useResource<RunStatus>(`/runs/${run.id}/status`, `${run.revision} ${run.live && now}`);
   const main = lanes.find(({ key }) => key === 'main');
@@ -122,6 +114,14 @@ export function Summary({ run, lanes }: { run: RunDetail; lanes: LaneGroup[] }):
           <h2>{runTitle(run)}</h2>
           <KindTag run={run} />
           <span class="push" />
+          <button
+            type="button"
+            aria-pressed={run.starred}
+            title="Keep it from herdlens gc for good"
+            onClick={() => toggleStar(run)}
+          >
+            Star
+          </button>
           {run.live && <ArmButton runId={run.id} />}
           <a class="button" href={formatPlace({ view: 'timeline', run: run.id })}>
             Timeline
@@ -143,7 +143,11 @@ export function Summary({ run, lanes }: { run: RunDetail; lanes: LaneGroup[] }):
           <Stat label="Cache hit">{formatPercent(cacheHit(run.totals))}</Stat>
           <Stat label="Turns">{formatCount(run.turns)}</Stat>
           <Stat label="Length">{formatDuration(Math.max(0, (run.endedAt ?? run.lastActiveAt) - run.startedAt))}</Stat>
-          {coldAt ? <CacheClock coldAt={coldAt} /> : null}
+          {coldAt ? (
+            <Stat label="Cache warm">
+              <CacheClock coldAt={coldAt} />
+            </Stat>
+          ) : null}
         </div>
       </header>
       <Pane label="Session">
@@ -153,7 +157,7 @@ export function Summary({ run, lanes }: { run: RunDetail; lanes: LaneGroup[] }):
             <p class="callout warn">This recording has {plural(run.gaps, 'gap')}. The timeline says where.</p>
           )}
           <Card title="Health" aside={status.data && <WeatherTag weather={status.data.weather} />}>
-            <Loaded of={status}>{(data) => <Reasons status={data} />}</Loaded>
+            <Loaded of={status}>{(data) => <Reasons status={data} turns={turns} />}</Loaded>
           </Card>
           {main && (
             <Card title="Tokens by turn">

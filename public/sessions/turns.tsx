@@ -9,7 +9,7 @@ import { cacheHit } from '../../server/model/usage.ts';
 import { seek, useKeys } from '../lib/keys.ts';
 import { here, move } from '../lib/place.ts';
 import { type Resource, useGrowingList } from '../lib/resource.ts';
-import { pathEnd } from '../lib/words.ts';
+import { subjectOf } from '../lib/words.ts';
 import { OutcomeTag } from '../turn/detail.tsx';
 import { List } from '../ui/list.tsx';
 import { Money, Tag } from '../ui/parts.tsx';
@@ -34,8 +34,7 @@ function Gist({ turn: { prompt, calls, lane, outcome, error } }: { turn: TurnRow
   return (
     <span class="clip">
       <span class="name">{call.name}</span>
-      {more.length > 0 && ` +${more.length}`}{' '}
-      <span class="dim">{call.kind === 'shell' ? call.summary : pathEnd(call.summary)}</span>
+      {more.length > 0 && ` +${more.length}`} <span class="dim">{subjectOf(call)}</span>
     </span>
   );
 }
@@ -72,6 +71,7 @@ function TurnItem({
       <div class="line second">
         <span class="clip">{facts}</span>
         {gap > LONG_GAP_MS && <Tag>after {formatDuration(gap)}</Tag>}
+        {turn.upset && <Tag tone="warn">{turn.upset}</Tag>}
         {turn.replayed && <Tag>replayed</Tag>}
         {turn.calls.some(({ failed }) => failed) && <Tag tone="high">failed</Tag>}
         <OutcomeTag turn={turn} />

@@ -7,10 +7,11 @@ import { changes } from '../lib/pulse.ts';
 import { useResource } from '../lib/resource.ts';
 import { TurnView } from '../turn/detail.tsx';
 import { copy, say } from '../ui/copy.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
+import { Loaded } from '../ui/states.tsx';
 import { lanesOf } from './lanes.ts';
 import { Projects } from './projects.tsx';
 import { Runs } from './runs.tsx';
+import { toggleStar } from './star.ts';
 import { Summary } from './summary.tsx';
 import { Turns, useTurns } from './turns.tsx';
 
@@ -26,6 +27,7 @@ function Session({ run }: { run: RunDetail }): VNode {
       'timeline',
       () => go({ view: 'timeline', run: run.id, seq: all.find(({ id }) => String(id) === turn)?.seq.toString() }),
     ],
+    s: ['star', () => toggleStar(run)],
     r: ['copy resume', () => (run.resume ? copy(run.resume) : say('This run has no session to resume.'))],
   });
   return (
@@ -33,7 +35,7 @@ function Session({ run }: { run: RunDetail }): VNode {
       <div class="column turns">
         <Loaded of={turns}>{() => <Turns turns={all} lanes={lanes} />}</Loaded>
       </div>
-      {turn ? <TurnView turnId={turn} revision={run.revision} /> : <Summary run={run} lanes={lanes} />}
+      {turn ? <TurnView turnId={turn} revision={run.revision} /> : <Summary run={run} turns={all} lanes={lanes} />}
     </>
   );
 }
@@ -45,11 +47,7 @@ export function SessionsView(): VNode {
     <div class="columns">
       <Projects />
       <Runs />
-      {run ? (
-        <Loaded of={detail}>{(data) => <Session key={data.id} run={data} />}</Loaded>
-      ) : (
-        <Empty title="Choose a session" why="`j` and `k` move down and up, `h` and `l` between columns." />
-      )}
+      {run && <Loaded of={detail}>{(data) => <Session key={data.id} run={data} />}</Loaded>}
     </div>
   );
 }

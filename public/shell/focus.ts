@@ -4,10 +4,12 @@ function columns(): HTMLElement[] {
   return [...document.querySelectorAll<HTMLElement>('[data-column]')].filter((column) => column.offsetWidth > 0);
 }
 
-/** The last list in which a row is chosen is where the reader's attention is. */
+/** The last list in which a row is chosen is where the reader's attention is. A summary is chosen by default. */
 function likeliest(): HTMLElement | undefined {
   const lists = columns().filter((column) => column.role === 'listbox');
-  const chosen = lists.findLast((list) => list.querySelector('[aria-selected=true]') && !list.closest('.projects'));
+  const chosen = lists.findLast((list) =>
+    list.querySelector('[aria-selected=true]:not(.projects *, .turns [data-row="0"])'),
+  );
   return chosen ?? lists.at(-1);
 }
 

@@ -28,10 +28,11 @@ function switchTheme(): void {
   applyTheme();
 }
 
-/** The keys for getting about come first, and those that every view has last. */
+/** The key to all keys comes first, then those for getting about, and last those that every view has. */
 function rankOf(key: string): number {
+  if (key === '?') return -1;
   if (/^([\djkhl]$|Arrow)/.test(key)) return 0;
-  return 'yT?'.includes(key) ? 2 : 1;
+  return 'yT'.includes(key) ? 2 : 1;
 }
 
 function Keys({ withArrows }: { withArrows?: boolean }): ComponentChildren {

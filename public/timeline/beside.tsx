@@ -18,9 +18,10 @@ interface SideProps {
   steps: Step[];
 }
 
+/** What a side did. Its snapshots would only push the two out of step. */
 function since(steps: Step[] = [], seq?: number | null): Step[] {
   const start = steps.findIndex((step) => step.seq === seq);
-  return start < 0 ? [] : steps.slice(start);
+  return start < 0 ? [] : steps.slice(start).filter(({ kind }) => kind !== 'fs.snapshot');
 }
 
 function Side({ side, run, steps }: SideProps): VNode {
@@ -32,7 +33,9 @@ function Side({ side, run, steps }: SideProps): VNode {
       <header>
         <Tag tone={side === 'fork' ? 'accent' : undefined}>{side}</Tag>
         <b class="clip">{run.parent?.model ?? run.model ?? run.id}</b>
-        <span class="dim">
+      </header>
+      <header>
+        <span class="dim clip">
           {joinFacts(plural(answers.length, 'turn'), failures > 0 && plural(failures, 'failure'))}
         </span>
       </header>

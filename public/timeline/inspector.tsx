@@ -73,7 +73,7 @@ export function CheckpointBar({ runId, seq, of }: { runId: string; seq: number; 
   const replay = shellQuote('herdlens', 'replay', runId, '--from', String(checkpoint.seq));
   return (
     <footer class="checkpoint">
-      <h4>Checkpoint after {plural(checkpoint.turn, 'turn')}</h4>
+      <h4>Checkpoint {checkpoint.turn === 0 ? 'at the start' : `after ${plural(checkpoint.turn, 'turn')}`}</h4>
       <ShellCommand label="Replay" command={replay} />
       <ShellCommand label="Fork" command={`${replay} --model MODEL`} />
     </footer>

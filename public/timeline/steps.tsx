@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { RunRow } from '../../server/model/api/runs.ts';
 import type { Layer, Step } from '../../server/model/api/timeline.ts';
-import { formatClock } from '../lib/clock.ts';
+import { formatClock } from '../lib/clock.tsx';
 import { type Resource, useGrowingList } from '../lib/resource.ts';
-import { classes } from '../lib/words.ts';
+import { classes, pathEnd } from '../lib/words.ts';
 import { List } from '../ui/list.tsx';
 import { Tag } from '../ui/parts.tsx';
 
@@ -41,12 +41,14 @@ export function StepList({ steps, origin, checkpoints, ...rest }: StepListProps)
   return (
     <List {...rest} items={steps} rowHeight={28} keyOf={({ seq }) => String(seq)}>
       {(step) => (
-        <div class="line step">
+        <div class={classes('line step', step.kind === 'fs.snapshot' && 'minor')}>
           <span class="figure dim">{formatClock(step.at - origin)}</span>
           <i class={`dot ${step.failed ? 'high' : LAYER_TONES[step.layer]}`} />
           <span class="kind dim">{step.kind}</span>
           <b class={classes('label', step.failed && 'high')}>{step.label}</b>
-          <span class="clip dim">{step.detail}</span>
+          <span class="clip dim">
+            {step.kind === 'tool.call' && !step.detail.includes(' ') ? pathEnd(step.detail) : step.detail}
+          </span>
           {checkpoints?.has(step.seq) && <Tag tone="accent">checkpoint</Tag>}
         </div>
       )}

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { RunRow } from '../../server/model/api/runs.ts';
 import { LAYERS, type RunCheckpoints, type Step } from '../../server/model/api/timeline.ts';
-import { formatClock } from '../lib/clock.ts';
+import { formatClock } from '../lib/clock.tsx';
 import { seek, useKeys } from '../lib/keys.ts';
 import { here, move } from '../lib/place.ts';
 import { useResource } from '../lib/resource.ts';
@@ -119,7 +119,10 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
         />
       </div>
       <Tracks
-        tracks={tracks} origin={origin} from={from} cursor={cursor}
+        tracks={tracks}
+        origin={origin}
+        from={from}
+        cursor={cursor}
         to={from + length / zoom}
         onPick={(at, { name }) =>
           select(
@@ -138,7 +141,8 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
           ) : (
             <StepList
               label="Events"
-              steps={steps} origin={origin}
+              steps={steps}
+              origin={origin}
               checkpoints={checkpointSeqs}
               selected={current?.seq.toString()}
               onSelect={select}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { formatClock } from '../lib/clock.ts';
+import { formatClock } from '../lib/clock.tsx';
 import { percent } from '../lib/words.ts';
 
 export interface Mark {

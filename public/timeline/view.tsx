@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { formatPlace } from '../../server/model/api/place.ts';
 import type { Page, RunDetail, RunRow } from '../../server/model/api/runs.ts';
-import { here, move } from '../lib/place.ts';
+import { here, move, useDefaultRun } from '../lib/place.ts';
 import { changes } from '../lib/pulse.ts';
 import { useResource } from '../lib/resource.ts';
 import { Choice } from '../ui/parts.tsx';
@@ -52,10 +52,7 @@ function RunTimeline({ runId }: { runId: string }): VNode {
 export function TimelineView(): VNode {
   const { run } = here.use();
   const newest = useResource<Page<RunRow>>(run ? null : '/runs?limit=1');
+  useDefaultRun(newest.data?.items[0]?.id);
   if (run) return <RunTimeline runId={run} />;
-  return (
-    <Loaded of={newest}>
-      {({ items: [first] }) => (first ? <RunTimeline runId={first.id} /> : <Empty {...NO_RUNS} />)}
-    </Loaded>
-  );
+  return <Loaded of={newest}>{({ items }) => items.length === 0 && <Empty {...NO_RUNS} />}</Loaded>;
 }

@@ -1,11 +1,11 @@
-import type { VNode } from 'preact';
+import { Fragment, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Block, Message, ToolCallBlock, ToolResultBlock } from '../../server/model/conversation.ts';
 import { joinFacts } from '../../server/model/events/core.ts';
 import { formatBytes, formatDuration, oneLine } from '../../server/model/format.ts';
 import { asObject, asString } from '../../server/model/json.ts';
 import type { ToolCall } from '../../server/model/tool.ts';
-import { classes } from '../lib/words.ts';
+import { classes, subjectOf } from '../lib/words.ts';
 import { Patch } from '../ui/diff.tsx';
 import { Tag } from '../ui/parts.tsx';
 import { Fold, Text } from '../ui/text.tsx';
@@ -20,9 +20,20 @@ export interface Known {
 /** No SVG, which is a document, and no address, which would tell its host that it was read. */
 const PICTURE = /^data:image\/(png|jpeg|gif|webp);base64,/;
 
+/** A longer summary may be cut off there. */
+const HEADING_CHARACTERS = 60;
+
 function Picture({ url }: { url: string }): VNode {
   if (PICTURE.test(url)) return <img src={url} alt="Sent in the conversation" />;
   return <p class="note">An image that is not shown: {oneLine(url, 120)}</p>;
+}
+
+function Subject({ call }: { call?: ToolCall }): VNode {
+  return (
+    <code class="clip" title={call?.summary}>
+      {call && subjectOf(call)}
+    </code>
+  );
 }
 
 function Outcome({ call, block }: { call?: ToolCall; block?: ToolResultBlock }): VNode | null {
@@ -57,11 +68,24 @@ function Arguments({ block: { input }, call }: { block: ToolCallBlock; call?: To
   const lines = useMemo(() => (isEdit ? editLines(input) : undefined), [input]);
   if (lines) return <Patch lines={lines} />;
   const fields = asObject(input);
-  const text =
-    asString(input) ?? asString(fields.command) ?? asString(fields.cmd) ?? JSON.stringify(input, null, 2) ?? '';
-  const isInHeading =
-    text === call?.summary ? text.length < 60 : call?.kind === 'read' && Object.keys(fields).length === 1;
-  return isInHeading ? null : <Text text={text} lines={14} />;
+  const isInHeading = (value: unknown): boolean =>
+    value === call?.summary && (call?.kind === 'read' || String(value).length < HEADING_CHARACTERS);
+  const script = asString(input) ?? asString(fields.command) ?? asString(fields.cmd);
+  if (script !== undefined) return isInHeading(script) ? null : <Text text={script} lines={14} />;
+  const rest = Object.entries(fields).filter(([, value]) => !isInHeading(value));
+  if (rest.length === 0) return null;
+  return (
+    <dl class="arguments">
+      {rest.map(([name, value]) => (
+        <Fragment key={name}>
+          <dt class="dim">{name}</dt>
+          <dd>
+            <Text text={asString(value) ?? JSON.stringify(value, null, 2)} lines={14} />
+          </dd>
+        </Fragment>
+      ))}
+    </dl>
+  );
 }
 
 function CallView({ block, known }: { block: ToolCallBlock; known: Known }): VNode {
@@ -71,7 +95,7 @@ function CallView({ block, known }: { block: ToolCallBlock; known: Known }): VNo
     <div class={classes('tool', call?.result?.status === 'failed' && 'failed')}>
       <header>
         <b>{call?.name ?? block.name}</b>
-        <code class="clip">{call?.summary}</code>
+        <Subject call={call} />
         {call?.result === null ? <span class="dim">no result recorded</span> : <Outcome call={call} />}
       </header>
       <Arguments block={block} call={call} />
@@ -86,7 +110,7 @@ function ResultView({ block, known }: { block: ToolResultBlock; known: Known }):
     <div class={classes('tool', call?.result?.status === 'failed' && 'failed')}>
       <header>
         <b>{call ? `${call.name} result` : 'Result'}</b>
-        <code class="clip">{call?.summary}</code>
+        <Subject call={call} />
         <Outcome call={call} block={block} />
       </header>
       <ResultBody block={block} />

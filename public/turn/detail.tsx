@@ -119,7 +119,9 @@ export function TurnView({ turnId, revision, isSaved }: TurnProps): VNode {
       </header>
       <Pane label="Turn" shows={tab}>
         <Loaded of={resource}>
-          {(detail) => <TabBody key={`${turnId} ${tab}`} tab={tab} detail={detail} revision={revision} isSaved={isSaved} />}
+          {(detail) => (
+            <TabBody key={`${turnId} ${tab}`} tab={tab} detail={detail} revision={revision} isSaved={isSaved} />
+          )}
         </Loaded>
       </Pane>
     </div>

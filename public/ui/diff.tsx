@@ -5,6 +5,7 @@ import { plural } from '../../server/model/format.ts';
 
 const FIRST_LINES = 600;
 const PATIENCE_MS = 400;
+const FILE_OPENING = /^(diff --git a\/.* b\/|\*\*\* )/;
 const LINE_KINDS: [opening: RegExp, kind: string][] = [
   [/^(diff --git |\*\*\* )/, 'file'],
   [/^@@/, 'hunk'],
@@ -26,7 +27,7 @@ export function Patch({ lines }: { lines: string[] }): VNode {
     <div class="patch">
       {lines.slice(0, count).map((line, index) => (
         <div key={index} class={LINE_KINDS.find(([opening]) => opening.test(line))?.[1]}>
-          {line || ' '}
+          {line.replace(FILE_OPENING, '') || ' '}
         </div>
       ))}
       {lines.length > count && (

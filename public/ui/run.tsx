@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { RunRow } from '../../server/model/api/runs.ts';
 import { joinFacts } from '../../server/model/events/core.ts';
 import { formatTime, plural } from '../../server/model/format.ts';
+import { formatClock, useNow } from '../lib/clock.tsx';
 import { folderName, runTitle } from '../lib/words.ts';
 import { Money, Tag } from './parts.tsx';
 
@@ -9,6 +10,9 @@ export const NO_RUNS = {
   title: 'Nothing is recorded yet',
   why: 'Start an agent with `herdlens claude`, or read in your history with `herdlens import`.',
 };
+
+/** With less than this left, a prompt cache is about to run out. */
+export const COOLING_MS = 60_000;
 
 const KIND_WORDS: Partial<Record<RunRow['kind'], string>> = {
   fork: 'fork',
@@ -37,5 +41,12 @@ export function RunHeading({ run }: { run: RunRow }): VNode {
         <Money of={run} />
       </span>
     </div>
+  );
+}
+
+export function CacheClock({ coldAt }: { coldAt: number }): VNode {
+  const left = coldAt - useNow(1000);
+  return (
+    <span class={left > 0 && left < COOLING_MS ? 'high' : undefined}>{left > 0 ? formatClock(left) : 'cold'}</span>
   );
 }

@@ -8,7 +8,9 @@ export function storeCauses(store: Store, runId: string, seq: number, causes: re
   store.run(
     `UPDATE events SET data = json_set(coalesce(data, '{}'), '$.causes', json(?))
      WHERE run_id = ? AND seq = ? AND ${HAS_ROOM}`,
-    JSON.stringify(causes), runId, seq,
+    JSON.stringify(causes),
+    runId,
+    seq,
   );
 }
 

@@ -19,8 +19,12 @@ const any =
 
 /** The most telling first. */
 const SUBJECTS = [
-  failed('shell.result'), failed('tool.result'), any('error'), failed('model.response'),
-  any('divergence'), any('fs.change'),
+  failed('shell.result'),
+  failed('tool.result'),
+  any('error'),
+  failed('model.response'),
+  any('divergence'),
+  any('fs.change'),
 ];
 
 export function subjectOf({ nodes }: Graph): GraphNode | undefined {

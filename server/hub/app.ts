@@ -2,20 +2,24 @@ import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { HerdlensError, messageOf } from '../model/error.ts';
 import type { Access } from './access.ts';
-import { readAsset } from './assets.ts';
+import { hashSource, readAsset } from './assets.ts';
 
-const HEADERS = {
-  'content-security-policy': [
+/** The signed-out page may fetch nothing, so its style is in it. */
+function policyFor(signedOut: string): string {
+  return [
     "default-src 'none'",
     "script-src 'self'",
-    "style-src 'self'",
+    `style-src 'self' ${hashSource(/<style>(.*)<\/style>/s.exec(signedOut)?.[1] ?? '')}`,
     "connect-src 'self'",
     'img-src data:',
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
     "require-trusted-types-for 'script'",
-  ].join('; '),
+  ].join('; ');
+}
+
+const HEADERS = {
   'cache-control': 'no-store',
   'cross-origin-opener-policy': 'same-origin',
   'cross-origin-resource-policy': 'same-origin',
@@ -56,12 +60,13 @@ export function createApp(access: Access, api: Hono): Hono {
   const signedOut = readAsset('signed-out.html');
   const script = readAsset('dashboard.js');
   const style = readAsset('style.css');
+  const headers = Object.entries({ ...HEADERS, 'content-security-policy': policyFor(signedOut) });
 
   return new Hono()
     .onError(failure)
     .notFound((context) => failure(new HerdlensError('no-such-route', 'The hub has no such route.'), context))
     .use((context, next) => {
-      for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
+      for (const [name, value] of headers) context.header(name, value);
       assertOurs(context);
       return next();
     })

@@ -13,3 +13,8 @@ export function buildId(): string {
   const parts = [readFileSync(distFile('hub.js'), 'utf8'), readAsset('dashboard.js'), readAsset('style.css')];
   return createHash('sha256').update(parts.join('')).digest('hex').slice(0, 16);
 }
+
+/** Lets a content security policy allow this very script or style inline. */
+export function hashSource(code: string): string {
+  return `'sha256-${createHash('sha256').update(code).digest('base64')}'`;
+}

@@ -1,11 +1,10 @@
-import { createHash } from 'node:crypto';
 import { cacheReport } from '../insights/cache.ts';
 import type { SavedRun } from '../model/api/saved.ts';
 import { isOfTurn } from '../model/api/timeline.ts';
 import type { Run } from '../model/run.ts';
 import type { Store } from '../store/store.ts';
 import { turnsOfRun } from '../store/turns.ts';
-import { readAsset } from './assets.ts';
+import { hashSource, readAsset } from './assets.ts';
 import { fileReader, runCheckpoints, type Snapshots } from './views/files.ts';
 import { runRow } from './views/runs.ts';
 import { eventDetail, stepPage } from './views/timeline.ts';
@@ -35,14 +34,10 @@ async function save(store: Store, run: Run, snapshots: Snapshots): Promise<Saved
   return { run: runRow(store, run), answers };
 }
 
-function allowed(code: string): string {
-  return `'sha256-${createHash('sha256').update(code).digest('base64')}'`;
-}
-
 /** One HTML file that shows a run's timeline and turns, and can neither load nor send anything. */
 export async function renderViewer(store: Store, run: Run, snapshots: Snapshots): Promise<string> {
   const [script, style] = [readAsset('viewer.js'), readAsset('style.css')];
-  const policy = `default-src 'none'; script-src ${allowed(script)}; style-src ${allowed(style)}; img-src data:; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; script-src ${hashSource(script)}; style-src ${hashSource(style)}; img-src data:; base-uri 'none'; form-action 'none'`;
   // With no "<" left in it, nothing recorded can close its element.
   const data = JSON.stringify(await save(store, run, snapshots)).replaceAll('<', '\\u003c');
   return `<!doctype html>

@@ -1,13 +1,14 @@
 import { isRecording } from '../store/settle.ts';
 import type { Store } from '../store/store.ts';
 import { addRun, emptyReach } from './references.ts';
+import { isStarred } from './stars.ts';
 
 export interface AgedRun {
   id: string;
   agent: string;
   project: string;
   lastActiveAt: number;
-  /** The last activity of the run or of any fork of it. Infinite while one of them is live. */
+  /** The last activity of the run or of any fork of it. Infinite while one of them is live or starred. */
   neededAt: number;
   hasBodies: boolean;
   /** About what dropping its bodies frees, once those of all older runs are gone. */
@@ -22,7 +23,8 @@ const BYTES_PER_PIECE = 60;
 function withForks(store: Store, rows: Row[]): Row[] {
   const byId = new Map(rows.map((row) => [row.id, row]));
   for (const row of rows) {
-    if (row.isOpen && isRecording(store.home, row.id)) row.neededAt = Number.POSITIVE_INFINITY;
+    const isLive = row.isOpen && isRecording(store.home, row.id);
+    if (isLive || isStarred(store, row.id)) row.neededAt = Number.POSITIVE_INFINITY;
     let ancestor = byId.get(row.forkOf ?? '');
     for (; ancestor && ancestor.neededAt < row.neededAt; ancestor = byId.get(ancestor.forkOf ?? '')) {
       ancestor.neededAt = row.neededAt;

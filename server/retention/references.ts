@@ -4,8 +4,13 @@ import type { Store } from '../store/store.ts';
 
 /** The columns of `turns` that hold a piece. */
 export const PIECE_COLUMNS = [
-  'request_head', 'request_frame', 'request_system', 'request_tools',
-  'response_head', 'response_body', 'exchange',
+  'request_head',
+  'request_frame',
+  'request_system',
+  'request_tools',
+  'response_head',
+  'response_body',
+  'exchange',
 ];
 
 /** The pieces and links that some runs use. */

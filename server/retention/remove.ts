@@ -4,6 +4,7 @@ import { bury } from '../store/tombstones.ts';
 import { touchRun } from '../store/write/run.ts';
 import { inBatches } from './batches.ts';
 import { idsOf } from './references.ts';
+import { setStar } from './stars.ts';
 
 /** The promise to remove a run, which the next `gc` or `rm` keeps if this one is killed. Importers honour it too. */
 export function condemn(store: Store, runId: string): void {
@@ -36,6 +37,7 @@ function deleteRunRow(store: Store, runId: string): void {
   for (const table of ['redactions', 'run_totals']) store.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);
   store.run('DELETE FROM slot_totals WHERE turns = 0');
   store.run('DELETE FROM runs WHERE id = ?', runId);
+  setStar(store, runId, false);
   // So that its own trace can be imported again.
   store.run("DELETE FROM tombstones WHERE kind = 'run' AND value = ?", runId);
 }

@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from 'undici';
 import type { Home } from '../../server/config/home.ts';
+import { interceptExtension } from '../../server/intercept/extension.ts';
 import { startRecorder } from '../../server/recording/recorder.ts';
 import { streamWriter } from '../../server/wire/write.ts';
 import { networkOf } from '../agents/network.ts';
@@ -57,7 +58,7 @@ export async function startActor(role: Role, home: Home, beatMs: number): Promis
   });
   await once(provider.listen(0, '127.0.0.1'), 'listening');
   const spec = specOf(role, home, `http://127.0.0.1:${(provider.address() as AddressInfo).port}`);
-  const recorder = await startRecorder(spec, { host: '127.0.0.1', port: 0 }, []);
+  const recorder = await startRecorder(spec, { host: '127.0.0.1', port: 0 }, [interceptExtension]);
   const client = new Client(`http://127.0.0.1:${recorder.port}`);
   await recorder.flush();
 

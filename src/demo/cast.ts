@@ -26,7 +26,8 @@ function read(path: string, context: number): Step {
 }
 
 function edit(path: string, context: number): Step {
-  return { tool: 'Edit', input: { file_path: path, new_string: `// step ${context}` }, output: 'Edited.', context };
+  const input = { file_path: path, old_string: 'export {};', new_string: `export const step = ${context};` };
+  return { tool: 'Edit', input, output: 'Edited.', context };
 }
 
 function bash(command: string, context: number, output?: string): Step {

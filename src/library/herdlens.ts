@@ -21,6 +21,7 @@ import type { PerformOptions } from '../runs/replay/perform.ts';
 import { type ReplayOptions, replay } from '../runs/replay/replay.ts';
 import type { ReplayResult } from '../runs/replay/result.ts';
 import { type RunReport, showRun } from '../runs/show.ts';
+import { type Exported, type ExportOptions, exportRun } from '../share/export.ts';
 import { graphOf } from '../share/graph.ts';
 
 export interface HerdlensOptions {
@@ -89,6 +90,11 @@ export class Herdlens {
     return this.#read((store) => blame(store, { path, limit, cwd: this.#place.cwd }));
   }
 
+  /** Writes the run as one HTML file, a card or a trace. */
+  export(run: string, options: Omit<ExportOptions, 'cwd'>): Promise<Exported> {
+    return this.#readRun(run, (store, found) => exportRun(store, found, { ...options, cwd: this.#place.cwd }));
+  }
+
   /** Runs an agent with no input. Its output goes to stderr. */
   async record(
     agent: string,
@@ -128,11 +134,11 @@ export class Herdlens {
     return compare(this.#rerun(run, options));
   }
 
-  #read<Result>(work: (store: Store) => Result): Promise<Result> {
+  #read<Result>(work: (store: Store) => Result | Promise<Result>): Promise<Result> {
     return withStore(this.#place.home, work);
   }
 
-  #readRun<Result>(reference: string, work: (store: Store, run: Run) => Result): Promise<Result> {
+  #readRun<Result>(reference: string, work: (store: Store, run: Run) => Result | Promise<Result>): Promise<Result> {
     return this.#read((store) => work(store, resolveRun(store, reference, this.#place.cwd)));
   }
 

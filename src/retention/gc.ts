@@ -22,13 +22,13 @@ export interface Collected {
   dryRun: boolean;
   /** Those that lose their bodies and snapshots. `bytes` is an estimate. */
   runs: Pick<AgedRun, 'id' | 'agent' | 'project' | 'lastActiveAt' | 'bytes'>[];
-  /** Old enough, but live or needed by a fork. */
+  /** Old enough, but live, starred, or needed by a fork. */
   spared: string[];
   workspaces: string[];
   /** Of the database and the snapshots. In a dry run `bytesAfter` is an estimate. */
   bytesBefore: number;
   bytesAfter: number;
-  /** Only the ledger and live runs are left, and they do not fit. */
+  /** Only the ledger and spared runs are left, and they do not fit. */
   overCap: boolean;
 }
 

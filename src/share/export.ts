@@ -75,13 +75,22 @@ async function exportFolder(store: Store, run: Run, { path, fs, onNotice }: Expo
   return written;
 }
 
+/** A card is made to be posted, so its paths start in the run's folder and not in somebody's home. */
+function cardGraph(store: Store, run: Run): Graph {
+  const graph = graphOf(store, run);
+  return {
+    ...graph,
+    nodes: graph.nodes.map((node) => ({ ...node, detail: node.detail.replaceAll(`${run.cwd}/`, '') })),
+  };
+}
+
 function chainIn(graph: Graph, to: number | undefined): Hop[] {
   const subject = to === undefined ? subjectOf(graph) : requireNode(graph, to);
   return subject ? chainTo(graph, subject.seq) : [];
 }
 
 async function exportChain(store: Store, run: Run, { path, to }: ExportOptions): Promise<Written> {
-  const chain = chainIn(graphOf(store, run), to);
+  const chain = chainIn(cardGraph(store, run), to);
   if (chain.length > 0) return cardWriter(path)(chainCard(run, chain));
   throw new HerdlensError(
     'nothing-to-explain',
@@ -90,7 +99,7 @@ async function exportChain(store: Store, run: Run, { path, to }: ExportOptions):
 }
 
 async function exportGraph(store: Store, run: Run, { path, to }: ExportOptions): Promise<Written> {
-  const graph = graphOf(store, run);
+  const graph = cardGraph(store, run);
   return cardWriter(path)(graphCard(run, graph, chainIn(graph, to)));
 }
 

@@ -76,6 +76,7 @@ test.each([
   const before = world.provider.requests.length;
   release(name);
   await shows(page.locator('.bar'), '1 held');
+  await eventually(() => page.title()).toContain('1 held');
   await eventually(async () => (await world.herdlens('status')).agents[0].signals.map(({ kind }) => kind)).toContain(
     'held',
   );

@@ -114,13 +114,21 @@ describe('the columns', () => {
     await eventually(() => rowsOf(page, 'Turns').count()).toBe(3);
   });
 
-  test('filters and search narrow the sessions', async () => {
+  test('filters, stars and search narrow the sessions', async () => {
     const page = await world.open(runs.claude);
     await page.getByLabel('Agent', { exact: true }).selectOption('grok');
     await eventually(() => rowsOf(page, 'Sessions').count()).toBe(1);
+    await chosenIn(page, 'Turns').click();
+    await press(page, 's');
+    await page.getByLabel('Agent', { exact: true }).selectOption('');
+    await button(page, '★').click();
+    await eventually(() => rowsOf(page, 'Sessions').allInnerTexts()).toEqual([
+      expect.stringContaining('Mend the till'),
+    ]);
     await button(page, 'Live').click();
     await shows(page.locator('main'), 'No session matches');
     await page.getByLabel('Search', { exact: true }).fill('42 crates');
+    await shows(rowsOf(page, 'Search results').locator('mark'), 'crates');
     await rowsOf(page, 'Search results').first().click();
     await shows(region(page, 'Turn'), '42 crates');
   });
@@ -244,7 +252,7 @@ test('everything is in reach of the keyboard', async () => {
   const page = await world.open();
   await region(page, 'Spend').waitFor();
   await press(page, '2');
-  await rowsOf(page, 'Sessions').first().waitFor();
+  await page.waitForURL(/sessions\?run=run_/);
   await press(page, 'j', 'G', 'k');
   await shows(chosenIn(page, 'Sessions'), 'Mend the till');
   await chosenIn(page, 'Turns').waitFor();

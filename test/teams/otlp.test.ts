@@ -44,13 +44,23 @@ test('the payload is what the official serializer writes for the same spans', as
     spanProcessors: [new SimpleSpanProcessor(exporter)],
   });
   const attributes = {
-    'gen_ai.operation.name': 'chat', 'gen_ai.agent.name': 'claude', 'herdlens.run.id': run.id,
-    'gen_ai.provider.name': 'anthropic', 'gen_ai.conversation.id': 's',
-    'gen_ai.request.model': 'claude-haiku-4-5', 'gen_ai.response.id': 'msg_1',
-    'gen_ai.response.finish_reasons': ['end_turn'], 'gen_ai.usage.input_tokens': 3210,
-    'gen_ai.usage.cache_read.input_tokens': 200, 'gen_ai.usage.cache_creation.input_tokens': 3000,
-    'gen_ai.usage.output_tokens': 7, 'gen_ai.usage.reasoning.output_tokens': 0, 'herdlens.lane': 'main',
-    'herdlens.cost.usd': 0.01, 'herdlens.cost.confidence': 'exact', 'error.type': 'reset',
+    'gen_ai.operation.name': 'chat',
+    'gen_ai.agent.name': 'claude',
+    'herdlens.run.id': run.id,
+    'gen_ai.provider.name': 'anthropic',
+    'gen_ai.conversation.id': 's',
+    'gen_ai.request.model': 'claude-haiku-4-5',
+    'gen_ai.response.id': 'msg_1',
+    'gen_ai.response.finish_reasons': ['end_turn'],
+    'gen_ai.usage.input_tokens': 3210,
+    'gen_ai.usage.cache_read.input_tokens': 200,
+    'gen_ai.usage.cache_creation.input_tokens': 3000,
+    'gen_ai.usage.output_tokens': 7,
+    'gen_ai.usage.reasoning.output_tokens': 0,
+    'herdlens.lane': 'main',
+    'herdlens.cost.usd': 0.01,
+    'herdlens.cost.confidence': 'exact',
+    'error.type': 'reset',
   };
   const span = provider
     .getTracer('herdlens', version())

@@ -5,6 +5,7 @@ import { contextBreakdown } from '../../insights/context.ts';
 import { footprint } from '../../insights/footprint.ts';
 import type { FleetReport, RunStatus } from '../../model/api/overview.ts';
 import type { Run } from '../../model/run.ts';
+import type { AgentStatus } from '../../model/status.ts';
 import type { Turn } from '../../model/turn.ts';
 import { fleet, statusOfRun } from '../../signals/fleet.ts';
 import { overview } from '../../signals/overview.ts';
@@ -20,13 +21,14 @@ const TURNS_FOR_LIFETIME = 20;
 
 function fleetReport(store: Store): FleetReport {
   const { today, perHour } = overview(store);
-  return { agents: fleet(store), today, perHour };
+  return { agents: fleet(store).map((agent) => withCacheClock(store, agent)), today, perHour };
 }
 
-function runStatus(store: Store, run: Run): RunStatus {
-  const turns = recentTurns(store, { runId: run.id }, 'main', TURNS_FOR_LIFETIME);
+function withCacheClock(store: Store, status: AgentStatus): RunStatus {
+  const { runId } = status;
+  const turns = runId === null ? [] : recentTurns(store, { runId }, 'main', TURNS_FOR_LIFETIME);
   const [last, lifetime] = [turns.at(-1), cacheLifetime(turns)];
-  return { ...statusOfRun(store, run), cacheColdAt: last && lifetime ? last.startedAt + lifetime : null };
+  return { ...status, cacheColdAt: last && lifetime ? last.startedAt + lifetime : null };
 }
 
 /** What is worked out from the record, by the functions that the command line uses too. */
@@ -43,7 +45,9 @@ export function insightRoutes(store: Store, snapshots: Snapshots): Hono {
       json(await cacheOverview(store, missesOf, checked(CacheQuery, req.query()).days)),
     )
     .get('/footprint', ({ req, json }) => json(footprint(store, checked(FootprintQuery, req.query()))))
-    .get('/runs/:run/status', ({ req, json }) => json(runStatus(store, runNamed(store, req.param('run')))))
+    .get('/runs/:run/status', ({ req, json }) =>
+      json(withCacheClock(store, statusOfRun(store, runNamed(store, req.param('run'))))),
+    )
     .get('/runs/:run/checkpoints', ({ req, json }) =>
       json(runCheckpoints(store, runNamed(store, req.param('run')), snapshots)),
     )

@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
+import { setStar } from '../../retention/stars.ts';
 import type { Store } from '../../store/store.ts';
 import { projectRows, runDetail, runPage } from '../views/runs.ts';
 import { eventDetail, stepPage } from '../views/timeline.ts';
@@ -9,7 +10,7 @@ import { checked, Limit, Paging, runNamed, slicePage, wholeNumber } from './inpu
 const RunFilter = z.object({
   project: z.string().optional(),
   agent: z.string().optional(),
-  show: z.enum(['all', 'recent', 'live']).default('all'),
+  show: z.enum(['all', 'recent', 'live', 'starred']).default('all'),
   after: z
     .string()
     .regex(/^\d+\.\w+$/, 'must be the "next" of an earlier page')
@@ -22,6 +23,10 @@ export function runRoutes(store: Store): Hono {
     .get('/projects', ({ req, json }) => json(slicePage(projectRows(store), checked(Paging, req.query()))))
     .get('/runs', ({ req, json }) => json(runPage(store, checked(RunFilter, req.query()))))
     .get('/runs/:run', ({ req, json }) => json(runDetail(store, runNamed(store, req.param('run')))))
+    .on(['PUT', 'DELETE'], '/runs/:run/star', ({ req, json }) => {
+      setStar(store, runNamed(store, req.param('run')).id, req.method === 'PUT');
+      return json({});
+    })
     .get('/runs/:run/turns', ({ req, json }) => {
       const { after = -1, limit } = checked(Paging, req.query());
       return json(turnPage(store, runNamed(store, req.param('run')).id, after, limit));

@@ -1,8 +1,10 @@
+import { DAY_MS } from '../../ledger/calendar.ts';
 import type { Page, ProjectRow, RunDetail, RunRow, ToolTally } from '../../model/api/runs.ts';
 import { spendOf } from '../../model/cost.ts';
 import { shellQuote } from '../../model/format.ts';
 import type { Run } from '../../model/run.ts';
 import { contextShare } from '../../model/turn.ts';
+import { isStarred, STARRED } from '../../retention/stars.ts';
 import { selectRuns } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { selectTurns } from '../../store/turns.ts';
@@ -11,14 +13,19 @@ export interface RunFilter {
   project?: string;
   agent?: string;
   /** `recent` is live, or active in the last 24 hours. */
-  show: 'all' | 'recent' | 'live';
+  show: keyof typeof SHOWN;
   /** The `next` of the page before. */
   after?: string;
   limit: number;
 }
 
-const DAY_MS = 86_400_000;
 const IS_LIVE = "(ended_at IS NULL AND kind NOT IN ('transcript', 'trace'))";
+const SHOWN = {
+  all: 'TRUE',
+  recent: `(${IS_LIVE} OR last_active_at >= unixepoch() * 1000 - ${DAY_MS})`,
+  live: IS_LIVE,
+  starred: `id IN ${STARRED}`,
+};
 const MAX_DEPTH = 20;
 const RESUME_FLAGS = new Map([
   ['claude', '--resume'],
@@ -39,9 +46,21 @@ export function runRow(store: Store, run: Run, depth = 0): RunRow {
   const sized = "WHERE run_id = ? AND lane = 'main' AND context_tokens IS NOT NULL ORDER BY seq DESC LIMIT 1";
   const [turn] = selectTurns(store, sized, id);
   return {
-    id, kind, agent, project, title, parent, revision, startedAt, lastActiveAt, endedAt, exitCode, depth,
+    id,
+    kind,
+    agent,
+    project,
+    title,
+    parent,
+    revision,
+    startedAt,
+    lastActiveAt,
+    endedAt,
+    exitCode,
+    depth,
     ...spendOf(totals),
     live: endedAt === null && kind !== 'transcript' && kind !== 'trace',
+    starred: isStarred(store, id),
     turns: totals.turns,
     model: turn?.model ?? null,
     contextShare: turn ? contextShare(turn) : null,
@@ -50,10 +69,8 @@ export function runRow(store: Store, run: Run, depth = 0): RunRow {
 
 /** Newest first, each followed by those of its forks and replays that pass the filter. A page counts only the former. */
 export function runPage(store: Store, { project, agent, show, after, limit }: RunFilter): Page<RunRow> {
-  const passes = `(:project IS NULL OR project = :project) AND (:agent IS NULL OR agent = :agent)
-    AND (${IS_LIVE} OR last_active_at >= :since)`;
-  const since = { all: 0, recent: Date.now() - DAY_MS, live: Number.MAX_SAFE_INTEGER }[show];
-  const filter = { project: project ?? null, agent: agent ?? null, since };
+  const passes = `(:project IS NULL OR project = :project) AND (:agent IS NULL OR agent = :agent) AND ${SHOWN[show]}`;
+  const filter = { project: project ?? null, agent: agent ?? null };
   const [before = Number.MAX_SAFE_INTEGER, beforeId = ''] = after?.split('.') ?? [];
   const roots = selectRuns(
     store,

@@ -10,7 +10,7 @@ export interface SpendReport extends UsageReport {
 
 export interface FleetReport {
   /** In attention order. */
-  agents: AgentStatus[];
+  agents: RunStatus[];
   today: Spend;
   perHour: Spend;
 }

@@ -17,6 +17,7 @@ const FIELDS = [
   'of',
   'version',
   'by',
+  'days',
 ] as const;
 
 /** Where the reader is in the dashboard. It is the fragment of the page's URL, so a saved file has one too. */

@@ -54,8 +54,18 @@ const names = z.array(z.string()).catch([]);
 const seconds = z.number().min(1e9).max(1e10).nullable().catch(null);
 
 const itemSchema = z.object({
-  run_key: z.string().min(1), source: text, client_app: text, outcome: text, models: names, layers: names,
-  turns: count, tool_calls: count, bytes: count, started_at: seconds, first_ts: seconds, created_at: seconds,
+  run_key: z.string().min(1),
+  source: text,
+  client_app: text,
+  outcome: text,
+  models: names,
+  layers: names,
+  turns: count,
+  tool_calls: count,
+  bytes: count,
+  started_at: seconds,
+  first_ts: seconds,
+  created_at: seconds,
 });
 
 export function readListed(item: unknown): RemoteRun | undefined {
@@ -64,8 +74,16 @@ export function readListed(item: unknown): RemoteRun | undefined {
   const { source, turns, models, layers, outcome, bytes } = data;
   const start = data.started_at ?? data.first_ts ?? data.created_at;
   return {
-    runKey: data.run_key, source, startedAt: start && Math.round(start * 1000), clientApp: data.client_app,
-    turns, toolCalls: data.tool_calls, models, layers, outcome, bytes,
+    runKey: data.run_key,
+    source,
+    startedAt: start && Math.round(start * 1000),
+    clientApp: data.client_app,
+    turns,
+    toolCalls: data.tool_calls,
+    models,
+    layers,
+    outcome,
+    bytes,
   };
 }
 

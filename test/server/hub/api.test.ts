@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { createApi } from '../../../server/hub/api/api.ts';
 import { usage } from '../../../server/ledger/usage.ts';
+import { tryLock } from '../../../server/store/lock.ts';
 import { SNAPSHOTS } from '../../../src/dashboard/snapshots.ts';
 import { scratchStore } from '../../support/scratch.ts';
 import { seedRun } from '../../support/seed.ts';
@@ -18,7 +19,7 @@ function serve() {
     }
     return items;
   }
-  return { store, get, all };
+  return { store, api, get, all };
 }
 
 test('pages of any size give each run once, newest first, with forks under their parents', async () => {
@@ -43,6 +44,21 @@ test('pages of any size give each run once, newest first, with forks under their
   expect((await get('/runs?agent=codex')).items).toMatchObject([{ id: fork.id, depth: 0 }]);
 });
 
+test('runs are filtered to the recent, the live or the starred', async () => {
+  const { store, api, get } = serve();
+  const [old, recent, live] = [30, 2, 40].map((hours) => seedRun(store, { startedAt: Date.now() - hours * 3_600_000 }));
+  onTestFinished(tryLock(store.home, live.id).release);
+  old.end();
+  recent.end();
+  const shown = async (show) => (await get(`/runs?show=${show}`)).items.map(({ id }) => id);
+  expect([await shown('recent'), await shown('live')]).toEqual([[recent.id, live.id], [live.id]]);
+
+  await api.request(`/runs/${old.id}/star`, { method: 'PUT' });
+  expect((await get('/runs?show=starred')).items).toMatchObject([{ id: old.id, starred: true }]);
+  await api.request(`/runs/${old.id}/star`, { method: 'DELETE' });
+  expect(await shown('starred')).toEqual([]);
+});
+
 test("a turn's row and detail hold its calls, with the results that a later turn carried", async () => {
   const { store, get, all } = serve();
   const run = seedRun(store);
@@ -60,6 +76,20 @@ test("a turn's row and detail hold its calls, with the results that a later turn
   expect(await get(`/turns/${first.id}`)).toMatchObject({ typed: 'Test it', previous: null, results: [result] });
   expect(await get(`/turns/${second.id}`)).toMatchObject({ previous: { id: first.id }, results: [] });
   expect(await all(`/runs/${run.id}/events`, 2)).toEqual(await all(`/runs/${run.id}/events`, 1000));
+});
+
+test('a turn is marked where its cache was lost or its conversation compacted, on a page of any size', async () => {
+  const { store, all } = serve();
+  const run = seedRun(store);
+  run.turn({ usage: { cacheWrite5m: 90_000 } });
+  run.turn({ usage: { cacheWrite5m: 5000 }, lane: { kind: 'subagent', id: 'a', label: null } });
+  run.turn({ usage: { cacheRead: 90_000 } });
+  run.turn({ usage: { cacheWrite5m: 91_000 } });
+  run.turn({ usage: { cacheWrite5m: 9000 }, messageCount: 1 });
+  for (const limit of [1, 100]) {
+    const upsets = (await all(`/runs/${run.id}/turns`, limit)).map(({ upset }) => upset);
+    expect(upsets).toEqual([null, null, null, 'cache miss', 'compacted']);
+  }
 });
 
 test('spend agrees with `usage`, day by day in the time zone asked for', async () => {

@@ -3,6 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { usage } from '../../../server/ledger/usage.ts';
+import { setStar } from '../../../server/retention/stars.ts';
 import { search } from '../../../server/search/search.ts';
 import { tryLock } from '../../../server/store/lock.ts';
 import { storePath } from '../../../server/store/store.ts';
@@ -34,7 +35,7 @@ function backdate(store, runId) {
 
 const hasBodies = (store, runId) => turnsOfRun(store, runId).every(({ hasContent }) => hasContent);
 
-test('old runs lose their bodies and keep their ledger, unless they are live or a kept fork came from them', async () => {
+test('old runs lose their bodies and keep their ledger, unless they are live, starred, or a kept fork came from them', async () => {
   const store = scratchStore();
   const forkOf = (runId) => ({ kind: 'fork', parent: { runId, seq: 1, model: null } });
   const [old, live, grandparent] = [
@@ -44,6 +45,8 @@ test('old runs lose their bodies and keep their ledger, unless they are live or 
   ];
   const parent = aged(store, 60, forkOf(grandparent));
   const [oldFork, recent] = [aged(store, 50, forkOf(old)), aged(store, 1, forkOf(parent))];
+  const starred = aged(store, 100);
+  setStar(store, starred, true);
   const before = usage(store);
 
   expect((await collectGarbage(store)).runs).toEqual([]);
@@ -53,8 +56,8 @@ test('old runs lose their bodies and keep their ledger, unless they are live or 
 
   expect(result.runs.map(({ id }) => id)).toEqual([oldFork, old]);
   expect(result.runs).toEqual(preview.runs);
-  expect(result.spared.toSorted()).toEqual([live, grandparent, parent].toSorted());
-  expect([old, oldFork, live, grandparent, parent, recent].filter((id) => !hasBodies(store, id))).toEqual([
+  expect(result.spared.toSorted()).toEqual([live, starred, grandparent, parent].toSorted());
+  expect([old, oldFork, live, starred, grandparent, parent, recent].filter((id) => !hasBodies(store, id))).toEqual([
     old,
     oldFork,
   ]);

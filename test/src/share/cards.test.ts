@@ -2,11 +2,16 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { getRun } from '../../../server/store/runs.ts';
 import { compareCard } from '../../../src/share/cards/compare.ts';
 import { text } from '../../../src/share/cards/svg.ts';
+import { exportRun } from '../../../src/share/export.ts';
 import { writeFiles } from '../../../src/share/trace/folder.ts';
 import { scratchUser } from '../../support/cli.ts';
+import { scratchDir, scratchStore } from '../../support/scratch.ts';
+import { seedRun } from '../../support/seed.ts';
 import { FAILING_RUN, TRACE_ID, traceOf } from '../../support/traces.ts';
+import { bash, result } from '../../teams/support.ts';
 
 async function userWith(events) {
   const user = scratchUser();
@@ -53,6 +58,16 @@ test('a run with nothing to explain has no chain card, but its HTML says what it
   expect(readFileSync(join(user.cwd, 'out/bug.html'), 'utf8')).toContain('Mend the test.');
 });
 
+test("a card's paths start in the run's folder", async () => {
+  const store = scratchStore();
+  const run = seedRun(store, { cwd: '/home/ada/shop' });
+  run.turn({ reply: bash('toolu_1', 'node /home/ada/shop/till.js') });
+  run.turn({ input: result('toolu_1', 'Exit code 1', true) });
+  const { path } = await exportRun(store, getRun(store, run.id), { form: 'card', path: 'a.svg', cwd: scratchDir() });
+  expect(readFileSync(path, 'utf8')).toContain('failure of node till.js');
+  expect(readFileSync(path, 'utf8')).not.toContain('/ada');
+});
+
 test('a comparison shows pass rates, and never an unknown cost as a number', () => {
   const figures = { runId: 'run_1', inputTokens: 1200, outputTokens: 80, wallMs: 4000, insertions: 3, deletions: 1 };
   const fork = (model, verdict, costUsd) => ({
@@ -63,7 +78,9 @@ test('a comparison shows pass rates, and never an unknown cost as a number', () 
     confidence: costUsd ? 'exact' : 'unknown',
   });
   const svg = compareCard({
-    ...{ parent: 'run_0', fromSeq: 12, verify: 'npm test' },
+    parent: 'run_0',
+    fromSeq: 12,
+    verify: 'npm test',
     results: [fork('a', 'pass', 0.1), fork('a', 'fail', 0.3), fork('b', 'pass', null), fork('b', 'pass', null)],
     models: [
       { model: 'a', passed: 1, failed: 1 },

@@ -42,7 +42,7 @@ function render(result: Collected, terminal: Terminal): string[] {
       ? 'No run is past a limit. --older-than and --max-size set them, as does [retention] in the config.'
       : `${dryRun ? 'Would drop' : 'Dropped'} the bodies and snapshots of ${which}. Usage and cost are kept.`,
     ...workspaces.map((folder) => `${dryRun ? 'Would delete' : 'Deleted'} ${oneLine(folder, 400)}`),
-    ...(spared.length > 0 ? [`Spared ${plural(spared.length, 'old run')}: live, or needed by a fork.`] : []),
+    ...(spared.length > 0 ? [`Spared ${plural(spared.length, 'old run')}: live, starred, or needed by a fork.`] : []),
     `Size: ${formatBytes(bytesBefore)} → ${dryRun ? '~' : ''}${formatBytes(bytesAfter)}`,
     ...(overCap
       ? [terminal.chalk.yellow('That is over the cap, but all that is left is the ledger and live runs.')]

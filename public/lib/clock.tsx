@@ -1,3 +1,4 @@
+import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 
 /** The time, redrawing its user this often. */
@@ -16,4 +17,8 @@ export function formatClock(ms: number): string {
   const two = (count: number): string => String(Math.floor(count) % 60).padStart(2, '0');
   const minutes = seconds < 3600 ? Math.floor(seconds / 60) : `${Math.floor(seconds / 3600)}:${two(seconds / 60)}`;
   return `${minutes}:${two(seconds)}`;
+}
+
+export function Countdown({ to }: { to: number }): VNode {
+  return <span class="figure">{formatClock(to - useNow(500))}</span>;
 }

@@ -1,0 +1,62 @@
+import type { VNode } from 'preact';
+import { useContext, useEffect } from 'preact/hooks';
+import { formatPlace } from '../../server/model/api/place.ts';
+import { joinFacts } from '../../server/model/events/core.ts';
+import { plural } from '../../server/model/format.ts';
+import { Countdown, useNow } from '../lib/clock.tsx';
+import { Fleet } from '../lib/fleet.ts';
+import { armedRuns, connection } from '../lib/pulse.ts';
+import { Money } from '../ui/parts.tsx';
+import { COOLING_MS } from '../ui/run.tsx';
+import { Sentence } from '../ui/states.tsx';
+
+const TROUBLES = {
+  offline: 'The hub is away. Run `herdlens open`.',
+  'signed-out': 'Signed out. Run `herdlens open`.',
+};
+
+/** What matters in any view. The urgent part goes into the tab's title too, for a page in the background. */
+export function Status({ page }: { page: string }): VNode {
+  const state = connection.use();
+  const fleet = useContext(Fleet).data;
+  const now = useNow(5000);
+  const held = armedRuns.use().flatMap(({ runId, held }) => held.map((request) => ({ runId, ...request })));
+  const [first] = held;
+  const needy = fleet?.agents.filter(({ attention }) => attention === 'needs-you').length ?? 0;
+  const needs = needy > 0 && `${plural(needy, 'needs', 'need')} you`;
+  const isCooling = fleet?.agents.some(({ cacheColdAt: at }) => at !== null && at > now && at - now < COOLING_MS);
+  const urgent = joinFacts(first && `${held.length} held`, needs, isCooling && 'cache expiring');
+  const title = `${urgent && `(${urgent}) `}${page} · herdlens`;
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+
+  if (state !== 'live')
+    return (
+      <div class="line push" role="status">
+        <span class="high clip">
+          <Sentence text={TROUBLES[state]} />
+        </span>
+      </div>
+    );
+  return (
+    <div class="line push">
+      {first && (
+        <a class="tag warn" href={formatPlace({ view: 'intercept', run: first.runId })}>
+          {held.length} held · <Countdown to={first.releasesAt} />
+        </a>
+      )}
+      {needs && (
+        <a class="tag high" href={formatPlace({ view: 'overview' })}>
+          {needs}
+        </a>
+      )}
+      {fleet?.today.costUsd ? (
+        <small class="dim">
+          today <Money of={fleet.today} /> · <Money of={fleet.perHour} />
+          /h
+        </small>
+      ) : null}
+    </div>
+  );
+}
