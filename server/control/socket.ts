@@ -20,7 +20,7 @@ function shortDir(): string {
   throw new HerdlensError('unsafe-folder', `${dir} is not private to you. Remove it, or shorten HERDLENS_HOME.`);
 }
 
-export function controlPath(home: Home, name: string): string {
+function controlPath(home: Home, name: string): string {
   const path = join(privateDir(home, 'sockets'), name);
   if (Buffer.byteLength(path) <= MAX_PATH_BYTES) return path;
   return join(shortDir(), createHash('sha256').update(path).digest('hex').slice(0, 32));

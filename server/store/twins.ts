@@ -91,9 +91,17 @@ export function wasRecorded(store: Store, sessionId: string, at: number): boolea
   return store.value(sql, { sessionId, at }) !== undefined;
 }
 
+/** Asked at every recorded turn, and seldom so. */
+function hasImportedKin(store: Store, wireTurnId: number): boolean {
+  const sql = `SELECT 1 FROM turns AS wire WHERE id = ? AND (
+    EXISTS (SELECT 1 FROM turns WHERE session_id = wire.session_id AND source = 'transcript')
+    OR 'transcript' IN (SELECT source FROM turns WHERE response_id = wire.response_id ORDER BY id DESC LIMIT 3))`;
+  return store.value(sql, wireTurnId) !== undefined;
+}
+
 /** For the other order: the transcript was read before the recorder wrote its turn. */
 export function dropImportedTwin(store: Store, wireTurnId: number): void {
-  const wire = isSpend(store, wireTurnId) && getTurn(store, wireTurnId);
+  const wire = hasImportedKin(store, wireTurnId) && isSpend(store, wireTurnId) && getTurn(store, wireTurnId);
   if (!wire) return;
   const during = "WHERE session_id = ? AND started_at BETWEEN ? AND ? AND +source = 'transcript'";
   const meanwhile = selectTurns(
