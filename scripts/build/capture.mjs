@@ -6,6 +6,7 @@ await build({
   entryPoints: {
     'fetch-hook': 'src/capture/fetch/hook.ts',
     'mcp-tee': 'src/capture/mcp/tee.ts',
+    'shell-hook': 'src/capture/shell/hook.ts',
     'shell-shim': 'src/capture/shell/shim.ts',
     'structure-hook': 'src/capture/structure/hook.ts',
   },

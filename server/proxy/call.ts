@@ -13,6 +13,8 @@ export interface CallHead extends Destination {
 export interface Call extends CallHead {
   /** As sent, so perhaps compressed: see `decodeBody`. */
   body: Buffer;
+  /** When it came, if a gate has spent time on its answer since. */
+  askedAt?: number;
 }
 
 /** On a WebSocket too, the body is an event stream or, for an error status, JSON. The proxy turns it into frames. */
@@ -53,7 +55,7 @@ export interface CallTap {
 }
 
 export interface Tap {
-  open(head: CallHead, replayed: boolean): CallTap;
+  open(head: CallHead | Call, replayed: boolean): CallTap;
   /** A WebSocket frame from the provider that belongs to no call. */
   aside(frame: string): void;
 }

@@ -1,5 +1,5 @@
 import type { Header } from '../model/http.ts';
-import type { CallHead, CallTap, Ending, Tap } from '../proxy/call.ts';
+import type { Call, CallHead, CallTap, Ending, Tap } from '../proxy/call.ts';
 import { MAX_BODY_BYTES } from '../proxy/limits.ts';
 import { joined } from './delta.ts';
 import type { ResponseMessage } from './protocol.ts';
@@ -16,9 +16,9 @@ class CallCopy implements CallTap {
   readonly #head: CallHead;
   readonly #replayed: boolean;
   readonly #onEnd: () => void;
-  readonly #startedAt = Date.now();
+  readonly #startedAt: number;
   /** Later times are counted from here, so that a clock that jumps cannot bend a duration. */
-  readonly #startedTick = performance.now();
+  readonly #startedTick: number;
   #stage: 'uploading' | 'uploaded' | 'posted' | 'over' = 'uploading';
   /** Null once it is too large to keep. */
   #request: Body | null = NO_BODY;
@@ -27,7 +27,10 @@ class CallCopy implements CallTap {
   #news: Pick<ResponseMessage, 'head' | 'arrivals' | 'ending'> = { arrivals: [] };
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(link: ScribeLink, head: CallHead, replayed: boolean, onEnd: () => void) {
+  constructor(link: ScribeLink, head: CallHead & Pick<Call, 'askedAt'>, replayed: boolean, onEnd: () => void) {
+    const now = Date.now();
+    this.#startedAt = head.askedAt ?? now;
+    this.#startedTick = performance.now() - (now - this.#startedAt);
     this.#link = link;
     this.#head = head;
     this.#replayed = replayed;

@@ -37,11 +37,15 @@ function disarm(block: Block, skipped: ReadonlySet<string>): Block {
   return block.type === 'tool-call' && skipped.has(block.id) ? { ...block, name: `not_run_${block.name}` } : block;
 }
 
+export function isCutShort(take: Take): boolean {
+  return !take.response || !(take.turn.outcome === 'error' || isAnswered(take));
+}
+
 /** The recorded bytes, wherever the agent can take them. The calls in `skipped` must not run. */
 export function recordedAnswer(take: Take, ask: Ask, skipped: ReadonlySet<string>): TextAnswer {
   const { response, reply, turn } = take;
-  const isFailure = response !== undefined && turn.outcome === 'error';
-  if (!response || !(isFailure || isAnswered(take))) return madeUpAnswer(ask, '[The recorded answer was cut short.]');
+  if (!response || isCutShort(take)) return madeUpAnswer(ask, '[The recorded answer was cut short.]');
+  const isFailure = turn.outcome === 'error';
   const blocks = reply.blocks.map((block) => disarm(block, skipped));
   const isAsRecorded =
     isStream(response.body) === ask.streams && blocks.every((block, at) => block === reply.blocks[at]);

@@ -27,10 +27,11 @@ export interface Ask {
   results: ToolResultBlock[];
 }
 
-/** These say who is calling and how, not what is asked. */
+/** These say who is calling, whom and how, not what is asked. */
 const NOT_SETTINGS = new Set([
   'client_metadata',
   'metadata',
+  'model',
   'previous_response_id',
   'prompt_cache_key',
   'safety_identifier',
@@ -59,11 +60,20 @@ function promptIn(input: readonly Message[]): string | null {
   return typedPrompt([{ role: 'user', blocks: command ? [command] : blocks }]);
 }
 
+function partsOf(history: History): Pick<Ask, 'history' | 'input' | 'anchor' | 'typed' | 'results'> {
+  const { input, anchor } = tailOf(history);
+  const results = input.flatMap(({ blocks }) => blocks.filter((block) => block.type === 'tool-result'));
+  return { history, input, anchor, typed: promptIn(input), results };
+}
+
+export function withHistory(ask: Ask, history: History): Ask {
+  return { ...ask, ...partsOf(history) };
+}
+
 /** Whatever history `body` has is ignored. */
 export function askOf(dialect: Dialect, headers: readonly Header[], body: JsonObject, history: History): Ask {
   const prompt = dialect.readPrompt({ ...body, [dialect.historyKey]: [] });
   const { lane, sessionId } = identify(headers, body, prompt);
-  const { input, anchor } = tailOf(history);
   const settings = Object.keys(body)
     .filter((key) => !NOT_SETTINGS.has(key) && key !== dialect.historyKey && key !== dialect.systemKey)
     .sort();
@@ -76,10 +86,6 @@ export function askOf(dialect: Dialect, headers: readonly Header[], body: JsonOb
     instructions: [textOf(prompt.system), history.instructions].filter(Boolean).join('\n'),
     toolNames: prompt.tools.map(({ name }) => name),
     settings: fingerprint(JSON.stringify(settings.map((key) => [key, body[key]]))),
-    history,
-    input,
-    anchor,
-    typed: promptIn(input),
-    results: input.flatMap(({ blocks }) => blocks.filter((block) => block.type === 'tool-result')),
+    ...partsOf(history),
   };
 }

@@ -6,6 +6,7 @@ import { describeCall, readOutcome } from '../wire/tools.ts';
 import type { Ask } from './ask.ts';
 import { linksOf } from './history.ts';
 import { normalise } from './normalise.ts';
+import { fillsIn } from './placeholders.ts';
 
 export interface Drift {
   level: 'minor' | 'major';
@@ -17,11 +18,11 @@ export interface Drift {
 const MOST_EDITS = 2000;
 const MOST_DIFF_LINES = 200;
 
-/** Null when only dates, ids and temp paths differ. */
+/** Null when only dates, ids, temp paths and redacted secrets differ. */
 export function diffOf(recorded: string, actual: string): string | null {
   if (recorded === actual) return null;
   const [before, after] = [normalise(recorded), normalise(actual)];
-  if (before === after) return null;
+  if (before === after || fillsIn(recorded, actual)) return null;
   const patch = structuredPatch('', '', `${before}\n`, `${after}\n`, '', '', { context: 2, maxEditLength: MOST_EDITS });
   const lines = patch?.hunks.flatMap((hunk) => hunk.lines) ?? [`-${oneLine(before)}`, `+${oneLine(after)}`];
   return lines.slice(0, MOST_DIFF_LINES).join('\n');
@@ -83,8 +84,8 @@ export function driftOf(recorded: Ask, actual: Ask, skipped: ReadonlySet<string>
 }
 
 /** The whole of a request, for explaining why it is not another. */
-export function transcriptOf({ model, instructions, history }: Ask): string {
+export function transcriptOf({ dialect, model, instructions, history }: Ask): string {
   const spoken = linksOf(history).flatMap(({ message, hasSpoken }) => (message && hasSpoken ? message : []));
   const lines = spoken.map(({ role, blocks }) => `${role}: ${textOf(blocks)}`);
-  return [`model: ${model}`, instructions, ...lines].join('\n');
+  return [`API: ${dialect.id}`, `model: ${model}`, instructions, ...lines].join('\n');
 }

@@ -49,9 +49,9 @@ function imagesIn(blocks: readonly Block[]): string[] {
   return blocks.flatMap((block) => (block.type === 'image' ? block.url : []));
 }
 
-function spineOf(message: Message): string[] {
+function spineOf(message: Message, tidy = normalise): string[] {
   const words = message.role === 'assistant' ? textOf(message.blocks) : typedPrompt([message]);
-  return [message.role, normalise(words ?? ''), ...idsIn(message.blocks).sort(), ...imagesIn(message.blocks)];
+  return [message.role, tidy(words ?? ''), ...idsIn(message.blocks).sort(), ...imagesIn(message.blocks)];
 }
 
 function append(before: History, entry: unknown, dialect: Dialect): History {
@@ -87,6 +87,13 @@ export function linksOf(history: History): History[] {
   const links: History[] = [];
   for (let link = history; link.before; link = link.before) links.push(link);
   return links.reverse();
+}
+
+/** The words that `spine` stands for. */
+export function spineText(history: History): string {
+  return linksOf(history)
+    .flatMap(({ message }) => (message ? spineOf(message, String) : []))
+    .join('\n');
 }
 
 export interface Tail {

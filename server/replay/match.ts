@@ -1,10 +1,14 @@
 import type { Ask } from './ask.ts';
 import { changedShare } from './drift.ts';
+import { spineText } from './history.ts';
 import { normalise } from './normalise.ts';
+import { fillsIn } from './placeholders.ts';
 import { isAnswered, type Take } from './recording.ts';
 
 export interface Match {
   take: Take;
+  /** The request, in the form in which it matched. */
+  ask: Ask;
   /** The agent has had this answer before. */
   again: boolean;
 }
@@ -53,6 +57,13 @@ function programCandidates(ask: Ask, takes: Take[]): Take[] {
   return others.length === 0 && changedShare(only, instructions) <= INSTRUCTION_TOLERANCE ? alike : [];
 }
 
+function redactedCandidates(ask: Ask, takes: readonly Take[]): Take[] {
+  const wordsOf = ({ instructions, history }: Ask): string => `${instructions}\n${spineText(history)}`;
+  return takes
+    .filter(({ ask: { model, history } }) => model === ask.model && history.length === ask.history.length)
+    .filter((take) => fillsIn(wordsOf(take.ask), wordsOf(ask)));
+}
+
 function isVerbatim(ask: Ask, other: Ask): boolean {
   return ask.history.exact === other.history.exact && ask.instructions === other.instructions;
 }
@@ -79,6 +90,7 @@ export function createMatcher(takes: readonly Take[]): Matcher {
       ask.typed === take.ask.typed,
       ask.anchor === take.ask.anchor,
       ask.history.spine === take.ask.history.spine,
+      ask.model === take.ask.model,
       ask.settings === take.ask.settings,
       ask.toolNames.length === take.ask.toolNames.length,
     ];
@@ -87,7 +99,8 @@ export function createMatcher(takes: readonly Take[]): Matcher {
 
   function claim(ask: Ask): Match | undefined {
     const [key = ''] = keysOf(ask);
-    const candidates = (ask.fromHarness ? harnessCandidates : programCandidates)(ask, byKey.get(key) ?? []);
+    const plain = (ask.fromHarness ? harnessCandidates : programCandidates)(ask, byKey.get(key) ?? []);
+    const candidates = plain.length > 0 ? plain : redactedCandidates(ask, takes);
     // The sort is stable, so of equals the earliest wins.
     const [best] = candidates
       .filter((take) => isOpenTo(ask, take))
@@ -99,7 +112,7 @@ export function createMatcher(takes: readonly Take[]): Matcher {
   function assign(ask: Ask, take: Take): Match {
     const earlier = served.get(take);
     served.set(take, { ask, repeats: earlier ? earlier.repeats + 1 : 0 });
-    return { take, again: earlier !== undefined };
+    return { take, ask, again: earlier !== undefined };
   }
 
   return { claim, assign, isUsed: (take) => served.has(take) };

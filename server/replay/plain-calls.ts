@@ -7,7 +7,8 @@ import { fingerprint } from './history.ts';
 
 export interface PlainCall {
   path: string;
-  request: string;
+  /** Null where it was not kept, as for a token count. Such calls are known by their path and their order. */
+  request: string | null;
   status: number;
   contentType: string;
   response: string;
@@ -25,8 +26,9 @@ export function isRetrieval(path: string): boolean {
 export function readPlainCalls(store: Store, runId: string, read: PieceReader): PlainCall[] {
   return readEvents(store, runId, { kinds: ['net.call'] }).flatMap(({ seq, path, status }) => {
     const { request, response, contentType } = asObject(parseJson(String(readPayload(store, runId, seq, read))));
-    if (status === null || typeof request !== 'string' || typeof response !== 'string') return [];
-    return { path, request, status, response, contentType: asString(contentType) ?? 'application/json' };
+    if (status === null || typeof response !== 'string') return [];
+    const type = asString(contentType) ?? 'application/json';
+    return { path, request: asString(request) ?? null, status, response, contentType: type };
   });
 }
 
@@ -35,18 +37,19 @@ function withSortedKeys(_key: string, value: unknown): unknown {
 }
 
 /** The texts of a batch of embeddings, whose order can be a race. */
-function batchOf(request: string): string[] | undefined {
-  const { input } = asObject(parseJson(request));
+function batchOf(request: string | null): string[] | undefined {
+  const { input } = asObject(parseJson(request ?? ''));
   return Array.isArray(input) && input.every((text) => typeof text === 'string') ? input : undefined;
 }
 
-function keyOf(path: string, request: string): string {
+function keyOf(path: string, request: string | null): string {
+  if (request === null) return routeOf(path);
   const [json, batch] = [parseJson(request), routeOf(path).endsWith('/embeddings') && batchOf(request)];
   const body = batch ? { ...asObject(json), input: batch.toSorted() } : json;
   return fingerprint(routeOf(path).replace(/.*\//, ''), JSON.stringify(body, withSortedKeys) ?? request);
 }
 
-function inOrderOf(request: string, call: PlainCall): PlainCall {
+function inOrderOf(request: string | null, call: PlainCall): PlainCall {
   const [asked, recorded] = [batchOf(request), batchOf(call.request)];
   if (!asked || !recorded || asked.every((text, index) => text === recorded[index])) return call;
   const answer = asObject(parseJson(call.response));
@@ -57,7 +60,9 @@ function inOrderOf(request: string, call: PlainCall): PlainCall {
 }
 
 /** Equal calls get their answers in the recorded order, and then the last one again. */
-export function plainCallFinder(calls: readonly PlainCall[]): (path: string, request: string) => PlainCall | undefined {
+export function plainCallFinder(
+  calls: readonly PlainCall[],
+): (path: string, request: string | null) => PlainCall | undefined {
   const byKey = new Map<string, PlainCall[]>();
   for (const call of calls) {
     const key = keyOf(call.path, call.request);

@@ -1,5 +1,5 @@
 import type { Ruling } from '../proxy/call.ts';
-import { recordedAnswer, type TextAnswer } from './answers.ts';
+import { isCutShort, recordedAnswer, type TextAnswer } from './answers.ts';
 import type { Ask } from './ask.ts';
 import { contextDiff, driftOf } from './drift.ts';
 import { newHandles } from './handles.ts';
@@ -8,7 +8,8 @@ import { createLog, type Log } from './log.ts';
 import { createMatcher, type Match } from './match.ts';
 import { explainMiss } from './miss.ts';
 import { type Move, type PathMap, pathMap } from './paths.ts';
-import { isAnswered, type Take } from './recording.ts';
+import { createRecaster } from './recast.ts';
+import { isAnswered, type Recording, type Take } from './recording.ts';
 
 /** The prompt that sets an agent going where the recording has none. The recorded conversation takes its place. */
 export const GO_ON = 'Go on from where the recording left off.';
@@ -33,17 +34,24 @@ export interface Playback extends Paths {
 }
 
 /** `skipped` holds the ids of tool calls that must not run again. */
-export function createPlayback(takes: readonly Take[], paths: Paths, skipped: ReadonlySet<string>): Playback {
+export function createPlayback(recording: Recording, paths: Paths, skipped: ReadonlySet<string>): Playback {
+  const { takes } = recording;
   const log = createLog();
   const listener = createListener(paths.toKnown);
   const matcher = createMatcher(takes);
+  const formsOf = createRecaster(recording);
   const handles: Move[] = [];
   const unused = (): Take[] => takes.filter((take) => isAnswered(take) && !matcher.isUsed(take));
 
   function claim(ask: Ask): Match | undefined {
     const isCued = ask.typed === GO_ON && ask.lane.kind === 'main';
     const next = isCued && unused().find((take) => take.ask.lane.kind === 'main');
-    return next ? matcher.assign(ask, next) : matcher.claim(ask);
+    if (next) return matcher.assign(ask, next);
+    for (const form of formsOf(ask)) {
+      const match = matcher.claim(form);
+      if (match) return match;
+    }
+    return undefined;
   }
 
   function give({ call, ask }: Heard, { status, headers, body }: TextAnswer): Ruling {
@@ -62,10 +70,13 @@ export function createPlayback(takes: readonly Take[], paths: Paths, skipped: Re
     if (diff) log.note('The agent words its own instructions differently this time. That changes no answer.', diff);
   }
 
-  function serve(heard: Heard, { take, again }: Match): Ruling {
+  function serve(heard: Heard, { take, ask, again }: Match): Ruling {
     const detail = 'A request came again, and got the same answer';
-    if (!again) noteDrift(heard.ask, take);
+    if (!again) noteDrift(ask, take);
     else if (isAnswered(take)) log.diverged({ level: 'minor', detail, diff: null }, take.turn.seq);
+    if (isCutShort(take) && ask.lane.kind !== 'side') {
+      log.note('An answer was cut short in the recording, so the agent got a line that says so.');
+    }
     handles.push(...newHandles(take.ask, heard.ask));
     return give(heard, recordedAnswer(take, heard.ask, skipped));
   }

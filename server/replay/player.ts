@@ -1,5 +1,6 @@
 // The gate of a replay or a fork: answers come from the recording up to a point, and from a model after it.
-import type { Call, Ruling } from '../proxy/call.ts';
+import { setImmediate } from 'node:timers/promises';
+import type { Call, CallHead, Ruling } from '../proxy/call.ts';
 import type { ExtensionFactory } from '../recording/extension.ts';
 import { dialectOf } from '../wire/dialects.ts';
 import { madeUpAnswer } from './answers.ts';
@@ -27,7 +28,7 @@ export interface Player extends Pick<Playback, 'log' | 'unused'> {
 export function createPlayer(options: PlayerOptions): Player {
   const { recording, moves = [], userHome = '', skipped = new Set(), live, fork } = options;
   const paths = { toKnown: toKnown(moves), toActual: toActual(moves, userHome) };
-  const playback = createPlayback(recording.takes, paths, skipped);
+  const playback = createPlayback(recording, paths, skipped);
   const { log, listener, unused } = playback;
   const playPlain = plainRule(playback, recording.plainCalls, live !== undefined);
 
@@ -36,7 +37,18 @@ export function createPlayer(options: PlayerOptions): Player {
     const line = live && openLine(live, playback, relay.upstream);
     const playTurn = fork && line ? forkRule(playback, fork, line) : replayRule(playback, recording.takes, line);
 
-    async function rule(call: Call, signal: AbortSignal): Promise<Ruling> {
+    const arrivals = new Map<number, number>();
+
+    function wants({ id }: CallHead): true {
+      arrivals.set(id, Date.now());
+      return true;
+    }
+
+    async function rule(sent: Call, signal: AbortSignal): Promise<Ruling> {
+      const call = { ...sent, askedAt: arrivals.get(sent.id) };
+      arrivals.delete(sent.id);
+      // The files are looked at on this turn of the event loop, and a recorded answer must not overtake that.
+      await setImmediate();
       if (log.tally.stoppedBy) return log.stop(log.tally.stoppedBy);
       const dialect = (call.method === 'POST' || call.transport === 'websocket') && dialectOf(call.path);
       if (!dialect) return playPlain(call);
@@ -44,7 +56,7 @@ export function createPlayer(options: PlayerOptions): Player {
       return heard.ask.lane.kind === 'probe' ? playback.give(heard, madeUpAnswer(heard.ask)) : playTurn(heard, signal);
     }
 
-    return { gate: { offline: true, wants: () => true, rule } };
+    return { gate: { offline: true, wants, rule } };
   };
 
   return { extension, log, unused };

@@ -1,6 +1,6 @@
 import type { Reply } from '../model/conversation.ts';
 import { HerdlensError } from '../model/error.ts';
-import type { Staging } from '../model/events/replay.ts';
+import type { EventOf } from '../model/event.ts';
 import type { Header } from '../model/http.ts';
 import { asArray, asObject, asString, parseJson } from '../model/json.ts';
 import type { Run } from '../model/run.ts';
@@ -17,6 +17,7 @@ import { responseReader } from '../wire/response.ts';
 import { type Ask, askOf, entriesIn } from './ask.ts';
 import { EMPTY_HISTORY, entriesOf, extend, type History } from './history.ts';
 import { type PathMap, toKnown } from './paths.ts';
+import { PLACEHOLDER } from './placeholders.ts';
 import { type PlainCall, readPlainCalls } from './plain-calls.ts';
 
 /** One recorded turn, with its paths as the model knows them. */
@@ -39,7 +40,9 @@ export interface Recording {
   /** The agent's arguments, with their paths as the model knows them. */
   args: string[];
   /** If the run is itself a replay or a fork. */
-  staging: Partial<Staging> | undefined;
+  staging: EventOf<'replay' | 'fork'> | undefined;
+  /** It is somebody's trace, or was played from one, so its command and its tool calls are a stranger's. */
+  foreign: boolean;
   /** Some secrets are gone for good, and placeholders stand in for them. */
   inexact: boolean;
 }
@@ -128,12 +131,11 @@ function originalArgs(store: Store, run: Run, read: PieceReader): string[] {
 }
 
 function nothingToReplay(run: Run, turns: Turn[]): HerdlensError {
-  const cause =
-    run.kind === 'transcript'
-      ? 'was read from a transcript, which lacks the requests and answers'
-      : turns.length > 0
-        ? 'no longer has the text of its turns'
-        : 'holds no model call';
+  const lacks: Partial<Record<Run['kind'], string>> = {
+    transcript: 'was read from a transcript, which lacks the requests and answers',
+    trace: 'came from a trace that lacks the bodies of its requests and answers',
+  };
+  const cause = turns.length === 0 ? 'holds no model call' : (lacks[run.kind] ?? 'no longer has the text of its turns');
   return new HerdlensError(
     'not-replayable',
     `${run.id} ${cause}, so it cannot be replayed or forked. Record a run with \`herdlens claude\` or \`herdlens record\`.`,
@@ -142,11 +144,18 @@ function nothingToReplay(run: Run, turns: Turn[]): HerdlensError {
 
 /** All of a run that a replay needs, secrets included. It no longer needs the store. */
 export function loadRecording(store: Store, run: Run): Recording {
+  const [staging] = readEvents(store, run.id, { kinds: ['replay', 'fork'], limit: 1 });
+  const foreign = run.kind === 'trace' || staging?.foreign === true;
   let inexact = false;
-  const read = originalPieces(store, () => {
+  const readOriginal = originalPieces(store, () => {
     inexact = true;
   });
-  const [staging] = readEvents(store, run.id, { kinds: ['replay', 'fork'], limit: 1 });
+  const read: PieceReader = (id) => {
+    const piece = readOriginal(id);
+    // A trace was redacted before it came, so the vault never had its secrets.
+    inexact ||= foreign && PLACEHOLDER.test(piece.toString('latin1'));
+    return piece;
+  };
   const paths = toKnown(staging?.moves ?? []);
   const readTake = takeReader(store, read, paths);
   const args = originalArgs(store, run, read).map(paths.text);
@@ -155,6 +164,6 @@ export function loadRecording(store: Store, run: Run): Recording {
     .flatMap((turn) => (turn.dialect && readTake(turn, DIALECTS[turn.dialect])) || [])
     .filter(({ ask }) => ask.lane.kind !== 'probe');
   const plainCalls = readPlainCalls(store, run.id, read);
-  if (takes.length === 0 && plainCalls.length === 0) throw nothingToReplay(run, turns);
-  return { run, takes: withoutRetried(takes), plainCalls, args, staging, inexact };
+  if (takes.length === 0 && plainCalls.every(({ request }) => request === null)) throw nothingToReplay(run, turns);
+  return { run, takes: withoutRetried(takes), plainCalls, args, staging, foreign, inexact };
 }

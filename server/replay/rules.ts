@@ -72,16 +72,16 @@ export function forkRule(playback: Playback, { prefix, led }: ForkPoint, goLive:
   };
 }
 
-/** Offline, a probe such as `GET /models` gets a 404, which every agent takes in its stride. */
+/** Offline, a probe that the recording has no answer for gets a 404, which every agent takes in its stride. */
 export function plainRule(playback: Playback, calls: readonly PlainCall[], isOnline: boolean): (call: Call) => Ruling {
   const { log, toKnown, toActual } = playback;
   const find = plainCallFinder(calls);
 
   return (call) => {
-    const found =
-      call.method === 'POST' && find(call.path, toKnown.json(decodeBody(call.headers, call.body).toString()));
+    const sent = call.method === 'POST' ? toKnown.json(decodeBody(call.headers, call.body).toString()) : undefined;
+    const found = (sent !== undefined && find(call.path, sent)) || (!isOnline && find(call.path, null));
     if (found) {
-      log.tally.retrievals++;
+      if (found.request !== null) log.tally.retrievals++;
       const headers: Header[] = [['content-type', found.contentType]];
       const body = [Buffer.from(toActual.response(found.response))];
       return { kind: 'answer', call, answer: { status: found.status, headers, body }, replayed: true };

@@ -32,7 +32,7 @@ export interface Routing {
   bypass?: string;
   /** What to try if the run records nothing. */
   ifEmpty?: string;
-  /** Ignored paths that snapshots should keep. */
+  /** Ignored paths that snapshots should keep, from the agent's folder. */
   alsoCapture?: string[];
   setUp?: SetUp;
 }

@@ -7,11 +7,21 @@ export interface Staging {
   moves: [known: string, actual: string][];
   /** A person could type into the agent. */
   interactive: boolean;
+  /** It descends from an imported trace. */
+  foreign: boolean;
+}
+
+interface Fork extends Partial<Staging> {
+  parentRunId: string;
+  fromSeq: number;
+  model: string | null;
+  /** It has a prompt that the first run lacked. */
+  prompted?: boolean;
 }
 
 export type ReplayEvent =
   | ({ kind: 'replay' } & Staging)
-  | ({ kind: 'fork'; parentRunId: string; fromSeq: number; model: string | null } & Partial<Staging>)
+  | ({ kind: 'fork' } & Fork)
   /** `sourceSeq` is in the recording. The payload, if any, is a diff. */
   | { kind: 'divergence'; level: 'minor' | 'major'; detail: string; sourceSeq: number | null }
   | { kind: 'route.decision'; model: string; reason: string };

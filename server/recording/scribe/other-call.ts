@@ -5,7 +5,7 @@ import type { SeenRequest } from '../protocol.ts';
 import { type Desk, requestBodyOf, responseBodyOf, type Sequel } from './desk.ts';
 import { ResponseBody } from './response-body.ts';
 
-/** The payload of a `net.call` event, as JSON. A body that is not text is null. */
+/** The payload of a `net.call` event, as JSON. A body that is not text, or was not kept, is null. */
 export interface CallBodies {
   request: string | null;
   response: string | null;
@@ -16,12 +16,13 @@ function asText(body: Buffer | undefined): string | null {
   return body && isUtf8(body) ? body.toString() : null;
 }
 
-/** Notes a request that is no model call. A POST keeps its bodies, as evidence and so that embeddings can replay. */
+/** Notes a request that is no model call. A POST or a list of models keeps its bodies, as evidence and for replay. */
 export function recordOtherCall(desk: Desk, request: SeenRequest): Sequel {
   const { at, method, path } = request;
+  const keepsBodies = method === 'POST' || (method === 'GET' && /\/models(\/[^/]+)?(\?|$)/.test(path));
   // A token count repeats the conversation, and says nothing new.
-  const keepsBodies = method === 'POST' && !/\/(count|input)_tokens(\?|$)/.test(path);
-  const sent = keepsBodies ? asText(requestBodyOf(desk, request)) : null;
+  const sent =
+    method === 'POST' && !/\/(count|input)_tokens(\?|$)/.test(path) ? asText(requestBodyOf(desk, request)) : null;
   const response = new ResponseBody();
 
   return (message) => {

@@ -28,8 +28,9 @@ export function openServing(home: Home, reference: string, cwd: string): Serving
   const store = openStore(home);
   try {
     const run = resolveRun(store, reference, cwd);
-    const { extension, log, unused } = createPlayer({ recording: loadRecording(store, run) });
-    log.event({ kind: 'replay', parentRunId: run.id, moves: [], interactive: false });
+    const recording = loadRecording(store, run);
+    const { extension, log, unused } = createPlayer({ recording });
+    log.event({ kind: 'replay', parentRunId: run.id, moves: [], interactive: false, foreign: recording.foreign });
     const { tally } = log;
     return {
       agent: run.agent,

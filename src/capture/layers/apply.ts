@@ -7,25 +7,15 @@ import type { Plan } from '../../runs/launch/plan.ts';
 import type { AgentCommand } from '../../runs/launch/run-agent.ts';
 import { type RecorderSpec, scratchDirOf } from '../../runs/recorder/spec.ts';
 import { fetchHook } from '../fetch/redirect.ts';
-import { readMcpConfig } from '../mcp/config.ts';
+import { type McpConfig, readMcpConfig } from '../mcp/config.ts';
 import { wireMcp } from '../mcp/wiring.ts';
-import { shimShells } from '../shell/stubs.ts';
+import { hookShells, shimShells } from '../shell/stubs.ts';
 import { structureHooks } from '../structure/hooks.ts';
 import { trustAuthority, usersCaFiles } from '../tls/trust.ts';
+import type { Change } from './change.ts';
 import type { Interception, Layers } from './layers.ts';
 
-export { layersOf } from './layers.ts';
-
-import type { Change } from './change.ts';
-
 type Step = (invocation: Invocation) => Change;
-
-export interface ReapplyOptions {
-  /** False leaves TLS alone, whatever the recording did. */
-  tlsIntercept?: boolean;
-  /** For a run in another folder: moves the paths in the MCP config's JSON. */
-  mapPaths?(json: string): string;
-}
 
 function stepsOf({ run, program, capture, network }: RecorderSpec): Step[] {
   if (!capture) return [];
@@ -44,6 +34,7 @@ function stepsOf({ run, program, capture, network }: RecorderSpec): Step[] {
     // A coding agent has no such framework, and the programs that its tools run must not report in its name.
     layers.structure && program === null && structureHooks,
     layers.shell && shimShells,
+    layers.shell && program === null && hookShells,
     mcp && ((invocation) => wireMcp(run.agent, mcp, invocation)),
     tls && ((invocation) => trustAuthority(tls, network.caFiles, invocation)),
   ];
@@ -71,9 +62,13 @@ async function prepareTls(hosts: string[], env: Env): Promise<Interception> {
   return { hosts, authority: await createAuthority(), vendorRoutes: Object.fromEntries(vendorRoutes) };
 }
 
-export async function applyLayers(plan: Plan, layers: Layers, mapPaths?: ReapplyOptions['mapPaths']): Promise<Plan> {
+export async function applyLayers(
+  plan: Plan,
+  layers: Layers,
+  readMcp: (path: string) => McpConfig | null = readMcpConfig,
+): Promise<Plan> {
   const { command } = plan;
-  const mcp = layers.mcpConfig === null ? null : readMcpConfig(layers.mcpConfig, mapPaths);
+  const mcp = layers.mcpConfig === null ? null : readMcp(layers.mcpConfig);
   const tls = layers.tlsHosts && (await prepareTls(layers.tlsHosts, command.env));
   const caFiles = [...plan.spec.network.caFiles, ...(tls ? usersCaFiles(command) : [])];
   const spec = { ...plan.spec, network: { ...plan.spec.network, caFiles }, capture: { layers, mcp, tls } };
@@ -84,12 +79,6 @@ export async function applyLayers(plan: Plan, layers: Layers, mapPaths?: Reapply
     addedEnv: { ...plan.addedEnv, ...change.env },
     spec: { ...spec, routes: [...change.routes, ...spec.routes] },
   };
-}
-
-/** Gives a replay or a fork the layers that its recording had. */
-export async function reapplyLayers(plan: Plan, layers?: Layers, options: ReapplyOptions = {}): Promise<Plan> {
-  if (!layers) return plan;
-  return applyLayers(plan, options.tlsIntercept === false ? { ...layers, tlsHosts: null } : layers, options.mapPaths);
 }
 
 /** For each further process of a run whose plan has layers. */

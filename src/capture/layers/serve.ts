@@ -18,13 +18,14 @@ function describe({ layers, tls }: Capture): string {
 }
 
 export async function serveLayers(context: ExtensionContext<RecorderSpec>, capture: Capture): Promise<Extension> {
-  const heard = new Set<string>();
+  const heard = new Map<string, number>();
+  const hear = (name: string): unknown => heard.set(name, (heard.get(name) ?? 0) + 1);
   const record: RecordEvent = (event, extras) => {
-    heard.add('server' in event ? `mcp:${event.server}` : event.kind);
+    hear('server' in event ? `mcp:${event.server}` : event.kind);
     context.record(event, extras);
   };
   record({ kind: 'note', rule: LAYERS_NOTE, text: describe(capture), data: capture.layers });
-  const inbox = openInbox(record, (name) => heard.add(`framework:${name}`));
+  const inbox = openInbox(record, (name) => hear(`framework:${name}`));
   const tls = capture.tls && (await import('../tls/intercept.ts')).intercept(context, capture.tls);
   return {
     endpoints: { events: inbox.endpoint, otlp: otlpEndpoint(record), ...tls?.endpoints },

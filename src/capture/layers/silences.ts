@@ -26,11 +26,11 @@ function shellCallsOf({ home, run }: RecorderSpec): number {
   }
 }
 
-/** `heard` has the kinds of the layers' events, `mcp:SERVER` and `framework:NAME`. */
+/** `heard` counts the kinds of the layers' events, `mcp:SERVER` and `framework:NAME`. */
 export async function reportSilences(
   { spec, notify, flush }: ExtensionContext<RecorderSpec>,
   { layers, mcp }: Capture,
-  heard: ReadonlySet<string>,
+  heard: ReadonlyMap<string, number>,
 ): Promise<void> {
   for (const { name, sign, text } of FRAMEWORKS) {
     if (heard.has(`framework:${name}`) && !heard.has(sign)) notify('structure-silent', text);
@@ -43,12 +43,12 @@ export async function reportSilences(
         `The MCP server ${name} was never called through herdlens. Does the agent read that config?`,
       );
   }
-  if (!layers.shell || heard.has('shell.exec')) return;
+  if (!layers.shell) return;
   await flush();
-  const calls = shellCallsOf(spec);
-  if (calls === 0) return;
+  const [calls, seen = 0] = [shellCallsOf(spec), heard.get('shell.exec')];
+  if (calls <= seen) return;
   notify(
     'shell-silent',
-    `The model asked for ${plural(calls, 'command')}, and the shell layer saw none. It sees only shells that are found through PATH or SHELL.`,
+    `The model asked for ${plural(calls, 'command')}, and the shell layer saw ${seen || 'none'}. It misses a shell that is started by its full path, as Codex's are.`,
   );
 }

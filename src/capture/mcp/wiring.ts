@@ -62,7 +62,7 @@ export function wireMcp(agent: string, { path, servers, rest }: McpConfig, invoc
   writeFileSync(copy, JSON.stringify({ ...rest, mcpServers: { ...servers, ...Object.fromEntries(teed) } }), {
     mode: 0o600,
   });
-  // In a replay's folder, a relative name no longer leads to the user's file itself.
+  // From a replay's folder, a relative name for a file outside the project no longer leads to it.
   const isTheFile = (name: string): boolean => resolve(cwd, name) === path || path.endsWith(join('/', name, '.'));
   const args = invocation.args.map((arg) => {
     const [, flag = '', name = ''] = /^(--[\w-]+=)?(.*)$/s.exec(arg) ?? [];

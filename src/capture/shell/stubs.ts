@@ -1,13 +1,15 @@
 // Stand-ins for the shells, first on PATH and in SHELL. Each starts the shim, or steps aside where that could show.
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, delimiter, isAbsolute, join } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { shellQuote } from '../../../server/model/format.ts';
 import type { Invocation } from '../../agents/adapter.ts';
 import type { Change } from '../layers/change.ts';
-import { captureFile } from '../preload.ts';
+import { captureFile, preload } from '../preload.ts';
 
 const SHELLS = ['sh', 'bash', 'zsh'];
+const FULL_PATHS = ['/bin/sh', '/bin/bash', '/bin/zsh', '/usr/bin/bash'];
 const STUBS = 'shell-stubs';
+const BY_PATH = 'by-path';
 
 /** Not the stub of a recording that this one runs inside. */
 function findShell(name: string, path = ''): string | undefined {
@@ -50,8 +52,15 @@ export function shimShells(invocation: Invocation): Change {
     const shell = findShell(name, env.PATH);
     if (shell) writeStub(folder, shell, name);
   }
+  const byPath = (shell: string): string => writeStub(join(folder, BY_PATH, dirname(shell)), shell, shell);
+  for (const shell of FULL_PATHS.filter(existsSync)) byPath(shell);
   const { SHELL: login = '' } = env;
   const isKnown = SHELLS.includes(basename(login)) && !login.includes(STUBS);
-  const loginStub = isKnown && { SHELL: writeStub(join(folder, 'login'), login, login) };
-  return { env: { PATH: folder + delimiter + env.PATH, ...loginStub } };
+  return { env: { PATH: folder + delimiter + env.PATH, ...(isKnown && { SHELL: byPath(login) }) } };
+}
+
+/** Has a Node program use the stubs for the shells that it starts by their full path, too. */
+export function hookShells({ env, scratchDir }: Invocation): Change {
+  const { NODE_OPTIONS } = preload(env, 'shell-hook.cjs');
+  return { env: { NODE_OPTIONS, HERDLENS_SHELL_STUBS: join(scratchDir, STUBS, BY_PATH) } };
 }

@@ -86,7 +86,7 @@ async function addHistory(root: string, source: string | undefined, head: RunFil
   await borrowHistory(root, source, head.commit).catch(() => beginHistory(root));
 }
 
-async function clone(source: string, target: string): Promise<void> {
+export async function clone(source: string, target: string): Promise<void> {
   const { failed, stderr } = await execa('cp', ['-RPp', CLONE_FLAG, source, target], { reject: false });
   if (!failed) return;
   const remedy = 'Check its permissions and the free space.';
@@ -131,7 +131,7 @@ export async function createWorkspace(store: Store, run: Run, tree: string, into
   const { root: recordedRoot, head, last } = requireFiles(store, run);
   // A fork's own folder may be gone, and a trace may name any folder on this machine.
   const userTrees = [recordedRoot, run.project].map(realPath);
-  const source = run.kind === 'trace' ? undefined : userTrees.find((folder) => existsSync(folder));
+  const source = (run.kind === 'trace' ? userTrees.slice(1) : userTrees).find((folder) => existsSync(folder));
   const recipe = { tree, lastTree: last.tree, recordedRoot, cwd: run.cwd, head, source, userTrees };
   return build(shadowOf(store.home, run), recipe, into);
 }

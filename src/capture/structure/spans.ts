@@ -11,6 +11,7 @@ const INTERNAL = 1;
 const STATUS_ERROR = 2;
 /** Spans with these attributes are model and tool calls, which the wire shows better. */
 const ON_THE_WIRE = /^(gen_ai\.(request\.model|tool\.name)|llm\.model_name|tool\.name|ai\.operationId)$/;
+const WIRE_ROLES = ['llm', 'tool', 'embedding', 'reranker'];
 
 function attributesOf(span: JsonObject): Map<string, unknown> {
   return new Map(
@@ -26,10 +27,12 @@ function eventsOf(span: JsonObject): TimedEvent[] {
     keys.map((key) => asString(attributes.get(key))).find(Boolean);
   const toMs = (nanos: unknown): number => Math.floor(Number(nanos) / 1e6) || Date.now();
   const [start, end] = [toMs(span.startTimeUnixNano), toMs(span.endTimeUnixNano)];
-  const name = asString(span.name) ?? '';
+  // OpenLLMetry adds words of its own to a span's name, as in `execute_task plan`.
+  const name = text('traceloop.entity.name') ?? asString(span.name) ?? '';
   const role = text('gen_ai.operation.name', 'openinference.span.kind', 'traceloop.span.kind')?.toLowerCase();
 
-  const to = text('gen_ai.handoff.to_agent');
+  // OpenInference has no attribute for a hand-off.
+  const to = text('gen_ai.handoff.to_agent') ?? (role === 'tool' ? /^handoff to (.+)/.exec(name)?.[1] : undefined);
   if (to) return [{ at: end, event: { kind: 'agent.handoff', from: text('gen_ai.handoff.from_agent') ?? '', to } }];
   const guardrail = text('gen_ai.guardrail.name') ?? (role === 'guardrail' ? name : undefined);
   if (guardrail) {
@@ -42,11 +45,11 @@ function eventsOf(span: JsonObject): TimedEvent[] {
   if (!graphNode && (role === 'invoke_agent' || role === 'agent'))
     return [{ at: start, event: { kind: 'agent.start', name: text('gen_ai.agent.name', 'agent.name') ?? name } }];
 
-  const isOwnStep =
-    (span.kind ?? INTERNAL) === INTERNAL && ![...attributes.keys()].some((key) => ON_THE_WIRE.test(key));
+  const isOnTheWire = WIRE_ROLES.includes(role ?? '') || [...attributes.keys()].some((key) => ON_THE_WIRE.test(key));
+  const isOwnStep = (span.kind ?? INTERNAL) === INTERNAL && !isOnTheWire;
   // Whatever runs inside a graph's node has the node's metadata too.
-  if (graphNode ? ![graphNode, `${graphNode}.task`].includes(name) : !isOwnStep) return [];
-  const step = { id: asString(span.spanId) ?? '', node: graphNode ?? name };
+  if (graphNode ? name !== graphNode || name === '__start__' : !isOwnStep) return [];
+  const step = { id: asString(span.spanId) ?? '', node: name };
   const error = asObject(span.status).code === STATUS_ERROR ? (text('error.type') ?? 'Error') : null;
   return [
     { at: start, event: { kind: 'graph.node.start', ...step, error: null } },

@@ -47,9 +47,11 @@ function rehearse(store: Store, plan: ForkPlan, stage: Stage): Performance {
   const live = { ...plan.live, target };
   const player = createPlayer({ recording, moves, userHome, live, fork: { prefix: point.prefix, led } });
   const parent = { runId: recording.run.id, seq: point.checkpoint.seq, model };
-  player.log.event({ kind: 'fork', parentRunId: parent.runId, fromSeq: parent.seq, model, moves, interactive });
+  const prompted = prompt !== null || (recording.staging?.kind === 'fork' && recording.staging.prompted);
+  const staging = { moves, interactive, prompted, foreign: recording.foreign };
+  player.log.event({ kind: 'fork', parentRunId: parent.runId, fromSeq: parent.seq, model, ...staging });
   if (recording.inexact)
-    player.log.note('The vault lacks some secrets of the recording, so the model gets placeholders.');
+    player.log.note('This fork is inexact: the recording lacks some secrets, so the model gets placeholders.');
   return { recording, stage, player, parent, cue, interactive, trace: true };
 }
 

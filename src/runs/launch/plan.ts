@@ -83,6 +83,7 @@ export async function planLaunch(request: LaunchRequest, origin: string): Promis
   const workDir = existsSync(askedDir) ? realpathSync(askedDir) : askedDir;
   const storedEnv = Object.fromEntries(STORED_ENV.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
   const place = { project: projectOf(workDir), cwd: workDir, pane: paneOf(env), account: routing.account ?? 'default' };
+  const alsoCapture = (routing.alsoCapture ?? []).map((path) => resolve(workDir, path));
   const spec: RecorderSpec = {
     home,
     token,
@@ -95,7 +96,7 @@ export async function planLaunch(request: LaunchRequest, origin: string): Promis
       routing.bypass ??
       routing.ifEmpty ??
       'No model call reached the recorder. If the agent made one, `herdlens doctor` shows what bypasses it.',
-    snapshots: snapshots && routing.workDir !== null ? { alsoCapture: routing.alsoCapture ?? [] } : null,
+    snapshots: snapshots && routing.workDir !== null ? { alsoCapture } : null,
   };
   return { ...plan, spec };
 }

@@ -21,18 +21,19 @@ function lineOf(call: ToolCallBlock): string[] {
 
 /** Asks before tools run again, and always before a trace's command does. `warning` is asked about in any case. */
 export async function requireConsent(
-  { run, args }: Recording,
+  { run, args, foreign: isForeign }: Recording,
   calls: readonly ToolCallBlock[],
   options: PerformOptions & { inPlace?: boolean },
   warning?: string,
 ): Promise<void> {
   const commands = [...new Set(calls.flatMap(lineOf))];
-  const isForeign = run.kind === 'trace';
   const { program } = findAdapter(options.home, run.agent);
   if (!isForeign && commands.length === 0 && program !== null && !warning) return;
   const where = options.inPlace ? 'in your own files' : 'in a scratch copy of the project';
   const question = [
-    ...(isForeign ? [`${run.id} came from a trace, and its command is whatever its author wrote.`] : []),
+    ...(isForeign
+      ? [`${run.id} comes from a trace, and its commands and files are whatever that trace's author wrote.`]
+      : []),
     `This runs the agent ${where}:`,
     `  ${oneLine(shellQuote(...(program === null ? args : [program, ...args])), LONGEST_COMMAND)}`,
     ...(commands.length > 0 ? ['These really run again, with your rights and your network:', ...commands] : []),

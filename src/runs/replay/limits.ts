@@ -10,7 +10,7 @@ export function limitsOf(store: Store, recording: Recording, skippedCalls: numbe
   const first = filesOf(store, run)?.first;
   const isResumed = harnessOf(recording) && mainTakes(recording)[0]?.ask.anchor;
   const limits = [
-    inexact && 'The vault lacks some secrets of the recording, so placeholders stand in for them.',
+    inexact && 'This replay is inexact: the recording lacks some secrets, and has placeholders for them.',
     !first && 'The run has no snapshots, so the files as they are now stand in for its own.',
     first?.trusted === false && "The first snapshot came late, and may hold some of the agent's work.",
     run.endedAt === null && 'The run has not ended. This is a replay of it so far.',

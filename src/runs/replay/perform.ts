@@ -2,21 +2,20 @@ import type { ChildProcess, StdioOptions } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Env, Home } from '../../../server/config/home.ts';
-import { HerdlensError } from '../../../server/model/error.ts';
 import type { Parent } from '../../../server/model/run.ts';
 import type { ExtensionFactory } from '../../../server/recording/extension.ts';
-import { toKnown } from '../../../server/replay/paths.ts';
 import type { Player } from '../../../server/replay/player.ts';
 import type { Recording } from '../../../server/replay/recording.ts';
 import type { Store } from '../../../server/store/store.ts';
 import { findAdapter } from '../../agents/adapters.ts';
-import { layerCommand, layersOf, reapplyLayers } from '../../capture/layers/apply.ts';
+import { layerCommand } from '../../capture/layers/apply.ts';
 import { type OpenRun, openRun } from '../launch/launch.ts';
 import { type LaunchRequest, type Plan, routeCommand } from '../launch/plan.ts';
 import type { AgentCommand, Exit } from '../launch/run-agent.ts';
 import { inThisProcess } from '../recorder/in-process.ts';
 import { scratchDirOf } from '../recorder/spec.ts';
 import type { Cue } from './harnesses/harness.ts';
+import { withRecordedLayers } from './layers.ts';
 import { countsOf, type ReplayResult } from './result.ts';
 import type { Stage } from './stage.ts';
 
@@ -79,12 +78,6 @@ function stdioOf({ output }: PerformOptions, interactive: boolean): StdioOptions
 }
 
 function asChildOf({ recording: { run }, interactive }: Performance, options: PerformOptions, plan: Plan): Plan {
-  if (plan.spec.routes.length === 0) {
-    throw new HerdlensError(
-      'not-routable',
-      `The agent would call its provider itself, so nothing was run. ${plan.spec.ifEmpty}`,
-    );
-  }
   // The parent's project holds its snapshots, and its environment names the agent's real config folder.
   // A trace must not get to choose that folder by way of its replay.
   const env = run.kind === 'trace' ? {} : run.env;
@@ -105,8 +98,6 @@ async function openPerformer(store: Store, performance: Performance, options: Pe
     parent,
     snapshots: trace,
   };
-  const layers = layersOf(store, recording.run.id);
-  const mapPaths = (json: string): string => stage.toActual.json(toKnown(recording.staging?.moves ?? []).json(json));
   let input: string | undefined;
   let printed = '';
 
@@ -127,7 +118,7 @@ async function openPerformer(store: Store, performance: Performance, options: Pe
     ...request,
     host: inThisProcess(player.extension, waitForScribe),
     adjust: (plan) =>
-      reapplyLayers(asChildOf(performance, options, plan), layers, { tlsIntercept: options.tlsIntercept, mapPaths }),
+      withRecordedLayers(store, performance, asChildOf(performance, options, plan), options.tlsIntercept),
     stdio: stdioOf(options, interactive),
     standsIn: options.standsIn,
     signal: AbortSignal.any([player.log.stopped, ...(options.signal ? [options.signal] : [])]),
@@ -163,7 +154,7 @@ export async function perform(
   });
   if (judged.failure) player.log.event({ kind: 'error', message: judged.failure });
   const exitCode = player.log.tally.stoppedBy ? 1 : ending.exitCode || Number(judged.failure !== null);
-  const notices = (await close(exitCode)).notices.filter((text) => text !== plan.spec.ifEmpty);
+  const notices = (await close(exitCode)).notices.filter((text) => !text.endsWith(plan.spec.ifEmpty));
   const counts = countsOf(player.log.tally, notices);
   const place = { workspace: stage.workspace.root, kept: stage.isKept };
   return { runId: plan.spec.run.id, parent: parent.runId, ...judged, ...counts, exitCode, ...place };

@@ -45,7 +45,8 @@ function rehearse(
   const { moves, userHome } = stage;
   const live = options.loose ? { target: OWN_TARGET } : undefined;
   const player = createPlayer({ recording, moves, userHome, skipped, live });
-  player.log.event({ kind: 'replay', parentRunId: recording.run.id, moves, interactive: wasInteractive(recording) });
+  const staging = { moves, interactive: wasInteractive(recording), foreign: recording.foreign };
+  player.log.event({ kind: 'replay', parentRunId: recording.run.id, ...staging });
   return {
     recording,
     player,

@@ -6,10 +6,12 @@ import { HerdlensError } from '../../../server/model/error.ts';
 import { type Move, type PathMap, toActual, toKnown } from '../../../server/replay/paths.ts';
 import type { Recording } from '../../../server/replay/recording.ts';
 import type { Store } from '../../../server/store/store.ts';
+import { findAdapter } from '../../agents/adapters.ts';
 import { filesOf } from '../../capture/snapshots/checkpoints.ts';
 import { copyWorkspace, createWorkspace, type Workspace } from '../../capture/snapshots/workspace.ts';
 import { standInFolder } from './agent-folder.ts';
 import { harnessOf } from './harnesses/harnesses.ts';
+import { bringProgram } from './program.ts';
 import { openScratch } from './scratch.ts';
 
 export interface StageOptions {
@@ -92,7 +94,11 @@ export async function withStage<Result>(
   const scratch = await openScratch(options.home, options.env, options.keep === true);
   const into = join(scratch.dir, basename(recording.run.project).replace(/^\.|[^\w.+-]/g, '_') || 'project');
   try {
-    return await work(furnish(recording, await workspaceFor(store, recording, options, into), scratch.dir, options));
+    const stage = furnish(recording, await workspaceFor(store, recording, options, into), scratch.dir, options);
+    if (!options.inPlace && findAdapter(options.home, recording.run.agent).program === null) {
+      await bringProgram(store, recording, stage);
+    }
+    return await work(stage);
   } finally {
     await scratch.close(options.keep ? into : undefined);
   }

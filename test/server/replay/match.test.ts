@@ -4,6 +4,7 @@ import { createListener } from '../../../server/replay/listener.ts';
 import { createMatcher } from '../../../server/replay/match.ts';
 import { normalise } from '../../../server/replay/normalise.ts';
 import { toActual, toKnown } from '../../../server/replay/paths.ts';
+import { fillsIn } from '../../../server/replay/placeholders.ts';
 import { plainCallFinder } from '../../../server/replay/plain-calls.ts';
 import { DIALECTS } from '../../../server/wire/dialects.ts';
 import { readResponse } from '../../../server/wire/response.ts';
@@ -44,6 +45,16 @@ test.each([
     }),
     SEEDED,
   );
+});
+
+test.each([
+  ['a KEY b KEY', 'a x1 b y2', true],
+  ['KEY\nok', '-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\nok', true],
+  ['a KEY b', 'a x1 c', false],
+  ['a KEY b', 'a  b', false],
+  ['a KEY', 'a x1\nFAILED', false],
+])('a placeholder stands for a secret and no more: %j as %j', (recorded, actual, fits) => {
+  expect(fillsIn(recorded.replaceAll('KEY', '<secret:jwt:0a1b2c3d>'), actual)).toBe(fits);
 });
 
 test("a request that is not recorded gets no other turn's answer", () => {

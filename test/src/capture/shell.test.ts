@@ -78,6 +78,16 @@ test('a command is recorded with its exit code, its duration and each stream, se
   expect(existsSync(join(user.home.dataDir, 'scratch', runId))).toBe(false);
 });
 
+test("Node's exec and execSync, which start /bin/sh, are recorded too", async () => {
+  const user = await recordingUser();
+  const source = `const { exec, execSync } = require('child_process');
+    exec('echo $0; exit 3', (error, out) => process.exit(error.code + (out + execSync('echo two') === '/bin/sh\\ntwo\\n')));`;
+  const { runId, exitCode } = await user.record(['exec', '--', 'node', '-e', source]);
+
+  expect(exitCode).toBe(4);
+  expect(user.events(runId, 'shell.result')).toMatchObject([{ exitCode: 3 }, { exitCode: 0, stdoutBytes: 4 }]);
+});
+
 test('--no-shell leaves the shells alone', async () => {
   const user = await recordingUser();
   const { runId } = await user.record(['exec', '--no-shell', '--', 'sh', '-c', 'echo $PATH > path']);
@@ -85,18 +95,21 @@ test('--no-shell leaves the shells alone', async () => {
   expect(user.events(runId, 'shell.')).toEqual([]);
 });
 
-test('a run whose commands all went past the shim says so', async () => {
-  const user = await recordingUser({ script: [{ shell: 'true' }, { text: 'Done.' }] });
+test('a run in which some commands went past the shim says so', async () => {
+  const user = await recordingUser({ script: [{ shell: 'true' }, { shell: 'true' }, { text: 'Done.' }] });
   user.write(
     'agent.mjs',
     `const messages = [{ role: 'user', content: 'Go' }];
     const body = () => JSON.stringify({ model: 'm', tools: [{ name: 'Bash' }], messages });
     const ask = async () => (await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body: body() })).json();
-    const { content } = await ask();
-    messages.push({ role: 'assistant', content });
-    messages.push({ role: 'user', content: [{ type: 'tool_result', tool_use_id: content[0].id, content: '' }] });
+    for (const program of ['sh', 'true']) {
+      const { content } = await ask();
+      (await import('child_process')).spawnSync(program, ['-c', 'true']);
+      messages.push({ role: 'assistant', content });
+      messages.push({ role: 'user', content: [{ type: 'tool_result', tool_use_id: content[0].id, content: '' }] });
+    }
     await ask();`,
   );
   const { notices } = await user.record(['exec', '--', 'node', 'agent.mjs']);
-  expect(notices).toEqual([expect.stringContaining('asked for 1 command, and the shell layer saw none')]);
+  expect(notices).toEqual([expect.stringContaining('asked for 2 commands, and the shell layer saw 1')]);
 });

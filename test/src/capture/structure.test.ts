@@ -57,6 +57,28 @@ test.each([
   expect(JSON.stringify(events)).not.toContain('private words');
 });
 
+test("OpenInference's, OpenLLMetry's and LangSmith's spans are read by their own conventions", () => {
+  const inNode = (entity) => ({
+    'traceloop.entity.name': entity,
+    'traceloop.association.properties.langgraph_node': 'plan',
+  });
+  const spans = spansOf(
+    ['triage', { 'openinference.span.kind': 'AGENT' }],
+    ['response', { 'openinference.span.kind': 'LLM' }],
+    ['handoff to billing', { 'openinference.span.kind': 'TOOL' }],
+    ['writer.agent', { 'traceloop.span.kind': 'agent', 'traceloop.entity.name': 'writer' }],
+    ['execute_task plan', inNode('plan')],
+    ['execute_task route', inNode('route')],
+    ['__start__', { 'langsmith.metadata.langgraph_node': '__start__' }],
+    ['tools', { 'langsmith.metadata.langgraph_node': 'tools' }],
+  );
+  const events = structureIn(JSON.parse(Buffer.from(JsonTraceSerializer.serializeRequest(spans)).toString()));
+  expect(events.map(({ event }) => `${event.kind} ${event.name ?? event.to ?? event.node}`)).toEqual([
+    ...['agent.start triage', 'agent.handoff billing', 'agent.start writer'],
+    ...['graph.node.start plan', 'graph.node.end plan', 'graph.node.start tools', 'graph.node.end tools'],
+  ]);
+});
+
 test('protobuf reads as the same export in JSON does', () => {
   const attributes = fc.dictionary(fc.string({ minLength: 1 }), fc.oneof(fc.string(), fc.integer(), fc.boolean()));
   const property = fc.property(

@@ -12,7 +12,7 @@ import { allBytesIn } from '../../support/capture.ts';
 import { scratchUser } from '../../support/cli.ts';
 import { scratchStore } from '../../support/scratch.ts';
 import { seedRun } from '../../support/seed.ts';
-import { chatRequest, chatResponse, linesOf, schemaFaults, traceOf } from '../../support/traces.ts';
+import { chatRequest, chatResponse, linesOf, schemaFaults, TRACE_ID, traceOf } from '../../support/traces.ts';
 import { CLIENT, programUser, shell } from '../runs/replay/program.ts';
 
 const SECRET = 'sk-ant-api03-Zq8Lw3Xk9Vb2Nm7Rt5Yp1Hs6Df4Gj0Ac';
@@ -74,6 +74,25 @@ test("another recorder's trace replays in a copy of the reader's folder", async 
   await user.json(['import', '--trace', '../trace']);
 
   expect(await user.json(['replay', '--yes'])).toMatchObject({ matchedExact: 1, unmatched: 0, exitCode: 0 });
+});
+
+test('a trace with placeholders matches the real secrets and says that it is inexact, and its replay stays foreign', async () => {
+  const user = scratchUser();
+  const events = [
+    chatRequest([{ role: 'user', content: 'Use <secret:high_entropy:0a1b2c3d> now' }]),
+    chatResponse({ content: 'ok' }),
+  ];
+  writeFiles(join(user.root, 'trace'), traceOf(events));
+  writeFileSync(join(user.cwd, 'agent.mjs'), `${CLIENT} await ask(user('Use Zq8Lw3Xk9Vb2Nm7Rt5Yp now'));`);
+  await user.json(['import', '--trace', '../trace']);
+
+  const { runId, ...replayed } = await user.json(['replay', '--yes']);
+
+  expect(replayed).toMatchObject({ verdict: 'reproduced', matchedExact: 1 });
+  expect(replayed.notes).toContainEqual(expect.stringContaining('inexact'));
+  await user.json(['rm', TRACE_ID, '--yes']);
+  for (const command of ['replay', 'fork'])
+    expect((await user.json([command, runId])).error.code).toBe('needs-consent');
 });
 
 test('overlapping calls are paired by position in the trace, and are back in their own order after it', async () => {

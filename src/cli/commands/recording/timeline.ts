@@ -20,5 +20,10 @@ export function renderTimeline(events: readonly TimelineEvent[], terminal: Termi
     { title: 'WHAT', cell: ({ label }) => label, shrinks: true, paint },
     { title: 'DETAIL', cell: ({ detail, failed }) => (failed ? `✗ ${detail}` : detail), shrinks: true, paint },
   ];
-  return renderTable(events, columns, terminal);
+  // A snapshot or a span gets its seq some time after it happened.
+  return renderTable(
+    events.toSorted((a, b) => a.at - b.at),
+    columns,
+    terminal,
+  );
 }

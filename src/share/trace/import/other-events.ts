@@ -5,6 +5,8 @@ import { oneLine } from '../../../../server/model/format.ts';
 import { asObject, asString, type JsonObject, parseJson } from '../../../../server/model/json.ts';
 import { RUN_ID } from '../../../../server/model/run.ts';
 import type { CallBodies } from '../../../../server/recording/scribe/other-call.ts';
+import { MODEL_HOSTS } from '../../../agents/model-hosts.ts';
+import { LAYERS_NOTE } from '../../../capture/layers/layers.ts';
 import { TREE_ID } from '../../../capture/snapshots/shadow.ts';
 import type { TraceEvent } from '../format.ts';
 import { attrName, OWN_RULE } from '../names.ts';
@@ -72,13 +74,15 @@ const SHAPES: Shapes = {
   'agent.guardrail': { name: text, triggered: flag },
   'graph.node.start': node,
   'graph.node.end': node,
-  replay: { parentRunId: runId, moves, interactive: flag },
+  replay: { parentRunId: runId, moves, interactive: flag, foreign: flag },
   fork: {
     parentRunId: runId,
     fromSeq: count,
     model: orNull(z.string()),
     moves: ifValid(moves),
     interactive: ifValid(z.boolean()),
+    foreign: ifValid(z.boolean()),
+    prompted: ifValid(z.boolean()),
   },
   divergence: { level: z.enum(['minor', 'major']).catch('minor'), detail: text, sourceSeq: orNull(count) },
   'route.decision': { model: text, reason: text },
@@ -132,12 +136,25 @@ function payloadOf(kind: Kind, event: TraceEvent, opener: TraceEvent | undefined
   return isBareOutput ? JSON.stringify({ stdout: payload, stderr: '' }) : payload;
 }
 
+/** A replay must read the same hosts, or the agent's calls would go past it to the provider. */
+function interceptionIn({ type, attrs }: TraceEvent): JsonObject | undefined {
+  if (type !== 'note' || attrs.rule !== 'tls_intercept') return undefined;
+  return { rule: LAYERS_NOTE, data: { tlsHosts: asString(attrs.hosts)?.match(/[^\s,]+/g) ?? MODEL_HOSTS } };
+}
+
 /** `opener` is the request or the command that the event answers. */
 export function readEntry(event: TraceEvent, opener: TraceEvent | undefined): Entry {
   const kind = kindOf(event);
   if (!isKind(kind)) return asNote(event);
   const words = inWords(event.attrs);
   const id = kind.startsWith('shell.') ? String((opener ?? event).seq) : undefined;
-  const data = parse(kind, { text: words, message: words, id, ...opener?.attrs, ...event.attrs });
+  const data = parse(kind, {
+    text: words,
+    message: words,
+    id,
+    ...opener?.attrs,
+    ...event.attrs,
+    ...interceptionIn(event),
+  });
   return data ? { event: data, payload: payloadOf(kind, event, opener) } : asNote(event);
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -8,6 +8,7 @@ import { compare } from '../../../../src/runs/compare/compare.ts';
 import { fork } from '../../../../src/runs/fork/fork.ts';
 import { gatewayPath, readGateway } from '../../../../src/runs/gateway/gateway.ts';
 import { setUpGateway } from '../../../../src/runs/gateway/set-up.ts';
+import { replay } from '../../../../src/runs/replay/replay.ts';
 import { startProvider } from '../../../support/provider.ts';
 import { CLIENT, programUser, shell } from './program.ts';
 
@@ -41,6 +42,40 @@ test('a program is led to the checkpoint, goes live there, and its changes come 
   await execa('git', ['apply'], { cwd: user.cwd, input: patch });
   expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('one\nforked\n');
   await expect(fork({ ...options, from: 10_000 })).rejects.toMatchObject({ code: 'nothing-to-fork' });
+});
+
+test.each([
+  ['follows the tool results', 1],
+  ["takes the first one's place", 0],
+])("a program's fork with another model and a prompt that %s can be replayed and forked", async (_name, turns) => {
+  const { user, options } = await recorded();
+  const { requests } = await user.provide(steps('forked'));
+  const from = Number(await user.seqAfter(options.run, turns));
+  const { runId: run } = await fork({ ...options, from, model: 'other', prompt: 'Try harder' });
+  const last = requests.at(-1).body;
+
+  expect(await replay({ ...options, run })).toMatchObject({ verdict: 'reproduced', matchedExact: 3, files: 'same' });
+
+  const next = await fork({ ...options, run, from: Number(await user.seqAfter(run, 2)), model: 'third' });
+  expect(next).toMatchObject({ verdict: 'finished', served: 2, liveCalls: 1, findings: [] });
+  expect(requests.at(-1).body).toEqual({ ...last, model: 'third' });
+});
+
+test("a fork keeps the ignored index that its adapter names, in the agent's own folder", async () => {
+  const user = programUser();
+  const cwd = join(user.cwd, 'rag');
+  await execa('git', ['init', '--quiet'], { cwd: user.cwd });
+  mkdirSync(join(cwd, 'vector_store'), { recursive: true });
+  writeFileSync(join(user.cwd, '.gitignore'), 'vector_store\n');
+  writeFileSync(join(cwd, 'vector_store/old'), '');
+  writeFileSync(join(cwd, 'rag.mjs'), `${CLIENT} fs.writeFileSync('vector_store/new', ''); await ask(user('Why?'));`);
+  await user.provide([{ text: 'So.' }]);
+  const { runId: run } = await user.json(['record', 'indexrag', '--', 'node', 'rag.mjs'], { cwd });
+  rmSync(join(cwd, 'vector_store'), { recursive: true });
+
+  const { workspace, verdict } = await fork({ home: user.home, env: user.env, cwd, run, keep: true });
+
+  expect([verdict, ...readdirSync(join(workspace, 'rag/vector_store'))]).toEqual(['finished', 'new', 'old']);
 });
 
 test("another provider gets its own key and dialect, never the agent's, and is refused without one", async () => {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withStore } from '../../../../server/store/settle.ts';
@@ -100,6 +100,21 @@ test('--in-place runs in the files as they are, and a run with no snapshots runs
 
   expect(await again(user, runId, { inPlace: true })).toMatchObject({ workspace: user.cwd });
   expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('line\nline\n');
+});
+
+test('a program in an ignored folder replays, with the token counts that it asks for', async () => {
+  const user = programUser();
+  const count = "(await post('/count_tokens', {})).input_tokens";
+  mkdirSync(join(user.cwd, 'dist'));
+  writeFileSync(join(user.cwd, '.gitignore'), 'dist\n');
+  writeFileSync(join(user.cwd, 'dist/main.mjs'), "import './work.mjs';");
+  writeFileSync(join(user.cwd, 'dist/work.mjs'), `${CLIENT} await ask(user(String(${count})));`);
+  const provider = await user.provide([DONE]);
+  const { runId } = await user.json(['record', 'exec', '--', 'node', 'dist/main.mjs']);
+  await provider.close();
+
+  expect(Number(provider.requests.at(-1).body.messages[0].content)).toBeGreaterThan(0);
+  expect(await again(user, runId)).toMatchObject({ ...REPRODUCED, matchedExact: 1 });
 });
 
 test('the commands are listed first, a refusal runs none of them, and a trace needs a yes', async () => {
