@@ -5,7 +5,7 @@ import { oneLine } from '../model/format.ts';
 import { describeCall, readOutcome } from '../wire/tools.ts';
 import type { Ask } from './ask.ts';
 import { linksOf } from './history.ts';
-import { normalise } from './normalise.ts';
+import { differInIdsOnly, normalise } from './normalise.ts';
 import { fillsIn } from './placeholders.ts';
 
 export interface Drift {
@@ -22,7 +22,7 @@ const MOST_DIFF_LINES = 200;
 export function diffOf(recorded: string, actual: string): string | null {
   if (recorded === actual) return null;
   const [before, after] = [normalise(recorded), normalise(actual)];
-  if (before === after || fillsIn(recorded, actual)) return null;
+  if (differInIdsOnly(before, after) || fillsIn(recorded, actual)) return null;
   const patch = structuredPatch('', '', `${before}\n`, `${after}\n`, '', '', { context: 2, maxEditLength: MOST_EDITS });
   const lines = patch?.hunks.flatMap((hunk) => hunk.lines) ?? [`-${oneLine(before)}`, `+${oneLine(after)}`];
   return lines.slice(0, MOST_DIFF_LINES).join('\n');

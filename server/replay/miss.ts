@@ -6,7 +6,7 @@ import type { Finding } from './log.ts';
 import type { Take } from './recording.ts';
 
 function describe({ lane, typed, results }: Ask): string {
-  const subject = results.length === 0 && typed ? `"${oneLine(typed, 60)}"` : 'after a tool call';
+  const subject = results.length === 0 ? `"${oneLine(typed ?? '', 60)}"` : 'after a tool call';
   return `A request (${formatLane(lane)}, ${subject})`;
 }
 

@@ -31,3 +31,9 @@ const VOLATILE: [name: string, pattern: RegExp][] = [
 export function normalise(text: string): string {
   return VOLATILE.reduce((rest, [name, pattern]) => rest.replace(pattern, `‹${name}›`), text);
 }
+
+/** One short commit id in thirty has no letter, and alone cannot be told from a number. Both texts are normalised. */
+export function differInIdsOnly(before: string, after: string): boolean {
+  const [was = [], is = []] = [before, after].map((text) => text.split(/(‹id›|\b[0-9a-f]{7,12}\b)/));
+  return was.length === is.length && was.every((part, at) => part === is[at] || [part, is[at]].includes('‹id›'));
+}

@@ -16,7 +16,7 @@ import { DIALECTS } from '../wire/dialects.ts';
 import { responseReader } from '../wire/response.ts';
 import { type Ask, askOf, entriesIn } from './ask.ts';
 import { EMPTY_HISTORY, entriesOf, extend, type History } from './history.ts';
-import { type PathMap, toKnown } from './paths.ts';
+import { type Move, type PathMap, toKnown } from './paths.ts';
 import { PLACEHOLDER } from './placeholders.ts';
 import { type PlainCall, readPlainCalls } from './plain-calls.ts';
 
@@ -156,7 +156,9 @@ export function loadRecording(store: Store, run: Run): Recording {
     inexact ||= foreign && PLACEHOLDER.test(piece.toString('latin1'));
     return piece;
   };
-  const paths = toKnown(staging?.moves ?? []);
+  const moves = staging?.moves ?? [];
+  const linked: Move[] = run.env.LINKED_CWD ? [[toKnown(moves).text(run.cwd), run.env.LINKED_CWD]] : [];
+  const paths = toKnown([...moves, ...linked]);
   const readTake = takeReader(store, read, paths);
   const args = originalArgs(store, run, read).map(paths.text);
   const turns = selectTurns(store, 'WHERE run_id = ? ORDER BY seq', run.id);

@@ -52,6 +52,11 @@ function paneOf({ HERDR_SOCKET_PATH: socket, HERDR_PANE_ID: paneId }: Env): Pane
   return socket && paneId ? { socket, paneId } : null;
 }
 
+/** A shell that reached the folder through a link tells the agent of it by that name. */
+function otherName({ PWD }: Env, workDir: string): Record<string, string> {
+  return PWD && PWD !== workDir && existsSync(PWD) && realpathSync(PWD) === workDir ? { LINKED_CWD: PWD } : {};
+}
+
 /** Routes the agent's arguments to a recorder that is already planned. */
 export async function routeCommand(
   { adapter, args, cwd, env }: LaunchRequest,
@@ -87,7 +92,16 @@ export async function planLaunch(request: LaunchRequest, origin: string): Promis
   const spec: RecorderSpec = {
     home,
     token,
-    run: { id, kind, agent: adapter.name, ...place, args, env: storedEnv, startedAt: Date.now(), parent },
+    run: {
+      id,
+      kind,
+      agent: adapter.name,
+      ...place,
+      args,
+      env: { ...storedEnv, ...otherName(env, workDir) },
+      startedAt: Date.now(),
+      parent,
+    },
     program: adapter.program,
     routes: routing.routes,
     network: networkOf({ ...env, ...routing.settingsEnv }, cwd),

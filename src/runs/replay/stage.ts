@@ -73,12 +73,19 @@ function movedEnv(env: Env, paths: PathMap): Env {
   );
 }
 
+/** The project by the name of the link through which the user reached it. */
+function linkedMoves({ run }: Recording, { root, cwd }: Workspace): Move[] {
+  const [linked, below] = [run.env.LINKED_CWD, cwd.slice(root.length)];
+  if (!linked) return [];
+  return [linked.endsWith(below) ? [linked.slice(0, linked.length - below.length), root] : [linked, cwd]];
+}
+
 function furnish(recording: Recording, workspace: Workspace, scratchDir: string, options: StageOptions): Stage {
   const { run, staging } = recording;
   const project: Move = [toKnown(staging?.moves ?? []).text(workspace.recordedRoot), workspace.root];
   const harness = harnessOf(recording);
   const standIn = harness && standInFolder(harness.folder, run, project, scratchDir, options.env);
-  const moves = [project, ...(standIn?.moves ?? [])];
+  const moves = [project, ...linkedMoves(recording, workspace), ...(standIn?.moves ?? [])];
   const home = run.env.HOME ?? userHome(options.env);
   const env = { ...movedEnv(options.env, toActual([project], home)), ...standIn?.env, PWD: workspace.cwd };
   const isKept = Boolean(options.keep || options.inPlace);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { diffOf } from '../../../server/replay/drift.ts';
 import { createListener } from '../../../server/replay/listener.ts';
 import { createMatcher } from '../../../server/replay/match.ts';
 import { normalise } from '../../../server/replay/normalise.ts';
@@ -55,6 +56,11 @@ test.each([
   ['a KEY', 'a x1\nFAILED', false],
 ])('a placeholder stands for a secret and no more: %j as %j', (recorded, actual, fits) => {
   expect(fillsIn(recorded.replaceAll('KEY', '<secret:jwt:0a1b2c3d>'), actual)).toBe(fits);
+});
+
+test('a commit id with no letter is an id beside another, and a number beside a number', () => {
+  expect(diffOf('[main 3a53f41] Fix', '[main 3353841] Fix')).toBeNull();
+  expect(diffOf('3353840 bytes', '3353841 bytes')).toBe('-3353840 bytes\n+3353841 bytes');
 });
 
 test("a request that is not recorded gets no other turn's answer", () => {

@@ -23,7 +23,7 @@ function findingLines({ level, detail, diff, sourceSeq }: Finding, chalk: ChalkI
   const lines = diff?.split('\n').filter((line) => !/^(index |--- |\+\+\+ |@@ )/.test(line)) ?? [];
   const more =
     lines.length > MOST_DIFF_LINES ? [chalk.dim(`    … ${plural(lines.length - MOST_DIFF_LINES, 'more line')}`)] : [];
-  const where = sourceSeq === null ? '' : chalk.dim(` (seq ${sourceSeq})`);
+  const where = sourceSeq === null || detail.includes(`seq ${sourceSeq}`) ? '' : chalk.dim(` (seq ${sourceSeq})`);
   const heading = `${(level === 'major' ? chalk.yellow : chalk.dim)('≠')} ${oneLine(detail, 400)}${where}`;
   return [heading, ...lines.slice(0, MOST_DIFF_LINES).map((line) => diffLine(line, chalk)), ...more];
 }

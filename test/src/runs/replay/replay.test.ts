@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withStore } from '../../../../server/store/settle.ts';
@@ -37,6 +37,18 @@ test('paths, temp folders and secrets all carry over, and no key is needed', asy
     { id: result.runId, parent: runId, costUsd: null },
     { id: runId },
   ]);
+});
+
+test('a project that was reached through a link is left alone under that name too', async () => {
+  const user = programUser();
+  user.env.PWD = join(user.root, 'link');
+  symlinkSync(user.cwd, user.env.PWD);
+  const { runId } = await user.record([shell(`pwd; echo line >> ${user.env.PWD}/log.txt`), DONE]);
+
+  const first = await again(user, runId);
+
+  expect([first, await again(user, first.runId)]).toMatchObject([REPRODUCED, REPRODUCED]);
+  expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('line\n');
 });
 
 test('a changed tool result and changed final files are reported with diffs, and fail --strict', async () => {
