@@ -7,6 +7,8 @@ const MINUTE = 60_000;
 const LEAST_LOOK_BACK_MINUTES = 60;
 /** Providers round to whole percents, so two readings close together show a step, not a rate. */
 const LEAST_SPAN_MS = 5 * MINUTE;
+/** Below this, a burst of work early in a window would pass for a pace that fills it. */
+const LEAST_USED_FOR_AVERAGE = 0.5;
 /** A reset time can wobble a little between readings of one window. */
 const RESET_WOBBLE_MS = 5 * MINUTE;
 
@@ -21,25 +23,25 @@ function readings(store: Store, clause: string, ...parameters: (string | number)
   return store.all<{ reading: string }>(sql, ...parameters).map(({ reading }) => JSON.parse(reading));
 }
 
-/** The oldest recent reading of this very window, not of one that has since reset. */
-function baseline(
-  store: Store,
-  latest: QuotaReading,
-  window: QuotaWindow,
-  since: number,
-): { at: number; used: number } | undefined {
+interface Point {
+  at: number;
+  used: number;
+}
+
+/**
+ * The oldest recent reading of this very window, not of one that has since reset. Until there is one far enough back,
+ * the window's empty start stands in for it.
+ */
+function baseline(store: Store, latest: QuotaReading, window: QuotaWindow, since: number): Point | undefined {
   const { minutes, resetsAt } = window;
   const opened = resetsAt === null ? 0 : resetsAt - minutes * MINUTE;
-  const [oldest] = readings(
-    store,
-    'AND at >= ? ORDER BY at LIMIT 1',
-    latest.agent,
-    latest.account,
-    Math.max(since, opened),
-  );
+  const clause = 'AND at BETWEEN ? AND ? ORDER BY at LIMIT 1';
+  const span = [Math.max(since, opened), latest.at - LEAST_SPAN_MS];
+  const [oldest] = readings(store, clause, latest.agent, latest.account, ...span);
   const earlier = oldest?.windows.find((each) => each.minutes === minutes);
-  if (!oldest || !earlier || Math.abs((earlier.resetsAt ?? 0) - (resetsAt ?? 0)) > RESET_WOBBLE_MS) return undefined;
-  return { at: oldest.at, used: earlier.used };
+  if (oldest && earlier && Math.abs((earlier.resetsAt ?? 0) - (resetsAt ?? 0)) <= RESET_WOBBLE_MS)
+    return { at: oldest.at, used: earlier.used };
+  return resetsAt !== null && window.used >= LEAST_USED_FOR_AVERAGE ? { at: opened, used: 0 } : undefined;
 }
 
 function forecast(store: Store, latest: QuotaReading, window: QuotaWindow, now: number): ForecastWindow {
@@ -48,7 +50,7 @@ function forecast(store: Store, latest: QuotaReading, window: QuotaWindow, now: 
   const lookBackMs = Math.max(LEAST_LOOK_BACK_MINUTES, window.minutes / 7) * MINUTE;
   if (plain.hasReset || now - latest.at > lookBackMs) return plain;
   const from = baseline(store, latest, window, latest.at - lookBackMs);
-  if (!from || latest.at - from.at < LEAST_SPAN_MS || window.used <= from.used) return plain;
+  if (!from || window.used <= from.used) return plain;
   const fullAt = Math.round(latest.at + ((1 - window.used) * (latest.at - from.at)) / (window.used - from.used));
   // A time that has passed with no newer reading means that the work stopped.
   return fullAt > now && fullAt < resetsAt ? { ...plain, fullAt } : plain;

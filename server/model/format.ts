@@ -1,4 +1,6 @@
 const MINUTE = 60_000;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it is the escape that is looked for
+const COLOUR_CODE = /\x1b\[[\d;]*m/g;
 
 function oneDecimalBelowTen(value: number): string {
   return value < 9.95 ? value.toFixed(1) : String(Math.round(value));
@@ -57,6 +59,7 @@ export function oneLine(text: string, limit = 200): string {
   const line = text
     .trimStart()
     .slice(0, limit * 8)
+    .replace(COLOUR_CODE, '')
     .replace(/[\s\p{Cc}\p{Bidi_Control}]{2,}|[^\S ]|[\p{Cc}\p{Bidi_Control}]/gu, ' ')
     .trim();
   if (line.length <= limit) return line;

@@ -10,9 +10,9 @@ import { doctorWithHerdr } from './doctor.ts';
 const CHROME_LINES = 4;
 const WORST_FIRST: Check['status'][] = ['fail', 'warn', 'ok'];
 
-/** A launch goes through the user's shell, so its rc files are where a bypassing setting would be. */
+/** A launch goes through the user's shell, so its rc files are where a bypassing setting would be. A typed command has read them. */
 async function examine(plugin: Plugin): Promise<Check[]> {
-  const env = { ...plugin.env, ...(await shellEnvironment(plugin.env)) };
+  const env = { ...plugin.env, ...(plugin.env.HERDR_PLUGIN_ID && (await shellEnvironment(plugin.env))) };
   const { checks } = await doctorWithHerdr({ ...plugin, env });
   return WORST_FIRST.flatMap((wanted) => checks.filter(({ status }) => status === wanted));
 }

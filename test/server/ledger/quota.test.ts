@@ -55,6 +55,8 @@ test.each([
     null,
   ],
   ['one reading', [[0, 0.6, 120]], null],
+  ['one reading, far ahead of its window', [[0, 0.75, 240]], 20],
+  ['one low reading, early in its window', [[0, 0.1, 290]], null],
   [
     'readings a minute apart',
     [

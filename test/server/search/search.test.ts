@@ -67,7 +67,7 @@ test('prompts, commands and tool results are searched, and a hit names its turn'
 
   expect(search(store, { text: 'ship' }).hits).toMatchObject([{ runId: run.id, seq: 2, half: 'input' }]);
   expect(snippets(store, '--force')).toEqual(['git push --force']);
-  expect(snippets(store, 'rejected')).toEqual([expect.stringMatching(/^…(x )+rejected \[31m by hook$/)]);
+  expect(snippets(store, 'rejected')).toEqual([expect.stringMatching(/^…(x )+rejected by hook$/)]);
 });
 
 test('the newest turns come first, whenever they were stored, within a project and a limit', () => {

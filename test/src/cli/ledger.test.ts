@@ -131,3 +131,8 @@ test('an update brings new rates, and a failed one keeps them', async () => {
     { rates: { input: 4 }, source: 'built-in' },
   ]);
 });
+
+test('an import that finds no folder of any agent says how to name one', async () => {
+  const { run } = scratchUser({ CLAUDE_CONFIG_DIR: '/srv/mistyped' });
+  expect(await run(['import'])).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('CLAUDE_CONFIG_DIR') });
+});

@@ -4,6 +4,7 @@ import { HerdlensError } from '../../../../server/model/error.ts';
 import { formatBytes, formatPercent, oneLine, plural } from '../../../../server/model/format.ts';
 import { withStore } from '../../../../server/store/settle.ts';
 import { type SkippedLine, skippedLines } from '../../../../server/transcripts/cursor.ts';
+import { agentFolders } from '../../../../server/transcripts/files.ts';
 import { type ImportResult, importTranscripts } from '../../../../server/transcripts/import.ts';
 import { examples } from '../../arguments.ts';
 import { type CommonFlags, notice, report } from '../../output.ts';
@@ -18,6 +19,8 @@ const BAR_CELLS = 20;
 const REDRAW_MS = 100;
 const CLEAR_LINE = '\r\x1b[K';
 const PATH_CHARACTERS = 1000;
+const NO_FOLDER =
+  'No folder of Claude Code, Codex or Grok was found. If yours is not in its usual place, set CLAUDE_CONFIG_DIR, CODEX_HOME or GROK_HOME to it.';
 
 function progressBar(): (done: number, all: number) => void {
   let drawnAt = Date.now();
@@ -49,6 +52,7 @@ async function importAll(flags: Flags): Promise<void> {
   });
   for (const { path, reason } of result.unreadable)
     notice(oneLine(`Could not read ${path} (${reason}).`, PATH_CHARACTERS));
+  if (!flags.json && agentFolders(findHome(), process.env).length === 0) notice(NO_FOLDER);
   report(flags, result, renderImport);
 }
 
