@@ -11,7 +11,7 @@ export function ago(at: number, now: number): string {
   return age === 'now' ? 'just now' : `${age} ago`;
 }
 
-export function runTitle({ title, id, parent }: RunRow): string {
+export function runTitle({ title, id, parent }: Pick<RunRow, 'title' | 'id' | 'parent'>): string {
   return title ?? (parent?.seq == null ? id : `Fork from step ${parent.seq}`);
 }
 

@@ -3,6 +3,7 @@ import type { CacheOverview } from '../../server/model/api/overview.ts';
 import { formatTokens, plural } from '../../server/model/format.ts';
 import type { Footprint, Verdict } from '../../server/model/insights.ts';
 import { turnLink } from '../lib/place.ts';
+import { runTitle } from '../lib/words.ts';
 import { Money, Tag } from '../ui/parts.tsx';
 import { More } from '../ui/states.tsx';
 
@@ -17,11 +18,11 @@ export function Misses({ cache: { misses, runs } }: { cache: CacheOverview }): V
   return (
     <table>
       <tbody>
-        {misses.map(({ turnId, runId, title, detail, tokens, extra }) => (
+        {misses.map(({ turnId, runId, title, parent, detail, tokens, extra }) => (
           <tr key={turnId}>
             <td class="wide">
               <a class="clip" href={turnLink(runId, turnId, 'usage')}>
-                {title ?? runId}
+                {runTitle({ id: runId, title, parent })}
               </a>
               <div class="clip dim" title={detail}>
                 {detail}

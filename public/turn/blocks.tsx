@@ -28,10 +28,13 @@ function Picture({ url }: { url: string }): VNode {
   return <p class="note">An image that is not shown: {oneLine(url, 120)}</p>;
 }
 
+/** Where a path does not fit, its start gives way. */
 function Subject({ call }: { call?: ToolCall }): VNode {
+  const [whole, end] = call ? [call.summary, subjectOf(call)] : ['', ''];
   return (
-    <code class="clip" title={call?.summary}>
-      {call && subjectOf(call)}
+    <code class="clip subject" title={whole}>
+      <span class="clip dim">{whole.slice(0, whole.length - end.length)}</span>
+      <span class="clip">{end}</span>
     </code>
   );
 }

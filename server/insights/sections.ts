@@ -31,7 +31,7 @@ const LISTS: List[] = [
   {
     opening: /^(?:The following skills are available|### Available skills)/,
     item: /^- (\S+?)(?::\s|:?$)/,
-    end: /^(?:$|<\/|The following )/,
+    end: /^(?:$|#|<\/|The following )/,
     category: 'skills',
   },
   { opening: /^# MCP Server Instructions/, item: /^## (.+)/, end: /^(?:<\/|Today's date)/, category: 'mcp' },

@@ -54,7 +54,7 @@ export async function cacheOverview(store: Store, missesOf: MissFinder, days: nu
   const misses: CacheOverview['misses'] = [];
   for (const run of runs) {
     await yieldTurn();
-    misses.push(...missesOf(run).map((miss) => ({ ...miss, runId: run.id, title: run.title })));
+    misses.push(...missesOf(run).map((miss) => ({ ...miss, runId: run.id, title: run.title, parent: run.parent })));
   }
   misses.sort((left, right) => (right.extra.costUsd ?? 0) - (left.extra.costUsd ?? 0));
   return {

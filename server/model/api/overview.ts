@@ -1,6 +1,7 @@
 import type { Spend } from '../cost.ts';
 import type { CacheMiss } from '../insights.ts';
 import type { UsageReport, UsageRow } from '../ledger.ts';
+import type { Run } from '../run.ts';
 import type { AgentStatus } from '../status.ts';
 
 /** The totals of a period by model or project, and the same split for each of its days that had a turn. */
@@ -28,5 +29,5 @@ export interface CacheOverview {
   /** How many of the latest runs were searched for misses. */
   runs: number;
   /** Dearest first. */
-  misses: (CacheMiss & { runId: string; title: string | null })[];
+  misses: (CacheMiss & { runId: string } & Pick<Run, 'title' | 'parent'>)[];
 }

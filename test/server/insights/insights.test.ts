@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { cacheReport } from '../../../server/insights/cache.ts';
 import { contextBreakdown } from '../../../server/insights/context.ts';
 import { footprint } from '../../../server/insights/footprint.ts';
+import { splitSections } from '../../../server/insights/sections.ts';
 import { getRun } from '../../../server/store/runs.ts';
 import { scratchUser } from '../../support/cli.ts';
 import { scratchStore } from '../../support/scratch.ts';
@@ -143,4 +144,10 @@ test('footprint: only observes under five sessions, and then suggests', async ()
   );
   expect(footprint(scene.store, { project: '/elsewhere' }).sessions).toBe(0);
   expect(footprint(scene.store, { project: null, now: Date.now() + 8 * 24 * 60 * MINUTE }).sessions).toBe(0);
+});
+
+test('a list of skills ends at the next heading, whose points are no skills', () => {
+  const text = '### Available skills\n- tidy: Tidies.\n### How to use skills\n- Discovery: Look above.';
+  const labels = [...splitSections(text, { category: 'system', name: 'rest' }).keys()];
+  expect(labels.map(({ name }) => name)).toEqual(['rest', 'tidy']);
 });
