@@ -1,5 +1,6 @@
 import type { Cost } from '../../model/cost.ts';
 import type { ContextWindow, LaneKind, Outcome } from '../../model/turn.ts';
+import { canonicalName } from '../../pricing/names.ts';
 import { indexText } from '../../search/index-text.ts';
 import type { ChangeOf, ReplyDigest, TurnEnd, TurnProgress } from '../change.ts';
 import { putOptionalPiece } from '../pieces.ts';
@@ -37,16 +38,17 @@ export function noteProgress(store: Store, runId: string, { key, progress }: Cha
 /** Not every request shows the larger window, so what one of them proved holds for the rest of the session. */
 function settledWindow(store: Store, runId: string, turn: Started, { window, model }: TurnEnd): ContextWindow | null {
   if (turn.lane !== 'main') return window;
-  const earlier = store.get<ContextWindow & { holds: number }>(
-    `SELECT window_tokens AS tokens, window_source AS source,
-       model IS ? AND session_id IS (SELECT session_id FROM turns WHERE id = ?) AS holds
-     FROM turns WHERE run_id = ? AND lane = 'main' AND seq < ? AND window_tokens IS NOT NULL ORDER BY seq DESC LIMIT 1`,
-    model,
+  const earlier = store.get<ContextWindow & { model: string | null; isSameSession: number }>(
+    `SELECT window_tokens AS tokens, window_source AS source, model,
+       session_id IS (SELECT session_id FROM turns WHERE id = ?) AS isSameSession
+     FROM turns WHERE run_id = ? AND lane = 'main' AND seq < ? AND window_tokens IS NOT NULL AND context_tokens IS NOT NULL
+     ORDER BY seq DESC LIMIT 1`,
     turn.id,
     runId,
     turn.seq,
   );
-  const isProof = earlier?.holds && (earlier.source === 'declared' || earlier.source === 'observed');
+  const holds = earlier?.isSameSession && canonicalName(earlier.model ?? '') === canonicalName(model ?? '');
+  const isProof = holds && (earlier.source === 'declared' || earlier.source === 'observed');
   return isProof && earlier.tokens > (window?.tokens ?? 0)
     ? { tokens: earlier.tokens, source: earlier.source }
     : window;

@@ -153,18 +153,20 @@ test('iterations add only what the totals leave out, and the last one is the con
   expect(turns()[0].contextTokens).toBe(600);
 });
 
-test('a request for the larger window holds for the rest of the session', async () => {
+test('a request for the larger window holds for the rest of the session, past a failure or another spelling', async () => {
   const s = claudeSession();
   const request = (betas) => s.line({ type: 'api-request', params: { betas } });
-  const sonnet = (input) =>
-    s.answer('Hi', { input }).map((line) => ({ ...line, message: { ...line.message, model: 'claude-sonnet-4-6' } }));
+  const answer = (model, input) =>
+    s.answer('Hi', { input }).map((line) => ({ ...line, message: { ...line.message, model } }));
   const { turns } = await imported(s, [
     request(['context-1m-2025-08-07']),
-    sonnet(90_000),
+    answer('claude-sonnet-4-5', 90_000),
     request([]),
-    sonnet(92_000),
+    s.line({ type: 'system', subtype: 'api_error' }),
+    answer('claude-sonnet-4-5-20250929', 92_000),
+    answer('claude-haiku-4-5', 93_000),
   ]);
-  expect(turns().map(({ window }) => window.tokens)).toEqual([1_000_000, 1_000_000]);
+  expect(turns().flatMap(({ usage, window }) => (usage ? window.tokens : []))).toEqual([1e6, 1e6, 200_000]);
 });
 
 test('a last result that was never answered is kept, and moves to its answer if one comes', async () => {
