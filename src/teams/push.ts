@@ -3,6 +3,8 @@ import { plural } from '../../server/model/format.ts';
 import { asString } from '../../server/model/json.ts';
 import type { Run } from '../../server/model/run.ts';
 import type { Store } from '../../server/store/store.ts';
+import { snapshotTexts } from '../capture/snapshots/search.ts';
+import { shadowOf } from '../capture/snapshots/shadow.ts';
 import { exportTrace } from '../share/trace/export.ts';
 import { SNAPSHOTS, type TraceEvent } from '../share/trace/format.ts';
 import { readTrace } from '../share/trace/import/read.ts';
@@ -59,7 +61,7 @@ function holdsSecrets(runId: string, secrets: readonly Finding[]): HerdlensError
   const lines = [
     `${runId} seems to hold secrets, so nothing was sent:`,
     ...secrets.map(({ rule, where, count }) => `  ${rule} in ${plural(count, 'place')}, first in ${where}`),
-    `Remove them with \`herdlens scrub ${runId} --match TEXT\`, or add --force to send them.`,
+    `Remove them with \`herdlens scrub ${runId} --match TEXT\`, leave out --fs if one is in a file, or add --force to send them.`,
   ];
   return new HerdlensError('secrets-found', lines.join('\n'));
 }
@@ -69,11 +71,11 @@ export async function push(store: Store, run: Run, options: PushOptions): Promis
   const remote = chooseRemote(store.home, options);
   const files = await exportTrace(store, run, { fs: options.fs });
   const trace = readTrace(files);
-  const secrets = scanTrace(trace, env);
+  const fs = [...files.keys()].some((path) => path.startsWith(`${SNAPSHOTS}/`));
+  const secrets = await scanTrace(trace, fs ? snapshotTexts(shadowOf(store.home, run), run.id) : [], env);
   if (secrets.length > 0 && !force) throw holdsSecrets(run.id, secrets);
 
   const archive = packArchive(run.id, files);
-  const fs = [...files.keys()].some((path) => path.startsWith(`${SNAPSHOTS}/`));
   const packed = { runId: run.id, remote: remote.name, files: files.size, bytes: archive.length, fs, secrets };
   options.onPacked?.(packed);
   return { ...packed, ...(await remote.upload(listingOf(run, trace.events, packed), archive, force)) };

@@ -57,6 +57,19 @@ test('snapshots travel only when asked for', async () => {
   expect((await pull(scratchStore(), run.id, { env, cwd })).integrity).toBe('verified');
 });
 
+test('a secret in any snapshot stops a push with the files, and a digest in one does not', async () => {
+  const { env, calls } = await mockGateway();
+  const [store, folder] = [scratchStore(), scratchDir()];
+  writeFiles(folder, { 'src/a.ts': `ghp_${'Ab1'.repeat(12)}`, lock: 'sha512-Zk3vQ8mXw2LpR7tYb5NcJ9hGd4FsA6eK' });
+  const run = getRun(store, (await snapshotRun(store, folder, () => writeFiles(folder, { 'src/a.ts': 'gone' }))).id);
+  await expect(push(store, run, { env, fs: true })).rejects.toMatchObject({ code: 'secrets-found' });
+  expect(calls).toEqual([]);
+  expect((await push(store, run, { env })).secrets).toEqual([]);
+  expect((await push(store, run, { env, fs: true, force: true })).secrets).toEqual([
+    { rule: 'github_token', where: 'the file src/a.ts', count: 1 },
+  ]);
+});
+
 test('a secret stops a push, is not repeated, and passes only with force', async () => {
   const gateway = await mockGateway();
   const store = scratchStore();

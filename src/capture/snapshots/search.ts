@@ -10,10 +10,11 @@ export interface Holdings {
 
 const BYTES_PER_READ = 32 * 1024 * 1024;
 
-async function objectsHolding(shadow: Shadow, needles: readonly Buffer[]): Promise<Set<string>> {
-  const listed = await git(shadow, ['cat-file', '--batch-all-objects', '--batch-check=%(objectname) %(objectsize)']);
+/** The objects with these ids, or else all. */
+async function* readObjects(shadow: Shadow, ids?: Iterable<string>): AsyncGenerator<[id: string, content: Buffer]> {
+  const args = ['cat-file', '--batch-check=%(objectname) %(objectsize)'];
+  const listed = await (ids ? git(shadow, args, asLines(ids)) : git(shadow, [...args, '--batch-all-objects']));
   const objects = Array.from(listed.matchAll(/^(\w+) (\d+)$/gm), ([, id = '', size]) => ({ id, size: Number(size) }));
-  const found = new Set<string>();
   while (objects.length > 0) {
     let bytes = 0;
     const tooMuch = objects.findIndex(({ size }) => {
@@ -26,25 +27,40 @@ async function objectsHolding(shadow: Shadow, needles: readonly Buffer[]): Promi
     let start = 0;
     for (const { id, size } of some) {
       start += id.length + 1;
-      const content = output.subarray(start, start + size);
-      if (needles.some((needle) => content.includes(needle))) found.add(id);
+      yield [id, output.subarray(start, start + size)];
       start += size + 1;
     }
   }
-  return found;
+}
+
+/** The path of each object in a run's snapshots, by its id. */
+async function pathsOfRun(shadow: Shadow, runId: string): Promise<Map<string, string>> {
+  const listed = await git(shadow, ['rev-list', '--objects', '--stdin'], asLines(keptTrees(shadow, runId)));
+  return new Map(Array.from(listed.matchAll(/^(\w+) ?(.*)$/gm), ([, id = '', path]) => [id, path || '.']));
+}
+
+/** Each version of each text file in a run's snapshots, which it must have. */
+export async function* snapshotTexts(shadow: Shadow, runId: string): AsyncGenerator<[path: string, text: string]> {
+  const paths = await pathsOfRun(shadow, runId);
+  for await (const [id, content] of readObjects(shadow, paths.keys())) {
+    // A folder's listing has NULs too.
+    if (!content.includes(0)) yield [paths.get(id) ?? id, content.toString()];
+  }
 }
 
 /** Looks through every file of every snapshot in a project. */
 export function searchSnapshots(shadow: Shadow, needles: readonly Buffer[]): Promise<Holdings> {
   return withShadowLock(shadow, async () => {
-    const found = await objectsHolding(shadow, needles);
+    const found = new Set<string>();
+    for await (const [id, content] of readObjects(shadow)) {
+      if (needles.some((needle) => content.includes(needle))) found.add(id);
+    }
     const strays = new Set(found);
     const byRun = new Map<string, string[]>();
     for (const runId of found.size > 0 ? runsIn(shadow) : []) {
-      const listed = await git(shadow, ['rev-list', '--objects', '--stdin'], asLines(keptTrees(shadow, runId)));
-      const held = [...listed.matchAll(/^(\w+) ?(.*)$/gm)].filter(([, id = '']) => found.has(id));
-      for (const [, id = ''] of held) strays.delete(id);
-      if (held.length > 0) byRun.set(runId, [...new Set(held.map(([, , path]) => path || '.'))]);
+      const held = [...(await pathsOfRun(shadow, runId))].filter(([id]) => found.has(id));
+      for (const [id] of held) strays.delete(id);
+      if (held.length > 0) byRun.set(runId, [...new Set(held.map(([, path]) => path))]);
     }
     return { byRun, hasStrays: strays.size > 0 };
   });

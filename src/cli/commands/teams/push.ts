@@ -10,7 +10,7 @@ function announce({ runId, remote, files, bytes, fs, secrets }: Packed): void {
   notice(
     `Sending ${runId} to ${remote}: ${plural(files, 'file')}, ${formatBytes(bytes)}, ${fs ? 'with' : 'no'} snapshots.`,
   );
-  if (fs) notice('Snapshots are your files as they were: they are neither redacted nor scanned for secrets.');
+  if (fs) notice('Snapshots are your files as they were: they were scanned for secrets, but are not redacted.');
   if (secrets.length > 0) notice(`It seems to hold secrets (${secrets.map(({ rule }) => rule).join(', ')}).`);
 }
 
