@@ -24,7 +24,7 @@ export function lanesOf(turns: TurnRow[]): LaneGroup[] {
     ...only('main', 'main', 'c1'),
     ...subagents.map(([key, turns], index) => ({
       key,
-      name: turns[0]?.lane.label ?? `subagent ${index + 1}`,
+      name: `${subagents.length > 1 ? `#${index + 1} ` : ''}${turns[0]?.lane.label ?? 'subagent'}`,
       tone: SUBAGENT_TONES[index % SUBAGENT_TONES.length] ?? '',
       turns,
     })),

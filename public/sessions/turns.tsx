@@ -26,10 +26,11 @@ export function useTurns(run: RunRow | undefined): Resource<TurnRow[]> {
   });
 }
 
-function Gist({ turn: { prompt, calls, lane, outcome, error } }: { turn: TurnRow }): VNode {
+function Gist({ turn: { prompt, calls, lane, outcome, error, phases } }: { turn: TurnRow }): VNode {
   const [call, ...more] = calls;
   if (prompt !== null) return <b class="clip">{prompt}</b>;
   if (lane.kind === 'side') return <span class="clip dim">{lane.label ?? 'side call'}</span>;
+  if (outcome === 'open') return <span class="clip dim">{phases.at(-1)?.activity ?? 'waiting'}</span>;
   if (!call) return <span class="clip">{error ?? (outcome === 'done' ? 'Reply' : '')}</span>;
   return (
     <span class="clip">

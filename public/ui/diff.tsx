@@ -2,6 +2,7 @@ import { structuredPatch } from 'diff';
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { plural } from '../../server/model/format.ts';
+import { marked } from './text.tsx';
 
 const FIRST_LINES = 600;
 const PATIENCE_MS = 400;
@@ -27,7 +28,7 @@ export function Patch({ lines }: { lines: string[] }): VNode {
     <div class="patch">
       {lines.slice(0, count).map((line, index) => (
         <div key={index} class={LINE_KINDS.find(([opening]) => opening.test(line))?.[1]}>
-          {line.replace(FILE_OPENING, '') || ' '}
+          {marked(line.replace(FILE_OPENING, '') || ' ')}
         </div>
       ))}
       {lines.length > count && (

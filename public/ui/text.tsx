@@ -15,8 +15,12 @@ interface TextProps {
 const CHARACTERS_A_LINE = 110;
 const REDACTED = /(<secret:[\w:-]{1,80}>)/;
 
-function marked(chunk: string): ComponentChildren {
-  return chunk.split(REDACTED).map((part, index) =>
+/** These would draw a command in another order than it runs in. */
+const REORDERING = /[\u202d\u202e]/g;
+
+export function marked(chunk: string): ComponentChildren {
+  const inOrder = chunk.replace(REORDERING, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+  return inOrder.split(REDACTED).map((part, index) =>
     index % 2 === 1 ? (
       <mark key={index} title="A secret, redacted">
         {part}

@@ -40,7 +40,7 @@ beforeAll(async () => {
     { shell: `echo '${HOSTILE.output}' ${SECRET}; exit 3`, usage: { cacheWrite5m: 41_000, output: 50 } },
     { tool: { name: 'Read', input: { file_path: join(world.cwd, 'pixel.png') } }, usage: warm },
     { subagent: 'Write child.txt.', usage: warm },
-    { text: 'The till is mended.', usage: warm },
+    { text: 'The till is mended. \u202eTruly.', usage: warm },
   ];
   runs.claude = await world.record(
     'claude',
@@ -90,7 +90,7 @@ test('the overview shows spend by model and project, quota, cache misses and the
 describe('the columns', () => {
   test('`open RUN` lands on its newest turn, and the address brings back the same place', async () => {
     const page = await world.open(runs.claude);
-    await shows(region(page, 'Turn'), 'The till is mended.');
+    await shows(region(page, 'Turn'), 'The till is mended. \\u202eTruly.');
     await shows(chosenIn(page, 'Sessions'), 'Mend the till');
     await button(page, 'Usage').click();
     await page.waitForURL(/turn=\d+&tab=usage/);
