@@ -4,6 +4,7 @@ import type { Message } from '../../model/conversation.ts';
 import type { EventData } from '../../model/event.ts';
 import { asNumber, asObject, asString, type JsonObject } from '../../model/json.ts';
 import { readEntry } from '../../wire/messages/request.ts';
+import { updateUsage } from '../../wire/messages/usage.ts';
 import {
   type Bookmark,
   type Format,
@@ -62,7 +63,7 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
   const memory: Memory = { sessionId: sessionOf(path), cwd: '', at: modifiedAt, prompts: [], ...from.memory };
   const agentType = asString(sidecar(path.replace(/\.jsonl.*$/, '.meta.json')).agentType);
   // Both are by lane, because older versions wrote subagents into their parent's file.
-  const answers = new Map<string | null, Progress & { turn: FoundTurn }>();
+  const answers = new Map<string | null, Progress & { turn: FoundTurn; usage?: JsonObject }>();
   const waiting = new Map<string | null, Message[]>();
   let bookmark: Bookmark = from;
   let inputStart: Bookmark | undefined;
@@ -127,7 +128,8 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
     }
     answer.isUnfinished = message.stop_reason === null;
     const { turn } = answer;
-    const metering = meteringOf(message.usage);
+    answer.usage = updateUsage(answer.usage, message.usage);
+    const metering = meteringOf(answer.usage);
     // Early lines hold an unfinished output count.
     if ((metering.usage?.output ?? -1) >= (turn.usage?.output ?? 0)) Object.assign(turn, metering);
     turn.stopReason = asString(message.stop_reason) ?? turn.stopReason;

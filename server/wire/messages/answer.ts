@@ -2,7 +2,7 @@ import { asArray, asObject, asString, type JsonObject } from '../../model/json.t
 import { append, readArguments } from '../content.ts';
 import type { Answer, Assembler, Delta } from '../dialect.ts';
 import { readBlock } from './request.ts';
-import { readMessagesUsage } from './usage.ts';
+import { readMessagesUsage, updateUsage } from './usage.ts';
 
 /** A delta's text field, and the block's field that it extends, have the same name. */
 const DELTA_FIELDS = ['text', 'partial_json', 'thinking', 'signature', 'content'];
@@ -21,13 +21,6 @@ function deltaOf(block: JsonObject, text: unknown): Delta | undefined {
 
 function withInput({ partial_json, ...block }: JsonObject): JsonObject {
   return partial_json ? { ...block, input: readArguments(partial_json) } : block;
-}
-
-/** The later counts are cumulative, so they replace the first. A null or a zero there only means "as before". */
-function updateUsage(first: unknown, later: unknown): JsonObject {
-  const known = asObject(first);
-  const changes = Object.entries(asObject(later)).filter(([key, value]) => value || known[key] === undefined);
-  return { ...known, ...Object.fromEntries(changes) };
 }
 
 export function assembler(): Assembler {

@@ -22,6 +22,13 @@ function addUsage(left: Usage, right: Usage): Usage {
   return sum;
 }
 
+/** The later counts are cumulative, so they replace the first. A null or a zero there only means "as before". */
+export function updateUsage(first: unknown, later: unknown): JsonObject {
+  const known = asObject(first);
+  const changes = Object.entries(asObject(later)).filter(([key, value]) => value || known[key] === undefined);
+  return { ...known, ...Object.fromEntries(changes) };
+}
+
 export function readMessagesUsage(raw: unknown): Metering {
   const block = asObject(raw);
   const total = tokensOf(block);

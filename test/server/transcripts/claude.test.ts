@@ -219,3 +219,14 @@ test.each([
   await home.import();
   expect(home.turns().map(({ window }) => window.tokens)).toEqual(windows);
 });
+
+test("what only a response's first line says of its usage still counts", async () => {
+  const s = claudeSession();
+  const usage = { cache_creation_input_tokens: 4000, cache_creation: { ephemeral_1h_input_tokens: 4000 } };
+  const [first, last] = s.answer([{ type: 'text', text: 'Testing.' }, bash('t1', 'npm test')], { usage });
+  last.message.usage = { output_tokens: 100, cache_creation_input_tokens: 4000 };
+
+  const { totals } = await imported(s, [first, last]);
+
+  expect(totals()).toMatchObject({ turns: 1, input: 1000, output: 100, cacheWrite5m: 0, cacheWrite1h: 4000 });
+});
