@@ -16,6 +16,9 @@ export interface Wiring {
   gates: readonly Gate[];
 }
 
+/** Less than a socket's read, as by default, would pause and resume the agent at every chunk. */
+const UPLOAD_BUFFER_BYTES = 512 * 1024;
+
 function hangUpSignal(response: ServerResponse): AbortSignal {
   const controller = new AbortController();
   response.once('close', () => response.writableFinished || controller.abort());
@@ -112,7 +115,7 @@ function streamThrough(
   const callTap = tap.open(head, false);
   const hasBody = 'content-length' in request.headers || 'transfer-encoding' in request.headers;
   // undici destroys the body when the upstream fails. It gets a copy, so that the request is still read to its end.
-  const body = hasBody ? request.pipe(new PassThrough().on('error', () => {})) : null;
+  const body = hasBody ? request.pipe(new PassThrough({ highWaterMark: UPLOAD_BUFFER_BYTES }).on('error', () => {})) : null;
   request.on('data', callTap.requestData).on('end', callTap.requestEnd);
   request.on('error', () => callTap.end({ how: 'aborted' }));
   forward(upstream, head, body, response, callTap);
