@@ -115,7 +115,9 @@ function streamThrough(
   const callTap = tap.open(head, false);
   const hasBody = 'content-length' in request.headers || 'transfer-encoding' in request.headers;
   // undici destroys the body when the upstream fails. It gets a copy, so that the request is still read to its end.
-  const body = hasBody ? request.pipe(new PassThrough({ highWaterMark: UPLOAD_BUFFER_BYTES }).on('error', () => {})) : null;
+  const body = hasBody
+    ? request.pipe(new PassThrough({ highWaterMark: UPLOAD_BUFFER_BYTES }).on('error', () => {}))
+    : null;
   request.on('data', callTap.requestData).on('end', callTap.requestEnd);
   request.on('error', () => callTap.end({ how: 'aborted' }));
   forward(upstream, head, body, response, callTap);
