@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { usageOf } from '../bench/measure.mjs';
 import { startLaunch } from '../bench/proxies.mjs';
 import { run as load, startMock } from '../support/load.mjs';
@@ -43,10 +43,14 @@ test('memory is flat over 20,000 turns, and every one is stored', async () => {
   const mock = await startMock();
   onTestFinished(() => mock.close());
   const launch = await startLaunch(mock.url, scratchDir());
+  const store = scratchStore({ dataDir: launch.home, configDir: launch.home });
+  const stored = () => store.value('SELECT total(turns) FROM run_totals');
   const resident = [];
 
   for (let seed = 0; seed < 50; seed++) {
     expect((await load({ mock, base: launch.base, sessions: 4, turns: 100, seed })).ok).toBe(true);
+    // With no pause at all, calls outrun the worker, and what is measured is its backlog, which has a cap of its own.
+    await vi.waitFor(() => expect(stored()).toBe((seed + 1) * 400), 60_000);
     resident.push(usageOf(launch.pid).residentMib);
   }
   await launch.stop();
@@ -54,7 +58,5 @@ test('memory is flat over 20,000 turns, and every one is stored', async () => {
   const [early, late] = [resident.slice(10, 30), resident.slice(30)].map((readings) => Math.max(...readings));
   console.log(`Most resident memory: ${early.toFixed(0)} MiB in turns 4,000 to 12,000, ${late.toFixed(0)} MiB after.`);
   expect(late).toBeLessThan(early * 1.15);
-  expect(
-    scratchStore({ dataDir: launch.home, configDir: launch.home }).value('SELECT total(turns) FROM run_totals'),
-  ).toBe(20_000);
+  expect(stored()).toBe(20_000);
 });

@@ -1,4 +1,4 @@
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { type FakeHerdr, type ServerOptions, serveHerdr } from './fake.ts';
 import { createMachine, type Machine } from './machine.ts';
 import type { Version } from './rules.ts';
@@ -8,7 +8,8 @@ export type { FakeHerdr, Machine };
 /** A home folder with the fake `herdr` executable on its PATH and no server running. It lasts until the test ends. */
 export function herdrMachine(version: Version = '0.8.2'): Machine {
   const machine = createMachine(version);
-  onTestFinished(machine.remove);
+  // A process that is still exiting may write one more file.
+  onTestFinished(() => vi.waitFor(machine.remove, 15_000));
   return machine;
 }
 
