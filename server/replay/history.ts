@@ -89,10 +89,14 @@ export function linksOf(history: History): History[] {
   return links.reverse();
 }
 
+export function messagesOf(history: History): Message[] {
+  return linksOf(history).flatMap(({ message }) => message ?? []);
+}
+
 /** The words that `spine` stands for. */
 export function spineText(history: History): string {
-  return linksOf(history)
-    .flatMap(({ message }) => (message ? spineOf(message, String) : []))
+  return messagesOf(history)
+    .flatMap((message) => spineOf(message, String))
     .join('\n');
 }
 

@@ -1,3 +1,4 @@
+import { messagesOf } from '../../../server/replay/history.ts';
 import { providerOf, type Target } from '../../../server/replay/live/target.ts';
 import { GO_ON } from '../../../server/replay/playback.ts';
 import { mainTakes } from '../../../server/replay/recording.ts';
@@ -8,7 +9,8 @@ import type { Stage } from '../replay/stage.ts';
 import type { ForkPlan } from './plan.ts';
 
 /** How to start a fork's agent, and what the recorder must still do about its model. */
-export function cueOfFork(plan: ForkPlan, { toActual }: Stage): { cue: Cue; target: Target } {
+export function cueOfFork(plan: ForkPlan, stage: Stage): { cue: Cue; target: Target } {
+  const { toActual } = stage;
   const { recording, point, prompt, interactive, live } = plan;
   const harness = harnessOf(recording);
   if (!harness) return { cue: { args: recording.args.map(toActual.text) }, target: live.target };
@@ -16,7 +18,8 @@ export function cueOfFork(plan: ForkPlan, { toActual }: Stage): { cue: Cue; targ
   const { model, endpoint } = live.target;
   const isTold = model !== null && harness.takesModels && !endpoint && providerOf(model) === harness.provider;
   const recorded = (interactive ? settingsOf : unattendedSettings)(recording, harness).map(toActual.text);
-  const settings = isTold ? [...withoutOptions(recorded, '--model'), '--model', model] : recorded;
+  const told = isTold ? [...withoutOptions(recorded, '--model'), '--model', model] : recorded;
+  const settings = [...told, ...(harness.remember?.(messagesOf(point.history), stage) ?? [])];
   const cue = interactive
     ? harness.interactive(settings, prompt ?? (point.next ? GO_ON : null))
     : harness.headless(settings, prompt ?? GO_ON, false);

@@ -1,7 +1,7 @@
 import { HerdlensError } from '../../../server/model/error.ts';
 import { asObject, parseJson } from '../../../server/model/json.ts';
 import { entriesIn } from '../../../server/replay/ask.ts';
-import { entriesOf } from '../../../server/replay/history.ts';
+import { entriesOf, type History } from '../../../server/replay/history.ts';
 import { toKnown } from '../../../server/replay/paths.ts';
 import { mainTakes, type Recording, type Take } from '../../../server/replay/recording.ts';
 import { readWholeBody } from '../../../server/store/content.ts';
@@ -16,6 +16,7 @@ export interface Point {
   next: Take | undefined;
   /** The conversation so far, in the dialect's own form. */
   prefix: unknown[];
+  history: History;
 }
 
 /** With a new prompt, the end of the run. Without, the start of the last prompt, so that the model has work to do. */
@@ -44,9 +45,10 @@ export function findPoint(store: Store, recording: Recording, from: number | und
   const checkpoint = from === undefined ? usualCheckpoint(store, recording, hasPrompt) : checkpointAt(store, run, from);
   const takes = mainTakes(recording);
   const next = takes.find(({ turn }) => turn.seq >= checkpoint.seq);
-  if (next) return { checkpoint, next, prefix: historySentIn(store, recording, next) };
+  if (next) return { checkpoint, next, prefix: historySentIn(store, recording, next), history: next.ask.history };
   const last = takes.at(-1);
-  if (last && hasPrompt && harnessOf(recording)) return { checkpoint, next, prefix: entriesOf(last.after) };
+  if (last && hasPrompt && harnessOf(recording))
+    return { checkpoint, next, prefix: entriesOf(last.after), history: last.after };
   throw new HerdlensError(
     'nothing-to-fork',
     `Checkpoint ${checkpoint.seq} is the end of ${run.id}, so a fork from there would never call the model. ` +

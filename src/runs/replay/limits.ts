@@ -8,7 +8,8 @@ import { harnessOf, wasInteractive } from './harnesses/harnesses.ts';
 export function limitsOf(store: Store, recording: Recording, skippedCalls: number): string[] {
   const { run, inexact } = recording;
   const first = filesOf(store, run)?.first;
-  const isResumed = harnessOf(recording) && mainTakes(recording)[0]?.ask.anchor;
+  const harness = harnessOf(recording);
+  const lacksItsPast = harness && !harness.remember && mainTakes(recording)[0]?.ask.anchor;
   const limits = [
     inexact && 'This replay is inexact: the recording lacks some secrets, and has placeholders for them.',
     !first && 'The run has no snapshots, so the files as they are now stand in for its own.',
@@ -18,7 +19,7 @@ export function limitsOf(store: Store, recording: Recording, skippedCalls: numbe
     wasInteractive(recording) &&
       'Its prompts are given to a headless agent, which lacks the tools that ask you things.',
     skippedCalls > 0 && `Not run, since you had not allowed it: ${plural(skippedCalls, 'tool call')}.`,
-    isResumed && 'The run went on from an earlier conversation, which the agent does not have this time.',
+    lacksItsPast && 'The run went on from an earlier conversation, which the agent does not have this time.',
   ];
   return limits.flatMap((text) => text || []);
 }

@@ -1,4 +1,5 @@
 // Takes an agent through a recording's prompts, one start of it for each.
+import { messagesOf } from '../../../server/replay/history.ts';
 import { GO_ON } from '../../../server/replay/playback.ts';
 import type { Player } from '../../../server/replay/player.ts';
 import { mainTakes, type Recording, type Take } from '../../../server/replay/recording.ts';
@@ -22,6 +23,8 @@ export function cueFor(recording: Recording, stage: Stage, take: Take | undefine
   if (!harness) return { args: recording.args.map(stage.toActual.text) };
   const settings = unattendedSettings(recording, harness).map(stage.toActual.text);
   const continues = take !== undefined && take !== mainTakes(recording)[0];
+  const past = take && !continues ? messagesOf(take.ask.history) : [];
+  settings.push(...(harness.remember?.(past, stage) ?? []));
   return harness.headless(settings, stage.toActual.text(take?.ask.typed ?? GO_ON), continues);
 }
 

@@ -104,10 +104,13 @@ test('a fork of Claude Code has its login and skills, and can edit a file that w
   const { runId } = await user.record(script('The original.'));
   const { requests } = await user.provide(script('The fork.'));
 
-  const { workspace } = await user.json(['fork', runId, '--from', await seqAfter(user, runId, 1), '--keep']);
+  // Newer models are let off reading a file first.
+  const from = ['--from', await seqAfter(user, runId, 1), '--model', 'claude-haiku-4-5'];
+  const { workspace, runId: forkId } = await user.json(['fork', runId, ...from, '--keep']);
 
   expect(readFileSync(join(workspace, 'README.md'), 'utf8')).toBe('The fork.\n');
   expect(readFileSync(file_path, 'utf8')).toBe('The original.\n');
   expect(mainCalls(requests)[0].headers.authorization).toBe('Bearer made-up-token');
   expect(JSON.stringify(mainCalls(requests)[2].body)).toContain('Sort the imports.');
+  expect(await user.json(['replay', forkId])).toMatchObject(REPRODUCED);
 });

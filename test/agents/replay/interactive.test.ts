@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { AGENTS, agentUser, REPRODUCED } from './session.ts';
 
 function byPrompt({ kind, index, history }) {
-  const word = [...JSON.stringify(history).matchAll(/Add (apples|pears|plums|figs)/g)].at(-1)?.[1];
+  const word = [...JSON.stringify(history).matchAll(/Add (apples|pears|plums|figs|limes)/g)].at(-1)?.[1];
   if (kind === 'main') return [{ shell: `echo ${word} >> list.txt` }, { text: `Listed ${word}.` }][index];
 }
 
@@ -17,7 +17,7 @@ test.each(AGENTS)('three prompts typed into %s replay in order, and fork into an
   appendFileSync(join(user.cwd, 'list.txt'), 'by hand\n');
   await original.type('Add plums', 'Listed plums.');
 
-  const { checkpoints } = await user.json(['checkpoints', 'last']);
+  const { runId, checkpoints } = await user.json(['checkpoints', 'last']);
   const fork = await user.inTerminal([
     'fork',
     'last',
@@ -26,13 +26,16 @@ test.each(AGENTS)('three prompts typed into %s replay in order, and fork into an
   ]);
   await fork.see('Listed pears.');
   await fork.type('Add figs', 'Listed figs.');
+  await fork.type('Add limes', 'Listed limes.');
   await fork.quit();
   const [, folder] = /Folder: +(\S+)/.exec(await fork.screen());
-  expect(readFileSync(join(folder, 'list.txt'), 'utf8')).toBe('apples\npears\nfigs\n');
+  expect(readFileSync(join(folder, 'list.txt'), 'utf8')).toBe('apples\npears\nfigs\nlimes\n');
 
   await original.quit();
   await provider.close();
-  const result = await user.json(['replay', 'last', '--keep']);
+  const { runs } = await user.json(['list']);
+  expect(await user.json(['replay', runs.find(({ id }) => id !== runId).id])).toMatchObject(REPRODUCED);
+  const result = await user.json(['replay', runId, '--keep']);
   expect(result).toMatchObject(REPRODUCED);
   expect(readFileSync(join(result.workspace, 'list.txt'), 'utf8')).toBe('apples\npears\nby hand\nplums\n');
   expect(readFileSync(join(user.cwd, 'list.txt'), 'utf8')).toBe('apples\npears\nby hand\nplums\n');

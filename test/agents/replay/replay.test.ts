@@ -96,7 +96,7 @@ test.each(AGENTS)('a %s run that resumed a session replays without it', async (a
   const result = await user.json(['replay', runId]);
 
   expect(result).toMatchObject(REPRODUCED);
-  expect(result.notes.join()).toContain('earlier conversation');
+  expect(result.notes.join().includes('earlier conversation')).toBe(agent !== 'claude');
   expect(user.transcripts().map((name) => readFileSync(join(user.userHome, name), 'utf8'))).toEqual(transcripts);
 });
 

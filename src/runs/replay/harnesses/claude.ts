@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { userHome } from '../../../../server/config/home.ts';
 import type { Move } from '../../../../server/replay/paths.ts';
 import { hasFlag } from '../../../agents/flags.ts';
+import { resumeFrom } from './claude-transcript.ts';
 import { afterDashes, type Harness, withoutOptions, withoutSwitches } from './harness.ts';
 
 const SESSION_OPTIONS =
@@ -47,6 +48,7 @@ export const claude: Harness = {
     ...(hasFlag(settings, '--dangerously-skip-permissions') ? [] : ['--permission-mode', 'acceptEdits']),
     ...(tools.length > 0 ? [`--allowedTools=${tools.join(',')}`] : []),
   ],
+  remember: resumeFrom,
   headless: (settings, prompt, continues) => ({
     args: [...settings, '--print', ...(continues ? ['--continue'] : [])],
     input: prompt,

@@ -1,11 +1,19 @@
 import type { Env } from '../../../../server/config/home.ts';
+import type { Message } from '../../../../server/model/conversation.ts';
 import type { Provider } from '../../../../server/model/http.ts';
-import type { Move } from '../../../../server/replay/paths.ts';
+import type { Move, PathMap } from '../../../../server/replay/paths.ts';
 
 /** One start of an agent: its arguments, and what it reads on stdin. */
 export interface Cue {
   args: string[];
   input?: string;
+}
+
+/** Where the agent runs again. */
+export interface Place {
+  workspace: { cwd: string };
+  scratchDir: string;
+  toActual: PathMap;
 }
 
 export interface ConfigFolder {
@@ -31,6 +39,8 @@ export interface Harness {
   settingsIn(args: readonly string[]): string[];
   /** The settings of an interactive run, for when nobody is there to allow `tools`. */
   unattended(settings: readonly string[], tools: readonly string[]): string[];
+  /** Arguments that make it remember `past`, for an agent whose tools depend on that. */
+  remember?(past: readonly Message[], place: Place): string[];
   headless(settings: readonly string[], prompt: string, continues: boolean): Cue;
   interactive(settings: readonly string[], prompt: string | null): Cue;
 }
