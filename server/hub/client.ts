@@ -57,12 +57,14 @@ function startHub(home: Home, port: number | undefined): Promise<HubStatus> {
   const args = [...NODE_FLAGS, distFile('hub.js'), JSON.stringify({ home, port, log })];
   const child = execa(process.execPath, args, { cwd: '/', detached: true, stdio: 'ignore', reject: false });
   child.unref();
-  return waitFor(home, () => {
-    if (!child.exitCode) return askHub(home, 'status');
-    throw new HerdlensError(
-      'hub-failed',
-      `The hub could not start. ${readFileSync(log, { encoding: 'utf8', flag: 'a+' })}`,
-    );
+  return waitFor(home, async () => {
+    if (child.exitCode) {
+      const cause = readFileSync(log, { encoding: 'utf8', flag: 'a+' });
+      throw new HerdlensError('hub-failed', `The hub could not start. ${cause}`);
+    }
+    const hub = await askHub(home, 'status');
+    // Ours must have won or left: one that is still starting would take the place of the next hub to be stopped.
+    return hub?.pid === child.pid || child.exitCode === 0 ? hub : undefined;
   });
 }
 
