@@ -30,10 +30,13 @@ function fingerprint(file: number, size: number): string {
   return createHash('sha256').update(head).update(tail).digest('base64url').slice(0, 12);
 }
 
-export function hasNews(store: Store, { path, size, modifiedAt }: TranscriptFile, now: number): boolean {
-  const sql =
-    'SELECT 1 FROM transcripts WHERE path = ? AND size = ? AND modified_at = ? AND coalesce(revisit_at > ?, 1)';
-  return store.value(sql, path, size, modifiedAt, now) === undefined;
+/** Those of the files that have something unread. One query, since there may be thousands and none with news. */
+export function withNews(store: Store, files: readonly TranscriptFile[], now: number): TranscriptFile[] {
+  const sql = `SELECT key FROM json_each(?) AS file WHERE NOT EXISTS (SELECT 1 FROM transcripts
+    WHERE transcripts.path = value ->> 0 AND size = value ->> 1 AND modified_at = value ->> 2
+      AND coalesce(revisit_at > ?, 1))`;
+  const seen = JSON.stringify(files.map(({ path, size, modifiedAt }) => [path, size, modifiedAt]));
+  return store.all<{ key: number }>(sql, seen, now).flatMap(({ key }) => files[key] ?? []);
 }
 
 export function resumePoint(store: Store, { path, size, modifiedAt }: TranscriptFile, file: number): Bookmark {

@@ -62,11 +62,14 @@ export function fileOf(folder: AgentFolder, path: string, stats: Stats): Transcr
 }
 
 /** A parent before its forks, so that copied lines stay with it, and a session before its subagents. */
-function inOrderOfWriting(left: TranscriptFile, right: TranscriptFile): number {
-  const key = ({ folder, path }: TranscriptFile): string => (folder.agent === 'codex' ? basename(path) : '');
-  const isNested = ({ path }: TranscriptFile): number => Number(path.includes('/subagents/'));
-  const byName = Number(key(left) > key(right)) - Number(key(left) < key(right));
-  return isNested(left) - isNested(right) || byName || left.createdAt - right.createdAt;
+function inOrderOfWriting(files: readonly TranscriptFile[]): TranscriptFile[] {
+  const ranked = files.map((file) => {
+    const name = file.folder.agent === 'codex' ? basename(file.path) : '';
+    return { file, rank: (file.path.includes('/subagents/') ? 'b' : 'a') + name };
+  });
+  return ranked
+    .sort((a, b) => Number(a.rank > b.rank) - Number(a.rank < b.rank) || a.file.createdAt - b.file.createdAt)
+    .map(({ file }) => file);
 }
 
 export function listTranscripts(starts: readonly Branch[]): Listing {
@@ -106,6 +109,5 @@ export function listTranscripts(starts: readonly Branch[]): Listing {
   }
 
   for (const start of starts) visit(start);
-  listing.files.sort(inOrderOfWriting);
-  return listing;
+  return { ...listing, files: inOrderOfWriting(listing.files) };
 }

@@ -1,7 +1,7 @@
 import type { Env } from '../config/home.ts';
 import { unendedRuns } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
-import { hasNews } from './cursor.ts';
+import { withNews } from './cursor.ts';
 import { agentFolders, listTranscripts, rootsOf, type TranscriptFile, type Unreadable } from './files.ts';
 import { pacer } from './pacer.ts';
 import type { ImportCounts } from './save.ts';
@@ -25,8 +25,7 @@ export async function importNews(
   options: ImportOptions = {},
   pause: () => Promise<void> = pacer(() => unendedRuns(store).length > 0),
 ): Promise<ImportResult> {
-  const now = Date.now();
-  const files = found.filter((file) => hasNews(store, file, now));
+  const files = withNews(store, found, Date.now());
   if (files.length === 0) return { runs: 0, turns: 0, skipped: 0, unreadable: [] };
   // Most calls find nothing new, and need not load the redactor or the prices.
   const { importFiles } = await import('./importer.ts');

@@ -11,11 +11,13 @@ const CLOCK_TICK_MS = 10;
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
+let scratchRoot;
+
 /** A folder that is removed when the benchmark exits. */
 export function scratch() {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'hl-bench-')));
-  process.on('exit', () => rmSync(dir, { recursive: true, force: true }));
-  return dir;
+  if (!scratchRoot) process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true }));
+  scratchRoot ??= realpathSync(mkdtempSync(join(tmpdir(), 'hl-bench-')));
+  return mkdtempSync(`${scratchRoot}/`);
 }
 
 export function bytesUnder(dir) {
