@@ -1,4 +1,4 @@
-// `npm run bench` runs the benchmarks that take about a minute; `npm run bench -- all` or `-- NAME…` picks others.
+// `npm run bench` measures the recorder and a launch; `npm run bench -- all` or `-- NAME…` picks others.
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
