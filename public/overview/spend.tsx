@@ -6,7 +6,7 @@ import type { UsageRow } from '../../server/model/ledger.ts';
 import { promptTokens } from '../../server/model/usage.ts';
 import { folderName } from '../lib/words.ts';
 import { type ChartColumn, Columns } from '../ui/columns.tsx';
-import { Money } from '../ui/parts.tsx';
+import { Money, Stat } from '../ui/parts.tsx';
 import { More } from '../ui/states.tsx';
 
 const TONES = ['c1', 'c2', 'c3', 'c4', 'c5'];
@@ -32,6 +32,19 @@ function dayColumn(report: SpendReport, daysAgo: number, daysATick: number): Cha
     tick: daysAgo % daysATick === 0 ? date.toLocaleDateString('en', { month: 'short', day: 'numeric' }) : undefined,
     parts: rows.map((row) => ({ tone: TONES[rankOf(row)] ?? 'c6', value: row.costUsd ?? 0 })),
   };
+}
+
+function Months({ months }: Pick<SpendReport, 'months'>): VNode {
+  const format = new Intl.DateTimeFormat('en', { month: 'short', year: 'numeric', timeZone: 'UTC' });
+  return (
+    <div class="stats months">
+      {months.map((month) => (
+        <Stat key={month.key} label={format.format(new Date(month.key))}>
+          <Money of={month} />
+        </Stat>
+      ))}
+    </div>
+  );
 }
 
 export function Spending({ report, days }: { report: SpendReport; days: number }): VNode {
@@ -66,6 +79,7 @@ export function Spending({ report, days }: { report: SpendReport; days: number }
         </tbody>
       </table>
       <More count={report.rows.length - SHOWN_ROWS} command="herdlens usage" />
+      <Months months={report.months} />
       {report.apiEquivalent && <p class="note">Turns on a subscription are priced as the API would charge them.</p>}
     </>
   );

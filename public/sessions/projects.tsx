@@ -1,21 +1,28 @@
 import type { VNode } from 'preact';
-import type { ProjectRow } from '../../server/model/api/runs.ts';
+import { useState } from 'preact/hooks';
+import type { ProjectFlag, ProjectRow } from '../../server/model/api/runs.ts';
 import { formatCount } from '../../server/model/format.ts';
+import { useKeys } from '../lib/keys.ts';
 import { here, move } from '../lib/place.ts';
 import { changes } from '../lib/pulse.ts';
 import { usePages } from '../lib/resource.ts';
-import { folderName, pathEnd } from '../lib/words.ts';
+import { withQuery } from '../lib/source.ts';
+import { classes, folderName, pathEnd } from '../lib/words.ts';
+import { write } from '../lib/write.ts';
+import { say } from '../ui/copy.tsx';
 import { List } from '../ui/list.tsx';
 import { Loaded } from '../ui/states.tsx';
 
 /** By name, since an order by activity would shuffle under the reader. */
 function withAll(projects: ProjectRow[]): ProjectRow[] {
-  const sum = (field: 'runs' | 'live'): number => projects.reduce((total, row) => total + row[field], 0);
+  const sum = (field: 'runs' | 'live'): number =>
+    projects.reduce((total, row) => total + row[row.hidden ? 'live' : field], 0);
   const byName = projects.toSorted(
     (left, right) =>
       folderName(left.project).localeCompare(folderName(right.project)) || left.project.localeCompare(right.project),
   );
-  return [{ project: '', runs: sum('runs'), live: sum('live'), lastActiveAt: 0 }, ...byName];
+  const all = { project: '', runs: sum('runs'), live: sum('live'), lastActiveAt: 0, starred: false, hidden: false };
+  return [all, ...byName];
 }
 
 /** Folders of one name, such as worktrees, are told apart by their parents. */
@@ -24,28 +31,53 @@ function nameAmong(projects: ProjectRow[], path: string): string {
   return hasTwin ? pathEnd(path) : folderName(path);
 }
 
+function toggle(row: ProjectRow | undefined, flag: ProjectFlag): void {
+  if (!row) {
+    say('Choose a project first.');
+    return;
+  }
+  void write(withQuery('/projects/flags', { project: row.project, flag }), { method: row[flag] ? 'DELETE' : 'PUT' });
+}
+
 export function Projects(): VNode {
   const { project: selected = '' } = here.use();
   const projects = usePages<ProjectRow>('/projects', changes.use());
+  const [showsHidden, setShowsHidden] = useState(false);
+  const all = projects.data?.items ?? [];
+  const chosen = all.find(({ project }) => project === selected);
+  // One that has just been hidden stays until the reader moves on, so that it can be undone.
+  const listed = all.filter((row) => !row.hidden || showsHidden || row.live > 0 || row === chosen);
+  const hiddenCount = all.filter(({ hidden }) => hidden).length;
+  useKeys({
+    '*': ['star project', () => toggle(chosen, 'starred')],
+    x: ['hide project', () => toggle(chosen, 'hidden')],
+  });
   return (
     <div class="column projects">
       <header>
         <h3>Projects</h3>
       </header>
       <Loaded of={projects}>
-        {({ items }) => (
+        {() => (
           <List
             label="Projects"
-            items={withAll(items)}
+            items={withAll(listed)}
             rowHeight={32}
             selected={selected}
             keyOf={({ project }) => project}
             onEnd={projects.more}
             onSelect={({ project }) => move({ project, run: undefined, turn: undefined, lane: undefined })}
           >
-            {({ project, runs, live }) => (
+            {({ project, runs, live, starred, hidden }) => (
               <div class="line" title={project}>
-                <span class="clip">{project ? nameAmong(items, project) : 'All projects'}</span>
+                <span class={classes('clip', hidden && 'dim')}>
+                  {project ? nameAmong(all, project) : 'All projects'}
+                </span>
+                {starred && (
+                  <span class="warn" title="Starred">
+                    ★
+                  </span>
+                )}
                 {live > 0 && <i class="dot live" title={`${live} live`} />}
                 <span class="figure dim">{formatCount(runs)}</span>
               </div>
@@ -53,6 +85,35 @@ export function Projects(): VNode {
           </List>
         )}
       </Loaded>
+      {chosen && (
+        <footer class="line">
+          <button
+            type="button"
+            aria-label="Star project"
+            aria-pressed={chosen.starred}
+            title="Keep all its sessions from herdlens gc"
+            onClick={() => toggle(chosen, 'starred')}
+          >
+            Star
+          </button>
+          <button
+            type="button"
+            aria-label="Hide project"
+            aria-pressed={chosen.hidden}
+            title="Leave it out of the lists. Its spend still counts."
+            onClick={() => toggle(chosen, 'hidden')}
+          >
+            Hide
+          </button>
+        </footer>
+      )}
+      {hiddenCount > 0 && (
+        <footer>
+          <button type="button" aria-pressed={showsHidden} onClick={() => setShowsHidden(!showsHidden)}>
+            Show {hiddenCount} hidden
+          </button>
+        </footer>
+      )}
     </div>
   );
 }

@@ -70,7 +70,8 @@ function RunItem({ run, now }: { run: RunRow; now: number }): VNode {
 
 function RunList({ show }: { show: keyof typeof SHOWS }): VNode {
   const { project, agent, run: selected } = here.use();
-  const runs = usePages<RunRow>(withQuery('/runs', { project, agent, show }), changes.use(), RUNS_A_PAGE);
+  const hidden = project ? 'show' : 'skip';
+  const runs = usePages<RunRow>(withQuery('/runs', { project, agent, show, hidden }), changes.use(), RUNS_A_PAGE);
   const now = useNow(30_000);
   useDefaultRun(selected ?? runs.data?.items[0]?.id);
   const none = project || agent || show !== 'all' ? { title: 'No session matches' } : NO_RUNS;

@@ -1,3 +1,4 @@
+import { hasProjectFlag } from '../store/project-flags.ts';
 import { isRecording } from '../store/settle.ts';
 import type { Store } from '../store/store.ts';
 import { addRun, emptyReach } from './references.ts';
@@ -24,7 +25,8 @@ function withForks(store: Store, rows: Row[]): Row[] {
   const byId = new Map(rows.map((row) => [row.id, row]));
   for (const row of rows) {
     const isLive = row.isOpen && isRecording(store.home, row.id);
-    if (isLive || isStarred(store, row.id)) row.neededAt = Number.POSITIVE_INFINITY;
+    const isKept = isStarred(store, row.id) || hasProjectFlag(store, row.project, 'starred');
+    if (isLive || isKept) row.neededAt = Number.POSITIVE_INFINITY;
     let ancestor = byId.get(row.forkOf ?? '');
     for (; ancestor && ancestor.neededAt < row.neededAt; ancestor = byId.get(ancestor.forkOf ?? '')) {
       ancestor.neededAt = row.neededAt;

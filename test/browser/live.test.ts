@@ -137,3 +137,30 @@ test('the page outlives its hub, and new sessions do not push down the ones bein
   expect(await reading.boundingBox()).toEqual(place);
   expect(await page.locator('.bar').innerText()).not.toContain('away');
 });
+
+test('a project is starred and hidden from the keyboard, and can be brought back', async () => {
+  const store = scratchStore(homeAt(world.lens));
+  const run = seedRun(store, { project: '/srv/attic', startedAt: Date.now() });
+  run.turn();
+  run.apply({ op: 'run-fields', fields: { title: 'Dust the attic.' } });
+  run.end();
+  const page = await world.open();
+  await shows(region(page, 'Spend').locator('.months'), String(new Date().getFullYear()), '$');
+  await press(page, '2');
+  const attic = rowsOf(page, 'Projects').filter({ hasText: 'attic' });
+  const dusting = rowsOf(page, 'Sessions').filter({ hasText: 'Dust the attic.' });
+  await attic.click();
+  await press(page, '*');
+  await shows(attic, '★');
+  await press(page, 'x');
+  await button(page, 'Show 1 hidden').waitFor();
+
+  await press(page, 'g');
+  await eventually(async () => [await attic.count(), await dusting.count()]).toEqual([0, 0]);
+  await button(page, 'Show 1 hidden').click();
+  await attic.click();
+  await button(page, 'Hide project').click();
+  await rowsOf(page, 'Projects').first().click();
+  await eventually(async () => [await attic.count(), await dusting.count()]).toEqual([1, 1]);
+  expect(await button(page, 'Show 1 hidden').count()).toBe(0);
+});

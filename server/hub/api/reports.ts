@@ -9,6 +9,8 @@ import type { Store } from '../../store/store.ts';
 import { promptVersions } from '../views/prompts.ts';
 import { checked, Days, Limit, Paging, slicePage } from './input.ts';
 
+const MONTHS = 6;
+
 const SpendQuery = z.object({
   by: z.enum(['model', 'project', 'agent']).default('model'),
   days: Days.default(30),
@@ -17,12 +19,18 @@ const SpendQuery = z.object({
 const SearchQuery = z.object({ text: z.string(), project: z.string().optional(), limit: Limit });
 const PromptQuery = Paging.extend({ of: z.enum(['system', 'tools']).default('system'), days: Days.default(30) });
 
+function monthBefore(count: number): string {
+  const now = new Date();
+  return new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() - count)).toISOString().slice(0, 7);
+}
+
 function spendReport(store: Store, { by, days, timezone }: z.infer<typeof SpendQuery>): SpendReport {
   const period = { since: `${days}d`, timezone };
   const split = (day: string): SpendReport['rows'] => usage(store, { by, since: day, until: day, timezone }).rows;
   return {
     ...usage(store, { by, ...period }),
     days: usage(store, { by: 'day', ...period }).rows.map((day) => ({ ...day, rows: split(day.key) })),
+    months: usage(store, { by: 'month', since: monthBefore(MONTHS), timezone }).rows.slice(-MONTHS),
   };
 }
 

@@ -1,6 +1,8 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
+import { PROJECT_FLAGS } from '../../model/api/runs.ts';
 import { setStar } from '../../retention/stars.ts';
+import { setProjectFlag } from '../../store/project-flags.ts';
 import type { Store } from '../../store/store.ts';
 import { projectRows, runDetail, runPage } from '../views/runs.ts';
 import { eventDetail, stepPage } from '../views/timeline.ts';
@@ -11,6 +13,7 @@ const RunFilter = z.object({
   project: z.string().optional(),
   agent: z.string().optional(),
   show: z.enum(['all', 'recent', 'live', 'starred']).default('all'),
+  hidden: z.enum(['show', 'skip']).default('show'),
   after: z
     .string()
     .regex(/^\d+\.\w+$/, 'must be the "next" of an earlier page')
@@ -18,9 +21,16 @@ const RunFilter = z.object({
   limit: Limit,
 });
 
+const ProjectFlagging = z.object({ project: z.string().min(1), flag: z.enum(PROJECT_FLAGS) });
+
 export function runRoutes(store: Store): Hono {
   return new Hono()
     .get('/projects', ({ req, json }) => json(slicePage(projectRows(store), checked(Paging, req.query()))))
+    .on(['PUT', 'DELETE'], '/projects/flags', ({ req, json }) => {
+      const { project, flag } = checked(ProjectFlagging, req.query());
+      setProjectFlag(store, project, flag, req.method === 'PUT');
+      return json({});
+    })
     .get('/runs', ({ req, json }) => json(runPage(store, checked(RunFilter, req.query()))))
     .get('/runs/:run', ({ req, json }) => json(runDetail(store, runNamed(store, req.param('run')))))
     .on(['PUT', 'DELETE'], '/runs/:run/star', ({ req, json }) => {

@@ -1,10 +1,11 @@
 import { DAY_MS } from '../../ledger/calendar.ts';
-import type { Page, ProjectRow, RunDetail, RunRow, ToolTally } from '../../model/api/runs.ts';
+import type { Page, ProjectFlag, ProjectRow, RunDetail, RunRow, ToolTally } from '../../model/api/runs.ts';
 import { spendOf } from '../../model/cost.ts';
 import { shellQuote } from '../../model/format.ts';
 import type { Run } from '../../model/run.ts';
 import { contextShare } from '../../model/turn.ts';
 import { isStarred, STARRED } from '../../retention/stars.ts';
+import { flaggedProjects, hasProjectFlag } from '../../store/project-flags.ts';
 import { selectRuns } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { selectTurns } from '../../store/turns.ts';
@@ -14,17 +15,20 @@ export interface RunFilter {
   agent?: string;
   /** `recent` is live, or active in the last 24 hours. */
   show: keyof typeof SHOWN;
+  /** `skip` leaves out the runs of hidden projects, unless they are live. */
+  hidden: 'show' | 'skip';
   /** The `next` of the page before. */
   after?: string;
   limit: number;
 }
 
 const IS_LIVE = "(ended_at IS NULL AND kind NOT IN ('transcript', 'trace'))";
+const IS_UNHIDDEN = `(${IS_LIVE} OR project NOT IN ${flaggedProjects('hidden')})`;
 const SHOWN = {
   all: 'TRUE',
   recent: `(${IS_LIVE} OR last_active_at >= unixepoch() * 1000 - ${DAY_MS})`,
   live: IS_LIVE,
-  starred: `id IN ${STARRED}`,
+  starred: `(id IN ${STARRED} OR project IN ${flaggedProjects('starred')})`,
 };
 const MAX_DEPTH = 20;
 const RESUME_FLAGS = new Map([
@@ -35,10 +39,15 @@ const RESUME_FLAGS = new Map([
 
 /** Most recently active first. */
 export function projectRows(store: Store): ProjectRow[] {
-  return store.all<ProjectRow>(
+  const rows = store.all<Omit<ProjectRow, ProjectFlag>>(
     `SELECT project, count(*) AS runs, sum(${IS_LIVE}) AS live, max(last_active_at) AS lastActiveAt
      FROM runs GROUP BY project ORDER BY lastActiveAt DESC, project`,
   );
+  return rows.map((row) => ({
+    ...row,
+    starred: hasProjectFlag(store, row.project, 'starred'),
+    hidden: hasProjectFlag(store, row.project, 'hidden'),
+  }));
 }
 
 export function runRow(store: Store, run: Run, depth = 0): RunRow {
@@ -68,8 +77,9 @@ export function runRow(store: Store, run: Run, depth = 0): RunRow {
 }
 
 /** Newest first, each followed by those of its forks and replays that pass the filter. A page counts only the former. */
-export function runPage(store: Store, { project, agent, show, after, limit }: RunFilter): Page<RunRow> {
-  const passes = `(:project IS NULL OR project = :project) AND (:agent IS NULL OR agent = :agent) AND ${SHOWN[show]}`;
+export function runPage(store: Store, { project, agent, show, hidden, after, limit }: RunFilter): Page<RunRow> {
+  const passes = `(:project IS NULL OR project = :project) AND (:agent IS NULL OR agent = :agent) AND ${SHOWN[show]}
+    AND ${hidden === 'skip' ? IS_UNHIDDEN : 'TRUE'}`;
   const filter = { project: project ?? null, agent: agent ?? null };
   const [before = Number.MAX_SAFE_INTEGER, beforeId = ''] = after?.split('.') ?? [];
   const roots = selectRuns(

@@ -7,6 +7,8 @@ import type { AgentStatus } from '../status.ts';
 /** The totals of a period by model or project, and the same split for each of its days that had a turn. */
 export interface SpendReport extends UsageReport {
   days: (UsageRow & { rows: UsageRow[] })[];
+  /** Whole months, whatever the period: up to six recent ones that had a turn. */
+  months: UsageRow[];
 }
 
 export interface FleetReport {

@@ -9,7 +9,10 @@ export interface Page<Item> {
   next: string | null;
 }
 
-export interface ProjectRow {
+export const PROJECT_FLAGS = ['starred', 'hidden'] as const;
+export type ProjectFlag = (typeof PROJECT_FLAGS)[number];
+
+export interface ProjectRow extends Record<ProjectFlag, boolean> {
   project: string;
   runs: number;
   live: number;

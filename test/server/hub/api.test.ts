@@ -59,6 +59,42 @@ test('runs are filtered to the recent, the live or the starred', async () => {
   expect(await shown('starred')).toEqual([]);
 });
 
+test("a project's star covers its runs, and hiding it leaves only its live ones in the list", async () => {
+  const { store, api, get } = serve();
+  const project = "/srv/it's [a] shop*";
+  const [ended, live, other] = [project, project, `${project}2`].map((project, at) =>
+    seedRun(store, { project, startedAt: 9000 - at }),
+  );
+  onTestFinished(tryLock(store.home, live.id).release);
+  ended.end();
+  other.end();
+  const flag = (method, flag) => api.request(`/projects/flags?${new URLSearchParams({ project, flag })}`, { method });
+  const shown = async (query) => (await get(`/runs?${query}`)).items.map(({ id }) => id);
+
+  await flag('PUT', 'starred');
+  await flag('PUT', 'hidden');
+  expect(await shown('show=starred')).toEqual([ended.id, live.id]);
+  expect(await shown('hidden=skip')).toEqual([live.id, other.id]);
+  expect(await shown('')).toEqual([ended.id, live.id, other.id]);
+
+  await flag('DELETE', 'hidden');
+  expect((await get('/projects')).items).toContainEqual(
+    expect.objectContaining({ project, starred: true, hidden: false }),
+  );
+  expect(await (await flag('PUT', 'pinned')).json()).toMatchObject({ code: 'bad-request' });
+});
+
+test('monthly totals reach back past the period', async () => {
+  const { store, get } = serve();
+  const [ancient, older, newer] = [400, 100, 40].map((days) => Date.now() - days * 86_400_000);
+  for (const startedAt of [ancient, older, newer, newer]) seedRun(store, { startedAt }).turn();
+  const monthOf = (at) => new Date(at).toISOString().slice(0, 7);
+  expect((await get('/spend?days=7&timezone=UTC')).months).toMatchObject([
+    { key: monthOf(older), turns: 1 },
+    { key: monthOf(newer), turns: 2 },
+  ]);
+});
+
 test("a turn's row and detail hold its calls, with the results that a later turn carried", async () => {
   const { store, get, all } = serve();
   const run = seedRun(store);

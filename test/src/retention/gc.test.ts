@@ -6,6 +6,7 @@ import { usage } from '../../../server/ledger/usage.ts';
 import { setStar } from '../../../server/retention/stars.ts';
 import { search } from '../../../server/search/search.ts';
 import { tryLock } from '../../../server/store/lock.ts';
+import { setProjectFlag } from '../../../server/store/project-flags.ts';
 import { storePath } from '../../../server/store/store.ts';
 import { turnsOfRun } from '../../../server/store/turns.ts';
 import { searchSnapshots } from '../../../src/capture/snapshots/search.ts';
@@ -130,4 +131,16 @@ test('the command reads ages and sizes as people type them, and the config appli
   configure(user.home, '\uFEFF[retention]\r\nolder_than = "30d"\r\n');
   collectIfDue(user.home);
   await vi.waitFor(() => expect(store.value('SELECT count(*) FROM pieces')).toBe(0), 30_000);
+});
+
+test("a project's star keeps its runs until it is taken away", async () => {
+  const store = scratchStore();
+  const runId = aged(store, 90);
+  const project = store.value('SELECT project FROM runs');
+  const collected = async () => (await collectGarbage(store, { olderThanMs: 30 * DAY })).runs.map(({ id }) => id);
+
+  setProjectFlag(store, project, 'starred', true);
+  expect(await collected()).toEqual([]);
+  setProjectFlag(store, project, 'starred', false);
+  expect(await collected()).toEqual([runId]);
 });

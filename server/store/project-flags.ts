@@ -1,0 +1,19 @@
+// What the user has said of a project: a starred one is kept from `gc`, and a hidden one out of the dashboard's lists.
+import type { ProjectFlag } from '../model/api/runs.ts';
+import { readState, writeState } from './state.ts';
+import type { Store } from './store.ts';
+
+const prefixOf = (flag: ProjectFlag): string => `project-${flag}:`;
+
+/** Their folders, as a subquery. */
+export function flaggedProjects(flag: ProjectFlag): string {
+  return `(SELECT substr(key, ${prefixOf(flag).length + 1}) FROM state WHERE key GLOB '${prefixOf(flag)}*')`;
+}
+
+export function hasProjectFlag(store: Store, project: string, flag: ProjectFlag): boolean {
+  return readState(store, prefixOf(flag) + project) === true;
+}
+
+export function setProjectFlag(store: Store, project: string, flag: ProjectFlag, isSet: boolean): void {
+  writeState(store, prefixOf(flag) + project, isSet || undefined);
+}
