@@ -1,12 +1,15 @@
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { distFile } from '../../../server/config/install.ts';
+import { stopHub } from '../../../server/hub/client.ts';
 import { shellQuote } from '../../../server/model/format.ts';
+import { tryLock } from '../../../server/store/lock.ts';
 import { paneOf, UNLINKED, watchPanes } from '../../server/signals/panes.ts';
 import { HERDLENS, scratchUser } from '../../support/cli.ts';
 import { scratchStore } from '../../support/scratch.ts';
+import { seedRun } from '../../support/seed.ts';
 
 /** An interactive shell in a private tmux. */
 async function openTerminal(user, env = {}) {
@@ -70,6 +73,26 @@ test('top follows the store and a resize, and comes back after Ctrl-Z', async ()
   await terminal.shows(/NEEDS YOU/);
   await terminal.press('?');
   await terminal.shows(/KEYS/);
+});
+
+test("top's d opens the dashboard on the selected agent's run", async () => {
+  const user = scratchUser();
+  const browser = join(user.root, 'browser');
+  writeFileSync(browser, '#!/bin/sh\nprintf %s "$1" > "$0.url"\n', { mode: 0o755 });
+  const store = scratchStore(user.home);
+  writeFileSync(join(user.home.configDir, 'config.toml'), '[dashboard]\nport = 0\n');
+  onTestFinished(() => stopHub(user.home));
+  const run = seedRun(store);
+  onTestFinished(tryLock(user.home, run.id).release);
+  run.turn();
+  const terminal = await openTerminal(user, { BROWSER: browser });
+  await terminal.start(HERDLENS, 'top');
+  await terminal.shows(/1 agent/);
+
+  await terminal.press('d');
+
+  await terminal.shows(/Opened in your browser/);
+  expect(new URL(readFileSync(`${browser}.url`, 'utf8')).hash).toBe(`#/sessions?run=${run.id}&turn=1`);
 });
 
 test('the demo plays live, and Ctrl-C leaves nothing behind', async () => {
