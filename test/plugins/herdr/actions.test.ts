@@ -90,7 +90,7 @@ test("the node of the user's shell is used, though their rc file talks and leave
   chmodSync(node, 0o755);
   machine.write(
     '.bashrc',
-    'echo /welcome; export PATH=~/own:$PATH HERDLENS_HOME=~/lens\nwhile [ -d ~ ]; do sleep 1; done &\n',
+    'echo /welcome; export PATH=~/own:$PATH HERDLENS_HOME=~/lens\nwhile [ -f ~/.bashrc ]; do sleep 1; done &\n',
   );
   const herdr = await watchedHerdr({ machine });
 
