@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ProjectFlag, ProjectRow } from '../../server/model/api/runs.ts';
+import { PROJECT_FLAGS, type ProjectFlag, type ProjectRow } from '../../server/model/api/runs.ts';
 import { formatCount } from '../../server/model/format.ts';
 import { useKeys } from '../lib/keys.ts';
 import { here, move } from '../lib/place.ts';
@@ -12,6 +12,11 @@ import { write } from '../lib/write.ts';
 import { say } from '../ui/copy.tsx';
 import { List } from '../ui/list.tsx';
 import { Loaded } from '../ui/states.tsx';
+
+const FLAG_WORDS = {
+  starred: { verb: 'Star', effect: 'Keep all its sessions from herdlens gc' },
+  hidden: { verb: 'Hide', effect: 'Leave it out of the lists. Its spend still counts.' },
+};
 
 /** By name, since an order by activity would shuffle under the reader. */
 function withAll(projects: ProjectRow[]): ProjectRow[] {
@@ -37,6 +42,21 @@ function toggle(row: ProjectRow | undefined, flag: ProjectFlag): void {
     return;
   }
   void write(withQuery('/projects/flags', { project: row.project, flag }), { method: row[flag] ? 'DELETE' : 'PUT' });
+}
+
+function FlagButton({ row, flag }: { row: ProjectRow; flag: ProjectFlag }): VNode {
+  const { verb, effect } = FLAG_WORDS[flag];
+  return (
+    <button
+      type="button"
+      aria-label={`${verb} project`}
+      aria-pressed={row[flag]}
+      title={effect}
+      onClick={() => toggle(row, flag)}
+    >
+      {verb}
+    </button>
+  );
 }
 
 export function Projects(): VNode {
@@ -87,24 +107,9 @@ export function Projects(): VNode {
       </Loaded>
       {chosen && (
         <footer class="line">
-          <button
-            type="button"
-            aria-label="Star project"
-            aria-pressed={chosen.starred}
-            title="Keep all its sessions from herdlens gc"
-            onClick={() => toggle(chosen, 'starred')}
-          >
-            Star
-          </button>
-          <button
-            type="button"
-            aria-label="Hide project"
-            aria-pressed={chosen.hidden}
-            title="Leave it out of the lists. Its spend still counts."
-            onClick={() => toggle(chosen, 'hidden')}
-          >
-            Hide
-          </button>
+          {PROJECT_FLAGS.map((flag) => (
+            <FlagButton key={flag} row={chosen} flag={flag} />
+          ))}
         </footer>
       )}
       {hiddenCount > 0 && (

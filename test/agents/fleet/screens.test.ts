@@ -95,12 +95,17 @@ test("top's d opens the dashboard on the selected agent's run", async () => {
   expect(new URL(readFileSync(`${browser}.url`, 'utf8')).hash).toBe(`#/sessions?run=${run.id}&turn=1`);
 });
 
-test('the demo plays live, and Ctrl-C leaves nothing behind', async () => {
+async function startDemo() {
   const user = scratchUser();
   const temp = join(user.root, 'tmp');
   mkdirSync(temp);
   const terminal = await openTerminal(user, { TMPDIR: temp });
   await terminal.start(distFile('demo.js'));
+  return { terminal, temp };
+}
+
+test('the demo plays live, and Ctrl-C leaves nothing behind', async () => {
+  const { terminal, temp } = await startDemo();
   await terminal.shows(/are scripted[\s\S]*░▂+ +\d+%/);
   await terminal.press('C-c');
   await terminal.shows(/exit 0/);
@@ -109,11 +114,7 @@ test('the demo plays live, and Ctrl-C leaves nothing behind', async () => {
 });
 
 test('the demo leaves nothing behind when its terminal is closed', async () => {
-  const user = scratchUser();
-  const temp = join(user.root, 'tmp');
-  mkdirSync(temp);
-  const terminal = await openTerminal(user, { TMPDIR: temp });
-  await terminal.start(distFile('demo.js'));
+  const { terminal, temp } = await startDemo();
   await terminal.shows(/are scripted/);
   await terminal.tmux('respawn-pane', '-k', 'cat');
   await terminal.poll(() => expect(readdirSync(temp)).toEqual([]));
