@@ -1,4 +1,4 @@
-import { formatSpend, type Spend } from '../../server/model/cost.ts';
+import { formatSpend, sumSpends } from '../../server/model/cost.ts';
 import { formatAge, formatPercent, oneLine, plural } from '../../server/model/format.ts';
 import { bandOf, sparkline } from '../../server/model/sparkline.ts';
 import type { AgentStatus } from '../../server/model/status.ts';
@@ -94,15 +94,6 @@ function cellsIn(sidebarWidth: number): number {
 export function renderBadge(status: AgentStatus, sidebarWidth: number, now: number): Badge {
   const cells = cellsIn(sidebarWidth);
   return { ...contextRow(status, cells), ...noteRow(status, cells, now) };
-}
-
-/** What several agents have cost together. One whose cost is unknown makes the sum a lower bound. */
-function sumSpends(spends: Spend[]): Spend {
-  if (spends.every(({ costUsd }) => costUsd === null)) return { costUsd: null, confidence: 'unknown' };
-  const costUsd = spends.reduce((sum, spend) => sum + (spend.costUsd ?? 0), 0);
-  const has = (confidence: Spend['confidence']): boolean => spends.some((spend) => spend.confidence === confidence);
-  if (has('unknown') || has('partial')) return { costUsd, confidence: 'partial' };
-  return { costUsd, confidence: has('estimated') ? 'estimated' : 'exact' };
 }
 
 /** The value of `TOTAL_TOKEN` for the agents of one workspace, or null while none has had a turn. */

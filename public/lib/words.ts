@@ -1,14 +1,8 @@
 import type { RunRow } from '../../server/model/api/runs.ts';
-import { formatAge } from '../../server/model/format.ts';
 import type { ToolCall } from '../../server/model/tool.ts';
 
 export function folderName(path: string): string {
   return path.split('/').findLast(Boolean) ?? path;
-}
-
-export function ago(at: number, now: number): string {
-  const age = formatAge(now - at);
-  return age === 'now' ? 'just now' : `${age} ago`;
 }
 
 export function runTitle({ title, id, parent }: Pick<RunRow, 'title' | 'id' | 'parent'>): string {

@@ -1,15 +1,10 @@
 import type { VNode } from 'preact';
 import { joinFacts } from '../../server/model/events/core.ts';
-import { formatDuration, formatPercent } from '../../server/model/format.ts';
+import { ago, formatDuration, formatPercent } from '../../server/model/format.ts';
 import { type ForecastWindow, formatQuotaWindow, type QuotaCard } from '../../server/model/ledger.ts';
-import { ago } from '../lib/words.ts';
+import { quotaBand } from '../../server/model/quota.ts';
 import { Meter } from '../ui/parts.tsx';
 import { Sentence } from '../ui/states.tsx';
-
-function toneOf(used: number): string {
-  if (used < 0.7) return 'ok';
-  return used < 0.9 ? 'warn' : 'high';
-}
 
 function Window({
   window: { minutes, used, resetsAt, hasReset, fullAt },
@@ -30,7 +25,7 @@ function Window({
   return (
     <div class="window">
       {name}
-      <Meter share={used} tone={toneOf(used)} />
+      <Meter share={used} tone={quotaBand(used)} />
       <span class="figure">{formatPercent(used)}</span>
       <small class={fullAt === null ? 'dim' : 'warn'}>
         {joinFacts(

@@ -34,9 +34,8 @@ export function Hits({ query }: { query: string }): VNode {
     move({ run: hit.runId, turn: String(hit.turnId), lane: undefined, tab: undefined });
   }
   return (
-    <Loaded of={useResource<SearchResult>(text === undefined ? null : withQuery('/search', { text, project }))}>
-      {({ hits: all, stopped }) => {
-        const hits = all.filter((hit) => !agent || hit.agent === agent);
+    <Loaded of={useResource<SearchResult>(text === undefined ? null : withQuery('/search', { text, project, agent }))}>
+      {({ hits, stopped }) => {
         if (hits.length === 0)
           return <Empty title="Nothing was found" why="A search covers prompts, replies, commands and tool results." />;
         return (

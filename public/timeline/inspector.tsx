@@ -57,7 +57,7 @@ export function Inspector({ run, step, isSaved }: { run: RunRow; step: Step; isS
   return <TurnView turnId={String(step.turnId)} revision={run.revision} isSaved={isSaved} />;
 }
 
-/** The commands that go on from the checkpoint at or before a step. */
+/** The commands that replay the run, and that go on live from the checkpoint at or before a step. */
 export function CheckpointBar({ runId, seq, of }: { runId: string; seq: number; of: RunCheckpoints }): VNode {
   const checkpoint = of.checkpoints.findLast((each) => each.seq <= seq);
   if (!checkpoint) {
@@ -70,12 +70,12 @@ export function CheckpointBar({ runId, seq, of }: { runId: string; seq: number; 
       </footer>
     );
   }
-  const replay = shellQuote('herdlens', 'replay', runId, '--from', String(checkpoint.seq));
+  const fork = shellQuote('herdlens', 'fork', runId, '--from', String(checkpoint.seq));
   return (
     <footer class="checkpoint">
       <h4>Checkpoint {checkpoint.turn === 0 ? 'at the start' : `after ${plural(checkpoint.turn, 'turn')}`}</h4>
-      <ShellCommand label="Replay" command={replay} />
-      <ShellCommand label="Fork" command={`${replay} --model MODEL`} />
+      <ShellCommand label="Replay" command={shellQuote('herdlens', 'replay', runId)} />
+      <ShellCommand label="Fork" command={`${fork} --model MODEL`} />
     </footer>
   );
 }

@@ -4,7 +4,7 @@ import type { CacheMiss, CacheReport } from '../model/insights.ts';
 import type { Run } from '../model/run.ts';
 import type { Turn } from '../model/turn.ts';
 import { cacheHit } from '../model/usage.ts';
-import { loadPrices } from '../pricing/prices.ts';
+import { loadPrices, type Prices } from '../pricing/prices.ts';
 import { readPrompt } from '../store/content.ts';
 import { readEvents } from '../store/events.ts';
 import type { Store } from '../store/store.ts';
@@ -47,11 +47,14 @@ function explain(store: Store, { earlier, turn }: Miss, compactions: number[]): 
   );
 }
 
+export function compactionTimes(store: Store, runId: string): number[] {
+  return readEvents(store, runId, { kinds: ['compaction'] }).map(({ at }) => at);
+}
+
 /** Each lane has a cache of its own. Side calls are left out, since they share none with one another. */
-export function cacheReport(store: Store, run: Run): CacheReport {
-  const prices = loadPrices(store.home);
+export function cacheReport(store: Store, run: Run, prices: Prices = loadPrices(store.home)): CacheReport {
   const turns = turnsOfRun(store, run.id).filter(({ lane, usage }) => lane.kind !== 'side' && usage !== null);
-  const compactions = readEvents(store, run.id, { kinds: ['compaction'] }).map(({ at }) => at);
+  const compactions = compactionTimes(store, run.id);
   const found = [...groupBy(turns, ({ sessionId, lane }) => `${sessionId} ${lane.id}`).values()]
     .flatMap((lane) => missesIn(withPredecessor(store, lane)))
     .sort((a, b) => a.turn.seq - b.turn.seq)

@@ -7,7 +7,7 @@ import { decodeBody } from '../proxy/decode.ts';
 import { withBody } from '../proxy/headers.ts';
 import type { RecordEvent } from '../recording/extension.ts';
 import type { Dialect } from '../wire/dialect.ts';
-import { dialectOf } from '../wire/dialects.ts';
+import { dialectOfCall } from '../wire/dialects.ts';
 import { identify } from '../wire/identify.ts';
 import { type ArmOrder, type Notice, Order } from './protocol.ts';
 
@@ -71,7 +71,7 @@ export function createHolder(hub: Socket, record: RecordEvent): Holder {
 
   async function rule(call: Call, hungUp: AbortSignal): Promise<Ruling> {
     const { id, transport } = call;
-    const dialect = dialectOf(call.url.pathname);
+    const dialect = dialectOfCall(call);
     if (!arming || !dialect || hungUp.aborted) return { kind: 'forward', call };
     const body = decodeBody(call.headers, call.body).toString();
     if (!isWorthHolding(call, body, dialect, arming.hold)) return { kind: 'forward', call };
@@ -87,5 +87,5 @@ export function createHolder(hub: Socket, record: RecordEvent): Holder {
     arming = order;
     sendMessage<Notice>(hub, { type: 'armed' });
   });
-  return { wants: ({ url }) => arming !== undefined && dialectOf(url.pathname) !== undefined, rule, close };
+  return { wants: (head) => arming !== undefined && dialectOfCall(head) !== undefined, rule, close };
 }

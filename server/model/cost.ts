@@ -62,3 +62,12 @@ export function formatSpend({ costUsd, confidence }: Spend): string {
   if (costUsd === null) return '—';
   return `${confidence === 'estimated' ? '~' : ''}${formatUsd(costUsd)}${confidence === 'partial' ? '+' : ''}`;
 }
+
+/** One that is unknown makes the sum a lower bound. */
+export function sumSpends(spends: readonly Spend[]): Spend {
+  if (spends.every(({ costUsd }) => costUsd === null)) return { costUsd: null, confidence: 'unknown' };
+  const costUsd = spends.reduce((sum, spend) => sum + (spend.costUsd ?? 0), 0);
+  const has = (confidence: Spend['confidence']): boolean => spends.some((spend) => spend.confidence === confidence);
+  if (has('unknown') || has('partial')) return { costUsd, confidence: 'partial' };
+  return { costUsd, confidence: has('estimated') ? 'estimated' : 'exact' };
+}

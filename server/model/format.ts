@@ -15,6 +15,11 @@ export function formatAge(ms: number): string {
   return `${oneDecimalBelowTen(minutes / (24 * 60))}d`;
 }
 
+export function ago(at: number, now: number): string {
+  const age = formatAge(now - at);
+  return age === 'now' ? 'just now' : `${age} ago`;
+}
+
 /** `340ms`, `4.2s`, `38m`. */
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)}ms`;

@@ -17,3 +17,8 @@ export interface QuotaReading {
   unlimited: boolean;
   windows: QuotaWindow[];
 }
+
+export function quotaBand(used: number): 'ok' | 'warn' | 'high' {
+  if (used < 0.7) return 'ok';
+  return used < 0.9 ? 'warn' : 'high';
+}

@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Call, CallHead, Ruling } from '../proxy/call.ts';
 import type { ExtensionFactory } from '../recording/extension.ts';
-import { dialectOf } from '../wire/dialects.ts';
+import { dialectOfCall } from '../wire/dialects.ts';
 import { madeUpAnswer } from './answers.ts';
 import { type LiveOptions, openLine } from './live/line.ts';
 import { type Move, toActual, toKnown } from './paths.ts';
@@ -50,7 +50,7 @@ export function createPlayer(options: PlayerOptions): Player {
       // The files are looked at on this turn of the event loop, and a recorded answer must not overtake that.
       await setImmediate();
       if (log.tally.stoppedBy) return log.stop(log.tally.stoppedBy);
-      const dialect = (call.method === 'POST' || call.transport === 'websocket') && dialectOf(call.path);
+      const dialect = dialectOfCall(call);
       if (!dialect) return playPlain(call);
       const heard = listener.hear(call, dialect);
       return heard.ask.lane.kind === 'probe' ? playback.give(heard, madeUpAnswer(heard.ask)) : playTurn(heard, signal);

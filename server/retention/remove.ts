@@ -2,6 +2,7 @@ import { unindexTurn } from '../search/index-text.ts';
 import type { Store } from '../store/store.ts';
 import { bury } from '../store/tombstones.ts';
 import { touchRun } from '../store/write/run.ts';
+import { rebuildSession } from '../store/write/sessions.ts';
 import { inBatches } from './batches.ts';
 import { idsOf } from './references.ts';
 import { setStar } from './stars.ts';
@@ -23,15 +24,8 @@ export function condemnedRuns(store: Store): string[] {
 
 function deleteRunRow(store: Store, runId: string): void {
   const sessions = idsOf<string>(store, 'SELECT id FROM sessions WHERE run_id = ?', runId);
-  store.run('DELETE FROM sessions WHERE run_id = ?', runId);
-  for (const sessionId of sessions) {
-    store.run(
-      `INSERT INTO sessions SELECT session_id, run_id, min(started_at) OVER (), started_at FROM turns
-       WHERE session_id = ? AND lane = 'main' AND NOT replayed ORDER BY started_at DESC LIMIT 1`,
-      sessionId,
-    );
-  }
-  // Readers poll for a revision above the highest that they have seen, so that must not fall.
+  for (const sessionId of sessions) rebuildSession(store, sessionId);
+  // The highest revision must not fall, or a run imported again under this id could pass for the one that readers saw.
   const other = store.value<string>('SELECT id FROM runs WHERE id != ? ORDER BY revision DESC LIMIT 1', runId);
   if (other) touchRun(store, other);
   for (const table of ['redactions', 'run_totals']) store.run(`DELETE FROM ${table} WHERE run_id = ?`, runId);

@@ -12,6 +12,7 @@ export interface SearchOptions {
   text: string;
   /** Only in this project's folder. */
   project?: string;
+  agent?: string;
   limit?: number;
 }
 
@@ -58,20 +59,21 @@ function candidates(store: Store, query: string): Iterable<{ row: number }> {
 function read(
   store: Store,
   row: number,
-  project: string | undefined,
+  { project, agent }: Pick<SearchOptions, 'project' | 'agent'>,
 ): (Omit<SearchHit, 'snippet'> & { text: string }) | undefined {
   const { turnId, half } = placeOfRow(row);
   const turn = getTurn(store, turnId);
   const run =
     turn && store.get<Pick<SearchHit, 'agent' | 'project'>>('SELECT agent, project FROM runs WHERE id = ?', turn.runId);
-  const exchange = run && (project ?? run.project) === run.project && readExchange(store, turn);
+  const isWanted = run && (project ?? run.project) === run.project && (agent ?? run.agent) === run.agent;
+  const exchange = isWanted && readExchange(store, turn);
   if (!exchange) return undefined;
   const text = half === 'input' ? inputText(exchange.input) : replyText(exchange.reply);
   return { runId: turn.runId, seq: turn.seq, turnId, at: turn.startedAt, ...run, half, text };
 }
 
 /** Finds the turns whose prompt, answer, commands or tool results hold every word of the text, in any case. */
-export function search(store: Store, { text: query, project, limit = 20 }: SearchOptions): SearchResult {
+export function search(store: Store, { text: query, limit = 20, ...filter }: SearchOptions): SearchResult {
   if (query.length > MAX_QUERY) {
     throw new HerdlensError(
       'query-too-long',
@@ -87,7 +89,7 @@ export function search(store: Store, { text: query, project, limit = 20 }: Searc
     if (hits.length === limit) stopped = 'limit';
     else if (Date.now() > deadline) stopped = 'time';
     if (stopped) break;
-    const found = read(store, row, project);
+    const found = read(store, row, filter);
     if (!found) continue;
     const { text, ...place } = found;
     const snippet = snippetOf(text, whole, pieces) ?? snippetOf(fold(text), whole, pieces);

@@ -5,7 +5,7 @@ import type { Call, Ruling } from '../proxy/call.ts';
 import type { Extension, ExtensionContext } from '../recording/extension.ts';
 import { openStore, type Store } from '../store/store.ts';
 import { runTotals } from '../store/totals.ts';
-import { dialectOf } from '../wire/dialects.ts';
+import { dialectOfCall } from '../wire/dialects.ts';
 import { spendToday } from './overview.ts';
 import { type Budget, readBudget } from './settings.ts';
 
@@ -52,5 +52,5 @@ export function budgetGate({ spec, flush, record }: ExtensionContext): Extension
     return { kind: 'refuse', message };
   }
 
-  return { gate: { wants: ({ url }) => dialectOf(url.pathname) !== undefined, rule }, close: () => store?.close() };
+  return { gate: { wants: (head) => dialectOfCall(head) !== undefined, rule }, close: () => store?.close() };
 }

@@ -11,3 +11,8 @@ export function dialectOf(path: string): Dialect | undefined {
   const [route = ''] = path.split('?', 1);
   return Object.values(DIALECTS).find((dialect) => route.endsWith(dialect.path) || route.endsWith(`${dialect.path}/`));
 }
+
+/** Undefined unless the request calls a model. */
+export function dialectOfCall(call: { method: string; transport: string; path: string }): Dialect | undefined {
+  return call.method === 'POST' || call.transport === 'websocket' ? dialectOf(call.path) : undefined;
+}

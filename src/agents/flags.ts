@@ -27,8 +27,12 @@ export function flagValue(args: readonly string[], ...names: string[]): string |
   return takeFlag(args, ...names).values.at(-1);
 }
 
-/** The first word that is neither a flag nor the value of one. `switches` are the flags that take no value. */
-export function subcommandOf(args: readonly string[], switches: readonly string[]): string | undefined {
+/** Where the first word is that is neither a flag nor the value of one. `switches` are the flags that take no value. */
+export function subcommandAt(args: readonly string[], switches: readonly string[]): number {
   const takesValue = (arg = ''): boolean => arg.startsWith('-') && !arg.includes('=') && !switches.includes(arg);
-  return flagsOf(args).find((arg, at) => !arg.startsWith('-') && !takesValue(args[at - 1]));
+  return flagsOf(args).findIndex((arg, at) => !arg.startsWith('-') && !takesValue(args[at - 1]));
+}
+
+export function subcommandOf(args: readonly string[], switches: readonly string[]): string | undefined {
+  return args[subcommandAt(args, switches)];
 }

@@ -221,7 +221,11 @@ describe('the timeline', () => {
     await page.getByRole('link', { name: 'Timeline' }).click();
     await expectPlaybackAtTheRecordedPace(page);
     await rowsOf(page, 'Events').locator('.tag').nth(-2).click();
-    await shows(page.locator('.checkpoint'), `herdlens replay ${runs.claude} --from ${runs.checkpoint.seq} --model`);
+    await shows(
+      page.locator('.checkpoint'),
+      new RegExp(`herdlens replay ${runs.claude}\\s*Copy`),
+      `herdlens fork ${runs.claude} --from ${runs.checkpoint.seq} --model`,
+    );
     await page.getByLabel('Filter events').fill('onerror=alert(2)');
     await button(page, 'tool').click();
     await eventually(async () => [...new Set(await rowsOf(page, 'Events').locator('.kind').allInnerTexts())]).toEqual([

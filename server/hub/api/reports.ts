@@ -16,7 +16,12 @@ const SpendQuery = z.object({
   days: Days.default(30),
   timezone: z.string().optional(),
 });
-const SearchQuery = z.object({ text: z.string(), project: z.string().optional(), limit: Limit });
+const SearchQuery = z.object({
+  text: z.string(),
+  project: z.string().optional(),
+  agent: z.string().optional(),
+  limit: Limit,
+});
 const PromptQuery = Paging.extend({ of: z.enum(['system', 'tools']).default('system'), days: Days.default(30) });
 
 function monthBefore(count: number): string {

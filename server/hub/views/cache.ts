@@ -12,7 +12,7 @@ import { loadPrices, type Prices } from '../../pricing/prices.ts';
 import { selectRuns } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 
-export type MissFinder = (run: Run) => CacheMiss[];
+export type MissFinder = (run: Run, prices?: Prices) => CacheMiss[];
 
 const SEARCHED_RUNS = 50;
 const SHOWN_MISSES = 6;
@@ -21,10 +21,10 @@ const REMEMBERED_RUNS = 4 * SEARCHED_RUNS;
 /** Explaining a miss reads whole requests, so a run's misses are kept until it changes. */
 export function missFinder(store: Store): MissFinder {
   const known = new Map<string, { revision: number; misses: CacheMiss[] }>();
-  return (run) => {
+  return (run, prices) => {
     const kept = known.get(run.id);
     if (kept?.revision === run.revision) return kept.misses;
-    const { misses } = cacheReport(store, run);
+    const { misses } = cacheReport(store, run, prices);
     if (known.size >= REMEMBERED_RUNS) known.clear();
     known.set(run.id, { revision: run.revision, misses });
     return misses;
@@ -54,7 +54,9 @@ export async function cacheOverview(store: Store, missesOf: MissFinder, days: nu
   const misses: CacheOverview['misses'] = [];
   for (const run of runs) {
     await yieldTurn();
-    misses.push(...missesOf(run).map((miss) => ({ ...miss, runId: run.id, title: run.title, parent: run.parent })));
+    misses.push(
+      ...missesOf(run, prices).map((miss) => ({ ...miss, runId: run.id, title: run.title, parent: run.parent })),
+    );
   }
   misses.sort((left, right) => (right.extra.costUsd ?? 0) - (left.extra.costUsd ?? 0));
   return {

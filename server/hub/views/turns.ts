@@ -1,3 +1,4 @@
+import { compactionTimes } from '../../insights/cache.ts';
 import { isCompaction, missedTokens } from '../../insights/cache-miss.ts';
 import type { Page, TurnRow } from '../../model/api/runs.ts';
 import type { RawMessage, TurnDetail } from '../../model/api/turns.ts';
@@ -10,9 +11,9 @@ import { selectToolCalls } from '../../store/tool-calls.ts';
 import { getTurn, selectTurns } from '../../store/turns.ts';
 import { typedPrompt } from '../../wire/tools.ts';
 
-function upsetOf(before: Turn | null, turn: Turn): TurnRow['upset'] {
-  if (!before) return null;
-  if (isCompaction(before, turn, [])) return 'compacted';
+function upsetOf(before: Turn | null, turn: Turn, compactions: number[]): TurnRow['upset'] {
+  if (!before || before.sessionId !== turn.sessionId) return null;
+  if (isCompaction(before, turn, turn.lane.kind === 'main' ? compactions : [])) return 'compacted';
   return missedTokens(before, turn) > 0 ? 'cache miss' : null;
 }
 
@@ -20,11 +21,12 @@ function upsetOf(before: Turn | null, turn: Turn): TurnRow['upset'] {
 export function turnPage(store: Store, runId: string, after: number, limit: number): Page<TurnRow> {
   const clause = "WHERE run_id = ? AND lane IN ('main', 'subagent', 'side') AND seq > ? ORDER BY seq LIMIT ?";
   const rows = new Map<number, TurnRow>();
+  const compactions = compactionTimes(store, runId);
   const billedByLane = new Map<string | null, Turn>();
   for (const turn of selectTurns(store, clause, runId, after, limit)) {
     const isBilled = turn.lane.kind !== 'side' && turn.usage !== null;
     const before = isBilled ? (billedByLane.get(turn.lane.id) ?? previousInLane(store, turn)) : null;
-    rows.set(turn.id, { ...turn, prompt: null, upset: upsetOf(before, turn), calls: [] });
+    rows.set(turn.id, { ...turn, prompt: null, upset: upsetOf(before, turn, compactions), calls: [] });
     if (isBilled) billedByLane.set(turn.lane.id, turn);
   }
   const ofThese = 'run_id = ? AND seq > ? AND turn_id IN (SELECT value FROM json_each(?))';

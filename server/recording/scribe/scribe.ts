@@ -3,7 +3,7 @@ import { messageOf } from '../../model/error.ts';
 import { parseJson } from '../../model/json.ts';
 import { secretsInEnv } from '../../redact/redactor.ts';
 import { runTotals } from '../../store/totals.ts';
-import { dialectOf } from '../../wire/dialects.ts';
+import { dialectOfCall } from '../../wire/dialects.ts';
 import { quotaFromRateLimits } from '../../wire/quota.ts';
 import { createPatcher } from '../delta.ts';
 import type { Observer, ObserverFactory } from '../observer.ts';
@@ -119,8 +119,7 @@ class Scribe<Spec extends RecordingSpec> {
 
   #begin(request: SeenRequest): Sequel {
     for (const secret of credentialsIn(request.headers)) this.#secrets.add(secret);
-    const mayCallModel = request.method === 'POST' || request.transport === 'websocket';
-    const dialect = mayCallModel ? dialectOf(request.path) : undefined;
+    const dialect = dialectOfCall(request);
     return dialect ? recordModelCall(this.#desk, request, dialect) : recordOtherCall(this.#desk, request);
   }
 

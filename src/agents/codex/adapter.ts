@@ -12,7 +12,7 @@ const NO_MODEL =
   `a apply archive cloud completion debug delete doctor exec-server features help login logout mcp migrate-nfs-db
   migrate-rollouts plugin queue remote-control sandbox unarchive update`.split(/\s+/);
 const HEADLESS = ['exec', 'e', 'review', 'app-server', 'mcp-server', 'agents'];
-const SWITCHES =
+export const SWITCHES =
   `--approve-for-me --cloud --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust --full-auto
   --no-alt-screen --no-daemon --oss --search --strict-config --worktree --yolo`.split(/\s+/);
 

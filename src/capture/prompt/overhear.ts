@@ -12,7 +12,7 @@ import type { Gate } from '../../../server/proxy/call.ts';
 import { madeUpAnswer } from '../../../server/replay/answers.ts';
 import { createListener } from '../../../server/replay/listener.ts';
 import { toKnown } from '../../../server/replay/paths.ts';
-import { dialectOf } from '../../../server/wire/dialects.ts';
+import { dialectOfCall } from '../../../server/wire/dialects.ts';
 import type { Adapter } from '../../agents/adapter.ts';
 import { launch } from '../../runs/launch/launch.ts';
 import type { Plan } from '../../runs/launch/plan.ts';
@@ -40,7 +40,7 @@ function listeningGate(onPrompt: (prompt: Prompt) => void): Gate {
     offline: true,
     wants: () => true,
     async rule(call) {
-      const dialect = dialectOf(call.path);
+      const dialect = dialectOfCall(call);
       if (!dialect) return { kind: 'answer', call, answer: errorAnswer(404, 'only model calls.'), replayed: true };
       const { ask, wholeBody } = listener.hear(call, dialect);
       if (ask.lane.kind === 'main') onPrompt(dialect.readPrompt(wholeBody()));

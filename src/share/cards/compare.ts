@@ -1,4 +1,4 @@
-import { formatSpend, type Spend } from '../../../server/model/cost.ts';
+import { formatSpend, type Spend, sumSpends } from '../../../server/model/cost.ts';
 import { joinFacts } from '../../../server/model/events/core.ts';
 import { formatDuration, formatTokens, plural, shellQuote } from '../../../server/model/format.ts';
 import type { Attempt } from '../../runs/compare/attempt.ts';
@@ -29,10 +29,8 @@ function meanOf(attempts: readonly Attempt[], figure: (attempt: Attempt) => numb
 }
 
 function meanSpend(ran: readonly Attempt[]): Spend {
-  if (ran.every(({ costUsd }) => costUsd === null)) return { costUsd: null, confidence: 'unknown' };
-  const confidences = ran.map(({ confidence }) => (confidence === 'unknown' ? 'partial' : confidence));
-  const weakest = (['partial', 'estimated'] as const).find((level) => confidences.includes(level));
-  return { costUsd: meanOf(ran, ({ costUsd }) => costUsd ?? 0), confidence: weakest ?? 'exact' };
+  const { costUsd, confidence } = sumSpends(ran);
+  return { costUsd: costUsd && costUsd / ran.length, confidence };
 }
 
 function rowOf({ model, passed, failed }: Comparison['models'][number], results: readonly Attempt[]): Row {

@@ -1,13 +1,6 @@
 import { formatSpend } from '../../../server/model/cost.ts';
 import { joinFacts } from '../../../server/model/events/core.ts';
-import {
-  formatAge,
-  formatDuration,
-  formatPercent,
-  formatTokens,
-  oneLine,
-  plural,
-} from '../../../server/model/format.ts';
+import { ago, formatDuration, formatPercent, formatTokens, oneLine, plural } from '../../../server/model/format.ts';
 import type { AgentStatus } from '../../../server/model/status.ts';
 import { formatCall } from '../../../server/signals/activity.ts';
 import type { AgentDetail } from '../../../server/signals/detail.ts';
@@ -22,11 +15,6 @@ type Note = [mark: string, text: string, colour: Colour];
 const MOST_CHARACTERS = 600;
 const SEVERITY_MARKS = { severe: '!', warning: '!', info: 'i' };
 const RESULT_MARKS = { ok: '✓', failed: '✗', unknown: '·' };
-
-function ago(at: number, now: number): string {
-  const age = formatAge(now - at);
-  return age === 'now' ? 'just now' : `${age} ago`;
-}
 
 function figures(agent: AgentStatus, detail: AgentDetail, now: number): string {
   const {

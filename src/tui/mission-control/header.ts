@@ -2,6 +2,7 @@ import { formatSpend } from '../../../server/model/cost.ts';
 import { joinFacts } from '../../../server/model/events/core.ts';
 import { formatAge, formatPercent, formatTime, oneLine, plural } from '../../../server/model/format.ts';
 import { type ForecastWindow, formatQuotaWindow, type QuotaCard } from '../../../server/model/ledger.ts';
+import { quotaBand } from '../../../server/model/quota.ts';
 import type { AgentStatus } from '../../../server/model/status.ts';
 import type { Overview } from '../../../server/signals/overview.ts';
 import { widthOf } from '../../cli/cells.ts';
@@ -36,7 +37,7 @@ function describeQuota({ agent, account, windows, readAt }: QuotaCard, now: numb
     fullAt === null ? '' : `, full ${isSoon ? `at ${formatTime(fullAt).slice(-5)}` : `in ${formatAge(fullAt - now)}`}`;
   const ageMs = now - (readAt ?? now);
   const text = `${who} ${formatQuotaWindow(minutes)} ${formatPercent(used)}${full}${ageMs > OLD_READING_MS ? ` (${formatAge(ageMs)} ago)` : ''}`;
-  const colour = used >= 0.9 ? 'red' : used >= 0.7 || fullAt !== null ? 'yellow' : 'reset';
+  const colour = ({ ok: fullAt === null ? 'reset' : 'yellow', warn: 'yellow', high: 'red' } as const)[quotaBand(used)];
   return [{ text, colour, urgency: urgencyOf(tightest) }];
 }
 

@@ -84,6 +84,13 @@ test("a project's star covers its runs, and hiding it leaves only its live ones 
   expect(await (await flag('PUT', 'pinned')).json()).toMatchObject({ code: 'bad-request' });
 });
 
+test('a search within one agent finds what newer turns of another would crowd out', async () => {
+  const { store, get } = serve();
+  const input = [{ role: 'user', blocks: [{ type: 'text', text: 'Send the invoice' }] }];
+  for (const agent of ['codex', 'claude', 'claude']) seedRun(store, { agent }).turn({ input });
+  expect((await get('/search?text=invoice&agent=codex&limit=1')).hits).toMatchObject([{ agent: 'codex' }]);
+});
+
 test('monthly totals reach back past the period', async () => {
   const { store, get } = serve();
   const [ancient, older, newer] = [400, 100, 40].map((days) => Date.now() - days * 86_400_000);
@@ -122,9 +129,12 @@ test('a turn is marked where its cache was lost or its conversation compacted, o
   run.turn({ usage: { cacheRead: 90_000 } });
   run.turn({ usage: { cacheWrite5m: 91_000 } });
   run.turn({ usage: { cacheWrite5m: 9000 }, messageCount: 1 });
+  run.turn({ usage: { cacheWrite5m: 9000 }, sessionId: 'cleared' });
+  run.apply({ op: 'event', at: run.startedAt + 6500, event: { kind: 'compaction' } });
+  run.turn({ usage: { cacheWrite5m: 8000 }, sessionId: 'cleared' });
   for (const limit of [1, 100]) {
     const upsets = (await all(`/runs/${run.id}/turns`, limit)).map(({ upset }) => upset);
-    expect(upsets).toEqual([null, null, null, 'cache miss', 'compacted']);
+    expect(upsets).toEqual([null, null, null, 'cache miss', 'compacted', null, 'compacted']);
   }
 });
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { readEvents } from '../../../server/store/events.ts';
 import { getRun, redactionCounts } from '../../../server/store/runs.ts';
 import { bash, claudeSession, transcriptHome } from '../../support/transcripts.ts';
@@ -206,6 +206,16 @@ test('secrets are replaced in text, titles and errors', async () => {
   expect(JSON.stringify([exchanges(), readEvents(store, runId), getRun(store, runId)])).not.toContain(secret);
   expect(Object.values(redactionCounts(store, runId))).toEqual([3]);
   expect(store.value('SELECT count(*) FROM vault')).toBe(0);
+});
+
+test('the value of a secret variable is replaced, whatever its shape', async () => {
+  const s = claudeSession();
+  const secret = '0123456789abcdef0123456789abcdef';
+  vi.stubEnv('SHOP_TOKEN', secret);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { store, runId, exchanges } = await imported(s, [s.user(`Try ${secret}`), s.answer([bash('t1', 'ls')])]);
+  expect(JSON.stringify(exchanges())).not.toContain(secret);
+  expect(redactionCounts(store, runId)).toEqual({ known_secret: 1 });
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DIALECTS, dialectOf } from '../../../server/wire/dialects.ts';
+import { DIALECTS, dialectOf, dialectOfCall } from '../../../server/wire/dialects.ts';
 import { describeCall, readOutcome } from '../../../server/wire/tools.ts';
 import { CODEX_REQUEST, PROMPT, REQUESTS } from './requests.ts';
 import { DIALECT_IDS, damaged, SEEDED } from './streams.ts';
@@ -14,6 +14,14 @@ test.each([
   ['/v1/models?next=/messages', undefined],
 ])('%s is %s', (path, id) => {
   expect(dialectOf(path)?.id).toBe(id);
+});
+
+test.each([
+  ['POST', 'http', 'responses'],
+  ['GET', 'websocket', 'responses'],
+  ['GET', 'http', undefined],
+])('a %s over %s calls %s', (method, transport, id) => {
+  expect(dialectOfCall({ method, transport, path: '/v1/responses' })?.id).toBe(id);
 });
 
 test.each(DIALECT_IDS)('a %s request reads into the common form', (id) => {

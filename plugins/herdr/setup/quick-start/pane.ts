@@ -82,6 +82,14 @@ function selectionAfter(last: Chosen | undefined, items: Item[]): number {
   );
 }
 
+/** What the pane would list, for a script. */
+export async function quickStartReport(
+  plugin: Plugin,
+): Promise<{ items: Pick<Item, 'label' | 'detail'>[]; problems: string[] }> {
+  const { items, problems } = await survey(plugin);
+  return { items: items.map(({ label, detail }) => ({ label, detail })), problems };
+}
+
 export async function quickStart(plugin: Plugin): Promise<void> {
   let sequel: Sequel = [`Agents start in ${plugin.origin.cwd}. Each change is shown first, and can be undone.`];
   let last: Chosen | undefined;

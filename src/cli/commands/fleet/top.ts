@@ -4,11 +4,13 @@ import { withStore } from '../../../../server/store/settle.ts';
 import { showInDashboard } from '../../../tui/mission-control/dashboard.ts';
 import { missionControl } from '../../../tui/mission-control/run.ts';
 import { hasTerminal } from '../../../tui/screen.ts';
+import { examples } from '../../arguments.ts';
 import type { CommonFlags } from '../../output.ts';
 
 export const command = new Command('top')
   .description('watch every live agent in Mission Control')
   .addHelpText('after', '\nPress ? in it for the keys. With --json, or in a pipe, it prints what `status` does.')
+  .addHelpText('after', examples('top', 'top --json'))
   .action(async (flags: CommonFlags) => {
     if (flags.json || !hasTerminal()) return (await import('./status.ts')).printStatus(flags);
     const home = findHome();

@@ -2,8 +2,9 @@ import { Command } from 'commander';
 import { findHome } from '../../../../server/config/home.ts';
 import { quotaCards } from '../../../../server/ledger/quota.ts';
 import { joinFacts } from '../../../../server/model/events/core.ts';
-import { formatAge, formatPercent, formatTime, oneLine } from '../../../../server/model/format.ts';
+import { ago, formatAge, formatPercent, formatTime, oneLine } from '../../../../server/model/format.ts';
 import { type ForecastWindow, formatQuotaWindow, type QuotaCard } from '../../../../server/model/ledger.ts';
+import { quotaBand } from '../../../../server/model/quota.ts';
 import { withStore } from '../../../../server/store/settle.ts';
 import { examples } from '../../arguments.ts';
 import { type CommonFlags, report, type Terminal } from '../../output.ts';
@@ -16,7 +17,7 @@ function renderWindow(
   { chalk }: Terminal,
 ): string {
   const filled = Math.min(BAR_CELLS, Math.round(used * BAR_CELLS));
-  const paint = hasReset ? chalk.dim : used < 0.7 ? chalk.green : used < 0.9 ? chalk.yellow : chalk.red;
+  const paint = hasReset ? chalk.dim : { ok: chalk.green, warn: chalk.yellow, high: chalk.red }[quotaBand(used)];
   const bar = paint('█'.repeat(filled)) + chalk.dim('░'.repeat(BAR_CELLS - filled));
   const reset =
     resetsAt !== null && (hasReset ? 'has reset since' : `resets in ${formatAge(Math.max(60_000, resetsAt - now))}`);
@@ -31,8 +32,7 @@ function renderWindow(
 function renderCard(card: QuotaCard, now: number, terminal: Terminal): string[] {
   const { bold, dim } = terminal.chalk;
   if (card.readAt === null) return [bold(card.agent), dim(`  Unavailable. ${card.unavailable}`)];
-  const age = formatAge(now - card.readAt);
-  const facts = joinFacts(card.account, card.plan, `read ${age === 'now' ? 'just now' : `${age} ago`}`);
+  const facts = joinFacts(card.account, card.plan, `read ${ago(card.readAt, now)}`);
   const windows = card.windows.map((window) => renderWindow(window, now, terminal));
   return [`${bold(card.agent)} ${oneLine(facts)}`, ...(card.unlimited ? ['  unlimited'] : windows)];
 }

@@ -1,11 +1,19 @@
-import { hasFlag } from '../../../agents/flags.ts';
+import { SWITCHES } from '../../../agents/codex/adapter.ts';
+import { hasFlag, subcommandAt } from '../../../agents/flags.ts';
 import { afterDashes, type Harness, withoutOptions, withoutSwitches } from './harness.ts';
 
 const HEADLESS = ['exec', 'e', 'review'];
 /** `resume` and `fork` take a session as an option takes its value. */
 const SESSION_OPTIONS = 'resume fork -C --cd';
-const SESSION_SWITCHES = 'exec e review - --last --all --ephemeral --worktree --skip-git-repo-check';
+const SESSION_SWITCHES = '- --last --all --ephemeral --worktree --skip-git-repo-check';
+const EXEC_SWITCHES = ['--json', '--ephemeral', '--skip-git-repo-check'];
 const SESSION_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+/** Without `exec`, `review` or `exec review`. Such a word elsewhere is a value, as in `--profile review`. */
+function withoutHeadless(args: readonly string[]): readonly string[] {
+  const at = subcommandAt(args, [...SWITCHES, ...EXEC_SWITCHES]);
+  return HEADLESS.includes(args[at] ?? '') ? withoutHeadless(args.toSpliced(at, 1)) : args;
+}
 
 export const codex: Harness = {
   provider: 'openai',
@@ -16,9 +24,11 @@ export const codex: Harness = {
     name: '.codex',
     state: /sessions|\.sqlite|\.jsonl$|locks$|^(log|\.?tmp|shell_snapshots|memories|app-server.*)$/,
   },
-  isInteractive: (args) => !args.some((arg) => HEADLESS.includes(arg)),
+  isInteractive: (args) => withoutHeadless(args).length === args.length,
   settingsIn: (args) =>
-    withoutSwitches(withoutOptions(args, SESSION_OPTIONS), SESSION_SWITCHES).filter((arg) => !SESSION_ID.test(arg)),
+    withoutSwitches(withoutOptions(withoutHeadless(args), SESSION_OPTIONS), SESSION_SWITCHES).filter(
+      (arg) => !SESSION_ID.test(arg),
+    ),
   unattended: (settings) => [
     ...withoutOptions(withoutSwitches(settings, '--no-daemon --no-alt-screen --search'), '-a --ask-for-approval'),
     ...(hasFlag(settings, '--search') ? ['-c', 'web_search="live"'] : []),
