@@ -57,9 +57,9 @@ export function Inspector({ run, step, isSaved }: { run: RunRow; step: Step; isS
   return <TurnView turnId={String(step.turnId)} revision={run.revision} isSaved={isSaved} />;
 }
 
-/** The commands that replay the run, and that go on live from the checkpoint at or before a step. */
-export function CheckpointBar({ runId, seq, of }: { runId: string; seq: number; of: RunCheckpoints }): VNode {
-  const checkpoint = of.checkpoints.findLast((each) => each.seq <= seq);
+/** The commands that replay the run, and that go on live from the checkpoint at `seq`. */
+export function CheckpointBar({ runId, seq, of }: { runId: string; seq?: number; of: RunCheckpoints }): VNode {
+  const checkpoint = of.checkpoints.find((each) => each.seq === seq);
   if (!checkpoint) {
     const why = of.unavailable ? `No checkpoints. ${of.unavailable}` : 'No checkpoint at or before this step.';
     return (

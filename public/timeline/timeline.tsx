@@ -59,6 +59,8 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
     all.find((step) => String(step.seq) === seq) ?? steps.find(({ turnId }) => turnId !== null) ?? steps[0];
   const checkpoints = useResource<RunCheckpoints>(`/runs/${run.id}/checkpoints`, run.revision).data;
   const checkpointSeqs = useMemo(() => new Set(checkpoints?.checkpoints.map((each) => each.seq)), [checkpoints]);
+  // By place in time: a snapshot is written, and so numbered, after steps that it came before.
+  const reached = current && seek(all, all.indexOf(current) + 1, -1, (step) => checkpointSeqs.has(step.seq));
   const filter = useRef<HTMLInputElement>(null);
   const [speed, setSpeed] = useState('1');
   const [zoom, setZoom] = useState(1);
@@ -148,7 +150,7 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
               onSelect={select}
             />
           )}
-          {checkpoints && current && <CheckpointBar runId={run.id} seq={current.seq} of={checkpoints} />}
+          {checkpoints && current && <CheckpointBar runId={run.id} seq={reached?.seq} of={checkpoints} />}
         </div>
         {current && <Inspector run={run} step={current} isSaved={isSaved} />}
       </div>

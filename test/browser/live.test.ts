@@ -164,3 +164,35 @@ test('a project is starred and hidden from the keyboard, and can be brought back
   await eventually(async () => [await attic.count(), await dusting.count()]).toEqual([1, 1]);
   expect(await button(page, 'Show 1 hidden').count()).toBe(0);
 });
+
+test('a quota card shows its forecast, and a turn its time to the first token', async () => {
+  const run = seedRun(scratchStore(homeAt(world.lens)), { startedAt: Date.now() });
+  run.turn({ phases: [{ atMs: 340, activity: 'text' }] });
+  const resetsAt = Date.now() + 4 * 3_600_000;
+  const reading = (minutesAgo, used) => ({
+    ...{ agent: 'claude', account: 'work', source: 'wire', plan: null, unlimited: false },
+    ...{ at: Date.now() - minutesAgo * 60_000, windows: [{ minutes: 300, used, resetsAt }] },
+  });
+  run.apply({ op: 'quota', reading: reading(30, 0.55) }, { op: 'quota', reading: reading(0, 0.75) });
+  run.end();
+
+  await shows(region(await world.open(), 'Quota'), 'work', '75%', /full in 3\dm at this rate · resets in/);
+  await shows((await world.open(run.id)).locator('main'), /First token\s+340ms/);
+});
+
+test('a held request that is rejected never reaches the provider', async () => {
+  const page = await world.open();
+  const agent = world.runAgent('claude', 'Turn me down', [waitingFor('no', '$((6 * 7))-plums'), { text: 'Done.' }]);
+  const sent = (text) =>
+    world.provider.requests.some(({ kind, body }) => kind === 'main' && JSON.stringify(body).includes(text));
+  await press(page, '5');
+  await eventually(() => sent('Turn me down')).toBe(true);
+  await shows(chosenIn(page, 'Live runs'), 'claude');
+  await button(page, 'Every request').click();
+  await shows(page.locator('main'), 'Armed');
+  release('no');
+  await button(page, 'Reject').click();
+
+  expect((await agent).exitCode).toBe(1);
+  expect(sent('42-plums')).toBe(false);
+});

@@ -226,6 +226,9 @@ describe('the timeline', () => {
       new RegExp(`herdlens replay ${runs.claude}\\s*Copy`),
       `herdlens fork ${runs.claude} --from ${runs.checkpoint.seq} --model`,
     );
+    await page.getByLabel('Filter events').fill('fs.snapshot');
+    await rowsOf(page, 'Events').first().click();
+    await shows(page.locator('.checkpoint'), 'No checkpoint at or before this step');
     await page.getByLabel('Filter events').fill('onerror=alert(2)');
     await button(page, 'tool').click();
     await eventually(async () => [...new Set(await rowsOf(page, 'Events').locator('.kind').allInnerTexts())]).toEqual([
