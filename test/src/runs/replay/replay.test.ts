@@ -1,8 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { json } from 'node:stream/consumers';
+import { expect, test, vi } from 'vitest';
 import { withStore } from '../../../../server/store/settle.ts';
 import { replay } from '../../../../src/runs/replay/replay.ts';
+import { listening } from '../../../support/capture.ts';
+import { startHub } from '../../../support/hub.ts';
 import { CLIENT, programUser, shell } from './program.ts';
 
 const REPRODUCED = { verdict: 'reproduced', findings: [], unmatched: 0, liveCalls: 0, files: 'same', exitCode: 0 };
@@ -145,4 +149,71 @@ test('the commands are listed first, a refusal runs none of them, and a trace ne
   const message = expect.stringContaining("node agent.mjs 'Do the job'");
   expect(await user.json(['replay', runId])).toEqual({ error: { code: 'needs-consent', message } });
   expect(readFileSync(join(user.root, 'outside.txt'), 'utf8')).toBe('ran\n');
+});
+
+test('what another live run changed in the same folder does not count against a replay', async () => {
+  const user = programUser();
+  const theirs = join(user.cwd, 'theirs.txt');
+  const script = 'touch ../ready; read word; echo $word > theirs.txt; touch ../written; read end';
+  const other = user.run(['record', 'exec', '--', 'sh', '-c', script], { stdin: 'pipe' });
+  await vi.waitFor(() => expect(existsSync(join(user.root, 'ready'))).toBe(true), 30_000);
+  const { runId } = await user.record(({ index }) => {
+    if (index > 0) return DONE;
+    other.stdin.write('theirs\n');
+    return shell(`until [ -e ${user.root}/written ]; do sleep 0.1; done`);
+  });
+  other.stdin.end('\n');
+  await other;
+  expect((await user.json(['diff', runId])).files).toMatchObject([{ path: 'theirs.txt', shared: true }]);
+
+  const result = await again(user, runId, { strict: true, keep: true });
+
+  expect(result).toMatchObject(REPRODUCED);
+  expect([theirs, join(result.workspace, 'theirs.txt')].map(existsSync)).toEqual([true, false]);
+});
+
+test('rerank calls are answered by their content, in any order, and a new one stops the replay', async () => {
+  const user = programUser();
+  const asked = [];
+  const reranker = createServer(async (request, response) => {
+    const { query, documents } = await json(request);
+    asked.push(query);
+    response.setHeader('content-type', 'application/json');
+    response.end(JSON.stringify({ results: [{ index: documents.indexOf(query) }] }));
+  });
+  user.env.RERANK_URL = `http://127.0.0.1:${await listening(reranker)}`;
+  user.env.HERDLENS_BASE_URL_VARS = 'RERANK_URL';
+  const source = `${CLIENT} const best = {};
+    for (const query of process.env.QUERIES) {
+      const body = JSON.stringify({ query, documents: ['a', 'b', 'c'] });
+      best[query] = (await (await fetch(process.env.RERANK_URL + '/rerank', { method: 'POST', body })).json()).results[0].index;
+    }
+    await ask(user('a is ' + best.a + ', b is ' + best.b));`;
+  user.env.QUERIES = 'ab';
+  const { runId, requests } = await user.record([DONE], { source });
+  expect(requests[0].body.messages[0].content).toBe('a is 0, b is 1');
+
+  user.env.QUERIES = 'ba';
+  expect(await again(user, runId)).toMatchObject({ ...REPRODUCED, retrievals: 2, matchedExact: 1 });
+
+  user.env.QUERIES = 'ac';
+  const stopped = await again(user, runId);
+  expect(stopped).toMatchObject({ verdict: 'failed', retrievals: 1, unmatched: 1 });
+  expect(stopped.failure).toContain('/rerank is not in the recording');
+  expect(asked).toEqual(['a', 'b']);
+});
+
+test("--ui opens the replay's own run, and --worktree names the default", async () => {
+  const user = programUser();
+  const { runId: parent } = await user.record([shell('echo line >> log.txt'), DONE]);
+  await startHub(user);
+  const browser = join(user.root, 'browser');
+  writeFileSync(browser, '#!/bin/sh\nprintf %s "$1" > "$0.url"\n', { mode: 0o755 });
+
+  const result = await user.json(['replay', parent, '--worktree', '--ui'], { env: { BROWSER: browser } });
+
+  expect(result).toMatchObject({ ...REPRODUCED, parent });
+  const shown = await vi.waitFor(() => new URL(readFileSync(`${browser}.url`, 'utf8')), 20_000);
+  expect(shown.hash).toContain(`#/sessions?run=${result.runId}&turn=`);
+  expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('line\n');
 });
