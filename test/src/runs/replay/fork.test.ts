@@ -9,6 +9,7 @@ import { fork } from '../../../../src/runs/fork/fork.ts';
 import { gatewayPath, readGateway } from '../../../../src/runs/gateway/gateway.ts';
 import { setUpGateway } from '../../../../src/runs/gateway/set-up.ts';
 import { replay } from '../../../../src/runs/replay/replay.ts';
+import { recordingUser } from '../../../support/capture.ts';
 import { startProvider } from '../../../support/provider.ts';
 import { CLIENT, programUser, shell } from './program.ts';
 
@@ -153,6 +154,76 @@ test("compare tells a pass from a fail from a provider's error, and keeps to its
   });
   expect(capped.models).toEqual([{ model: 'gpt-5.5', passed: 1, failed: 0, errors: 1, passRate: 1 }]);
   await expect(compare({ ...options, models: ['bad'], maxCost: 1 })).rejects.toMatchObject({ code: 'unpriced-model' });
+});
+
+test('a fork that never called the model has failed, even if its agent ends well', async () => {
+  const user = programUser();
+  const source = `${CLIENT} if (!process.env.IDLE) await ask(user('one'));`;
+  const { runId } = await user.record([{ text: 'Yes.' }], { source });
+  const { requests } = await user.provide([{ text: 'No.' }]);
+
+  const { stdout, exitCode } = await user.run(['fork', runId], { env: { IDLE: '1' } });
+
+  expect(stdout).toContain('failed. The fork never called the model. The agent exited with 0.');
+  expect([exitCode, requests]).toEqual([1, []]);
+});
+
+test("a fork has its recording's MCP tee and fetch hook, before the checkpoint and after it", async () => {
+  const user = await recordingUser();
+  user.write(
+    'server.cjs',
+    "process.stdin.on('data', () => console.log(JSON.stringify({ id: 1, result: __dirname })));",
+  );
+  user.write('mcp.json', {
+    mcpServers: { where: { command: process.execPath, args: [join(user.cwd, 'server.cjs')] } },
+  });
+  user.write(
+    'agent.mjs',
+    `import { execFileSync } from 'node:child_process';
+    import fs from 'node:fs';
+    const { command, args, env } = JSON.parse(fs.readFileSync(process.argv[2])).mcpServers.where;
+    for (const content of ['one', 'two']) {
+      const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content }] });
+      await (await fetch('${user.provider.url}/v1/chat/completions', { method: 'POST', body })).text();
+      execFileSync(command, args, { env, input: JSON.stringify({ id: 1, method: content }) + '\\n' });
+    }`,
+  );
+  const layers = ['--mcp-config', 'mcp.json', '--fetch-hosts', user.provider.url];
+  const { runId } = await user.record(['exec', ...layers, '--', 'node', 'agent.mjs', 'mcp.json']);
+
+  const result = await user.result(['fork', runId, '--model', 'other']);
+
+  expect(result).toMatchObject({ verdict: 'finished', served: 1, liveCalls: 1, exitCode: 0 });
+  expect(user.provider.requests.slice(2)).toMatchObject([{ body: { model: 'other', messages: [{ content: 'two' }] } }]);
+  const payload = JSON.stringify({ id: 1, result: result.workspace });
+  expect(user.events(result.runId, 'mcp.response')).toMatchObject([
+    { server: 'where', method: 'one', payload },
+    { server: 'where', method: 'two', payload },
+  ]);
+});
+
+test('compare prints a table of the models that setup stored, and pass rates with --repeat', async () => {
+  const { user, options } = await recorded();
+  const words = ['compare', options.run, '--from', String(options.from), '--verify', 'grep good log.txt'];
+  expect(await user.json(words)).toMatchObject({ error: { code: 'usage' } });
+  const gateway = await startProvider({ script: ({ body, index }) => steps(body.model)[index] });
+  onTestFinished(gateway.close);
+  await user.json(['setup', '--gateway', gateway.url, '--key', 'key', '--models', 'good,bad', '--no-check']);
+
+  const single = await user.run(words);
+  const repeated = await user.run([...words, '--repeat', '2']);
+
+  expect(single.stdout.split('\n')).toEqual([
+    expect.stringMatching(/^MODEL +VERDICT +IN +OUT +COST +TIME +LINES +RUN$/),
+    expect.stringMatching(/^good +pass .* \+1 −0 +run_\w+$/),
+    expect.stringMatching(/^bad +fail .* \+1 −0 +run_\w+$/),
+    '',
+    `Bring one home: herdlens diff ${/run_\w+/.exec(single.stdout)} --patch | git apply`,
+  ]);
+  expect(repeated.stdout).toMatch(
+    /(\ngood +pass .*){2}(\nbad +fail .*){2}\n\nMODEL +PASSED +RATE +ERRORS\ngood +2\/2 +100% +0\nbad +0\/2 +0% +0\n/,
+  );
+  expect([single.exitCode, repeated.exitCode]).toEqual([0, 0]);
 });
 
 async function startGateway() {
