@@ -25,28 +25,31 @@ test.each(AGENTS)("%s replays offline, and leaves the user's files, transcripts 
   expect(new Set(transports)).toEqual(new Set([agent === 'codex' ? 'websocket' : 'http']));
 });
 
-test("a replay that is killed midway has not touched the user's files, and the next one clears up after it", async () => {
-  const user = agentUser('claude');
-  const [gate, waiting] = [join(user.root, 'gate'), join(user.root, 'waiting')];
-  const { runId } = await user.record([
-    {
-      shell: `rm ${user.cwd}/README.md; if [ -e ${gate} ]; then echo $PPID > ${waiting}; while [ -e ${gate} ]; do sleep 0.1; done; fi`,
-    },
-    { text: 'Done.' },
-  ]);
-  writeFileSync(join(user.cwd, 'README.md'), 'Written again.\n');
-  writeFileSync(gate, '');
+test.each(AGENTS)(
+  "a killed replay of %s has not touched the user's files, and the next one clears up",
+  async (agent) => {
+    const user = agentUser(agent);
+    const [gate, waiting] = [join(user.root, 'gate'), join(user.root, 'waiting')];
+    const { runId } = await user.record([
+      {
+        shell: `rm ${user.cwd}/README.md; if [ -e ${gate} ]; then echo $PPID > ${waiting}; while [ -e ${gate} ]; do sleep 0.1; done; fi`,
+      },
+      { text: 'Done.' },
+    ]);
+    writeFileSync(join(user.cwd, 'README.md'), 'Written again.\n');
+    writeFileSync(gate, '');
 
-  const replay = user.run(['replay', runId], { detached: true, stdout: 'ignore', stderr: 'ignore' });
-  await vi.waitFor(() => expect(existsSync(waiting)).toBe(true), 60_000);
-  process.kill(-replay.pid, 'SIGKILL');
-  await replay;
-  rmSync(gate);
+    const replay = user.run(['replay', runId], { detached: true, stdout: 'ignore', stderr: 'ignore' });
+    await vi.waitFor(() => expect(existsSync(waiting)).toBe(true), 60_000);
+    process.kill(-replay.pid, 'SIGKILL');
+    await replay;
+    rmSync(gate);
 
-  expect(filesIn(user.cwd)).toEqual({ 'README.md': 'Written again.\n' });
-  expect(await user.json(['replay', runId])).toMatchObject(REPRODUCED);
-  expect(readdirSync(join(user.home.dataDir, 'workspaces'))).toEqual([]);
-});
+    expect(filesIn(user.cwd)).toEqual({ 'README.md': 'Written again.\n' });
+    expect(await user.json(['replay', runId])).toMatchObject(REPRODUCED);
+    expect(readdirSync(join(user.home.dataDir, 'workspaces'))).toEqual([]);
+  },
+);
 
 test("Claude Code's parallel subagents each get their own answers, in the recorded order", async () => {
   const user = agentUser('claude');
