@@ -1,10 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { selfSigned } from '../../support/certificate.ts';
 import { HERDLENS, scratchUser } from '../../support/cli.ts';
 import { run as load, startMock } from '../../support/load.mjs';
-import { ask, haikuStream, open, post, startUpstream } from '../../support/recorder.ts';
+import { ask, haikuStream, listen, open, post, startUpstream } from '../../support/recorder.ts';
 import { firstLine, userWithAgent, WAITING_AGENT } from '../../support/stand-in-agent.ts';
 
 const PATIENCE = 30_000;
@@ -72,6 +76,49 @@ test.each([
   const user = userWithAgent('echo "$* $ANTHROPIC_BASE_URL$GROK_XAI_API_BASE_URL"', env);
   expect(await user.run(args)).toMatchObject({ stdout: `${args.slice(1).join(' ')} `, stderr: '' });
   expect(await user.json(['list'])).toEqual({ runs: [] });
+});
+
+test.each(['NODE_EXTRA_CA_CERTS', 'CODEX_CA_CERTIFICATE', 'GROK_EXTRA_CA_BUNDLE', 'SSL_CERT_FILE'])(
+  'a launch calls out through HTTPS_PROXY, trusts %s, and keeps the agent itself off the proxy',
+  async (variable) => {
+    const identity = await selfSigned('127.0.0.1');
+    const gateway = await listen(
+      createTlsServer(identity, (request, response) => request.resume() && response.end(haikuStream())),
+    );
+    const tunnels = [];
+    const corporate = createServer().on('connect', (request, socket) => {
+      tunnels.push(request.url);
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      socket.pipe(connect(Number(gateway.split(':')[1]), '127.0.0.1').on('error', () => {})).pipe(socket);
+    });
+    const user = userWithAgent(`echo "$NO_PROXY" >&2; ${WAITING_AGENT}`, {
+      ANTHROPIC_BASE_URL: `https://${gateway}`,
+      HTTPS_PROXY: await listen(corporate),
+      NO_PROXY: 'intranet.test',
+      [variable]: 'ca.pem',
+    });
+    writeFileSync(join(user.cwd, 'ca.pem'), identity.cert);
+    const launcher = user.run(['claude'], { stdin: 'pipe' });
+
+    const { status } = await post(`${await firstLine(launcher)}/v1/messages`, ask());
+    launcher.stdin.end();
+
+    expect([status, tunnels]).toEqual([200, [gateway]]);
+    expect(await launcher).toMatchObject({ exitCode: 0, stderr: 'intranet.test,127.0.0.1' });
+    expect((await user.json(['list'])).runs).toMatchObject([{ turns: 1, gaps: 0 }]);
+  },
+);
+
+test('under Bedrock the agent starts as it was typed, and the launch says why nothing is recorded', async () => {
+  const user = userWithAgent('echo "$* [$ANTHROPIC_BASE_URL]"');
+  mkdirSync(join(user.userHome, '.claude'));
+  writeFileSync(join(user.userHome, '.claude/settings.json'), '{"env":{"CLAUDE_CODE_USE_BEDROCK":"1"}}');
+
+  expect(await user.run(['claude', '-p', 'hi'])).toMatchObject({
+    exitCode: 0,
+    stdout: '-p hi []',
+    stderr: expect.stringMatching(/^herdlens: Nothing was recorded\. CLAUDE_CODE_USE_BEDROCK sends .*herdlens import/),
+  });
 });
 
 test('a launcher that an agent starts does not record the same calls again', async () => {
