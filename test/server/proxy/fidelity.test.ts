@@ -154,6 +154,21 @@ test.each([
   expect(summary.notices).toEqual([expect.stringContaining('has a gap')]);
 });
 
+test('an answer over the size limit is forwarded whole, and marked as a gap', async () => {
+  const answer = Buffer.concat([Buffer.alloc(65 << 20, `:${' '.repeat(1021)}\n\n`), haikuStream()]);
+  const upstream = await startUpstream((response) => response.end(answer));
+  const recorder = await recorderTo(upstream.url);
+
+  const { status, body } = await post(recorder.messages, ask());
+
+  expect([status, body.equals(answer)]).toEqual([200, true]);
+  const { run, turns, summary } = await recorder.finish();
+  expect([run.gaps, turns.length]).toEqual([1, 1]);
+  expect(summary.notices).toEqual([
+    expect.stringMatching(/has a gap\. An answer was passed on, but not recorded: it is over/),
+  ]);
+});
+
 test('token counts, probes and unknown paths are forwarded and noted, and are no turns', async () => {
   const upstream = await startUpstream((response, { url }) =>
     response.end(url.endsWith('messages') ? haikuStream() : '{}'),

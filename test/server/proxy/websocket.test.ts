@@ -3,8 +3,10 @@ import { createServer } from 'node:http';
 import { expect, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { readPrompt } from '../../../server/store/content.ts';
+import { scratchUser } from '../../support/cli.ts';
 import { listen, recorderTo, startUpstream } from '../../support/recorder.ts';
 import { scratchStore } from '../../support/scratch.ts';
+import { runStart } from '../../support/seed.ts';
 
 const create = (text, fields = {}) =>
   JSON.stringify({ type: 'response.create', model: 'gpt-5.5', input: [{ role: 'user', content: text }], ...fields });
@@ -19,10 +21,10 @@ function completed(id, outputTokens) {
   );
 }
 
-async function connected() {
+async function connected(options = {}) {
   const server = createServer();
   const sockets = new WebSocketServer({ server }).on('headers', (lines) => lines.push('x-codex-turn-state: abc'));
-  const recorder = await recorderTo(`http://${await listen(server)}`);
+  const recorder = await recorderTo(`http://${await listen(server)}`, options);
   const agent = new WebSocket(`${recorder.base}/v1/responses`, { headers: { 'Session-Id': 's1' } });
   const [[provider, handshake], [upgrade]] = await Promise.all([
     once(sockets, 'connection'),
@@ -58,6 +60,33 @@ test('frames pass both ways unchanged, and each response is a turn with its whol
   expect(run.totals).toMatchObject({ turns: 2, output: 400 });
   const { messages } = readPrompt(scratchStore(recorder.home), turns[1]);
   expect(messages.map(({ blocks }) => blocks[0].text)).toEqual(['One', 'Answer r1', 'Two']);
+});
+
+test("Codex's rate-limit event reaches `herdlens quota`", async () => {
+  const user = scratchUser();
+  const { recorder, agent, provider, atAgent, atProvider } = await connected({
+    home: user.home,
+    run: runStart({ agent: 'codex' }),
+  });
+  const rate_limits = {
+    primary: { used_percent: 42, window_minutes: 300 },
+    secondary: { used_percent: 7, window_minutes: 10_080 },
+  };
+
+  agent.send(create('One'));
+  await atProvider();
+  for (const frame of [
+    JSON.stringify({ type: 'codex.rate_limits', plan_type: 'plus', rate_limits }),
+    completed('r1', 100),
+  ]) {
+    provider.send(frame);
+    await atAgent();
+  }
+  await recorder.close();
+
+  expect((await user.run(['quota'])).stdout).toMatch(
+    /codex default · plus · read .*\n {2}5h .* 42% used\n {2}week .* 7% used/,
+  );
 });
 
 test('a close code passes through, and a dropped connection stays one', async () => {
