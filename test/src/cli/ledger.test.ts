@@ -14,6 +14,7 @@ import { ask, haikuStream, post, recorderTo, startUpstream } from '../../support
 import { scratchStore } from '../../support/scratch.ts';
 import { seedRun } from '../../support/seed.ts';
 import { claudeSession, transcriptHome } from '../../support/transcripts.ts';
+import { emulator } from '../tui/terminal.ts';
 
 function userWithStore() {
   const user = scratchUser();
@@ -36,6 +37,45 @@ test('usage fits any terminal with its costs whole, and says what they leave out
       expect(notes).toEqual([expect.stringContaining('house-model'), expect.stringContaining('API equivalent')]);
     }
   }
+});
+
+test('usage takes in the whole of the days that --since and --until name, and has a row for each agent or project', async () => {
+  const { store, run } = userWithStore();
+  for (const [time, agent, project, usd] of [
+    ['13T23:59', 'claude', '/srv/shop', 1],
+    ['14T00:00', 'claude', '/srv/shop', 2],
+    ['14T12:00', 'codex', '/srv/shop', 4],
+    ['15T23:59', 'codex', '/srv/docs', 8],
+    ['16T00:00', 'grok', '/srv/docs', 16],
+  ]) {
+    const startedAt = Date.parse(`2026-03-${time}Z`);
+    seedRun(store, { agent, project, startedAt }).turn({ startedAt, cost: { confidence: 'exact', usd } });
+  }
+  /** Each line's name, turns and cost. */
+  const rows = async (flags) =>
+    (await run(['usage', '--timezone', 'UTC', ...flags.split(' ')])).stdout
+      .split('\n')
+      .map((line) => line.replace(/^(\S+) +(\S+) .* (\S+)$/, '$1 $2 $3'));
+
+  expect(await rows('--since 2026-03-14 --until 2026-03-15')).toEqual([
+    'DAY TURNS COST',
+    '2026-03-14 2 $6.00',
+    '2026-03-15 1 $8.00',
+    'Total 3 $14.00',
+  ]);
+  expect(await rows('--by agent --since 2026-03-14')).toEqual([
+    'AGENT TURNS COST',
+    'grok 1 $16.00',
+    'codex 2 $12.00',
+    'claude 1 $2.00',
+    'Total 4 $30.00',
+  ]);
+  expect(await rows('--by project --until 2026-03-15')).toEqual([
+    'PROJECT TURNS COST',
+    'docs 1 $8.00',
+    'shop 3 $7.00',
+    'Total 4 $15.00',
+  ]);
 });
 
 test('CSV keeps text as text in a spreadsheet, and an unknown cost empty', async () => {
@@ -78,6 +118,22 @@ test('import names the lines that it skipped', async () => {
   const path = transcriptHome(store, userHome).write(s.path, [s.answer('Hi'), 'garbage']);
   expect((await run(['import'])).stdout).toMatch(/Imported 1 turn and 1 new run\.\nSkipped 1 line/);
   expect((await run(['import', '--skipped'])).stdout).toBe(`${path}:2: It is not valid JSON.`);
+});
+
+test.each([true, false])('a slow import draws a bar only on a terminal (%s), and leaves none behind', async (isTTY) => {
+  const { store, root, userHome, run } = userWithStore();
+  const s = claudeSession();
+  transcriptHome(store, userHome).write(s.path, [s.answer('Hi')]);
+  // Each look at this clock finds it later, so that any import is slow enough for a bar.
+  const preload = join(root, 'slow.cjs');
+  writeFileSync(preload, `process.stderr.isTTY = ${isTTY}; let now = Date.now(); Date.now = () => (now += 200);`);
+  const screen = emulator(80, 3);
+
+  const { stdout, stderr } = await run(['import'], { env: { NODE_OPTIONS: `--require "${preload}"` } });
+  await screen.write(stderr + stdout);
+
+  expect(stderr).toMatch(isTTY ? /█{20} 100% of \d+ B/ : /^$/);
+  expect(screen.text()).toEqual(['Imported 1 turn and 1 new run.', '', '']);
 });
 
 test('an override prices history only when asked to, and a bad one is refused with its line', async () => {
