@@ -1,5 +1,14 @@
 import { once } from 'node:events';
-import { appendFileSync, cpSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -29,6 +38,18 @@ test('every route needs the secret and a loopback host, and every write our own 
     for (const origin of ['http://127.0.0.1:1', 'null', undefined])
       expect(await statusWith({ origin }), path).toBe(403);
   }
+});
+
+test.runIf(existsSync('/proc/net/tcp'))('the hub listens on 127.0.0.1, and on no other address', async () => {
+  const { port } = await startHub(scratchUser());
+  const listening = new RegExp(`(\\w+):${port.toString(16).padStart(4, '0')} 0+:0000 0A `, 'gi');
+
+  const sockets = ['/proc/net/tcp', '/proc/net/tcp6'].filter(existsSync).map((table) => readFileSync(table, 'utf8'));
+
+  // The kernel writes an address in hex, last byte first.
+  expect(new Set([...sockets.join('').matchAll(listening)].map(([, address]) => address))).toEqual(
+    new Set(['0100007F']),
+  );
 });
 
 test('the manual names every route', () => {
