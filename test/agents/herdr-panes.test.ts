@@ -82,3 +82,33 @@ test("with no session to resume, a relaunch offers Herdr's integration; a declin
   await herdr.passed();
   expect(herdr.requests.filter(({ method }) => method === 'pane.send_input')).toEqual([]);
 });
+
+test('an accepted relaunch-all resumes each unrecorded agent in its own pane, and leaves a recorded one alone', async () => {
+  const herdr = await watchedHerdr({ terminal: 'tmux' });
+  herdr.recorded({ label: 'api' });
+  const panes = ['docs', 'web'].map((label) => herdr.typed(herdr.addPane({ label }), { session: `of-${label}` }));
+  for (const pane of panes) {
+    herdr.setStatus(pane, 'idle');
+    await herdr.shows(pane, /not recorded/);
+  }
+  const sent = () => herdr.requests.filter(({ method }) => method === 'pane.send_input').map(({ params }) => params);
+
+  await herdr.invoke('relaunch-all');
+  const offer = herdr.pluginPane('relaunch-all');
+  await sees(offer, /▶ Relaunch 2 agents/);
+  offer.terminal.type('\r');
+  await sees(offer, /2 agents will be relaunched/);
+  for (const [index, pane] of panes.entries()) {
+    await eventually(() => expect(sent()).toContainEqual({ pane_id: pane.id, keys: ['ctrl+c'] }));
+    herdr.setAgent(pane, { processes: [{ pid: 4_999_990 + index, name: 'bash', argv: ['bash'] }] });
+  }
+
+  const typedIn = ({ id }) => sent().flatMap(({ pane_id, text }) => (pane_id === id && text ? text : []));
+  await eventually(() =>
+    expect(panes.map(typedIn)).toEqual([
+      [expect.stringMatching(/herdlens.* claude --resume of-docs$/)],
+      [expect.stringMatching(/herdlens.* claude --resume of-web$/)],
+    ]),
+  );
+  expect(new Set(sent().map(({ pane_id }) => pane_id))).toEqual(new Set(panes.map(({ id }) => id)));
+});
