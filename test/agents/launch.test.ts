@@ -169,6 +169,25 @@ test.each(['claude', 'codex'])(
   },
 );
 
+test('grok in a terminal: Ctrl-Z stays its own undo key, and the exit code comes through', async () => {
+  const { shell, recorded } = await interactive('grok');
+  await shell.press('-l', 'Make hello.txt');
+  await shell.sees('❯ Make hello.txt');
+  await shell.press('C-u');
+  await vi.waitFor(async () => expect(await shell.screen()).not.toContain('Make hello.txt'), PATIENCE);
+
+  await shell.press('C-z');
+  await shell.sees('❯ Make hello.txt');
+  await shell.press('Enter');
+  await shell.sees('Done: wrote hello.txt');
+  await shell.type('/exit');
+  await vi.waitFor(async () => expect((await recorded()).run.endedAt).not.toBeNull(), PATIENCE);
+  await shell.type('echo "code $?"');
+
+  await shell.sees('code 0');
+  expect(inLane((await recorded()).turns, 'main')).toHaveLength(3);
+});
+
 test('Grok in a terminal is recorded, and titled by its own side call', async () => {
   const { shell, recorded } = await interactive('grok');
   await shell.type('Make hello.txt');
