@@ -31,16 +31,18 @@ function shellUser(shell, rc = '') {
   return { ...user, rcFile, typed, turns };
 }
 
-async function withClaude(user, script) {
+async function withAgent(user, agent, script) {
   const provider = await startProvider({ script });
   onTestFinished(provider.close);
-  Object.assign(user.env, agentEnv({ agent: 'claude', home: user.userHome, prompt: 'Hi', baseUrl: provider.url }).env);
+  const { argv, env } = agentEnv({ agent, home: user.userHome, prompt: 'Hi', baseUrl: provider.url });
+  Object.assign(user.env, env);
+  return argv;
 }
 
 describe.each(Object.keys(RC))('%s', (shell) => {
   test('a typed claude is recorded, unless it calls no model or herdlens is off', async () => {
     const user = shellUser(shell, '# mine\n');
-    await withClaude(user, [{ text: 'Hello there.' }]);
+    await withAgent(user, 'claude', [{ text: 'Hello there.' }]);
     await user.json(['shell-init', shell, '--yes']);
 
     const { stdout } = await user.typed(
@@ -51,6 +53,20 @@ describe.each(Object.keys(RC))('%s', (shell) => {
     expect(await user.turns()).toEqual([1]);
     await user.json(['shell-init', '--remove', '--yes']);
     expect(readFileSync(user.rcFile, 'utf8')).toBe('# mine\n');
+  });
+
+  test.each(['codex', 'grok'])('a typed %s is recorded too', async (agent) => {
+    const user = shellUser(shell);
+    const argv = await withAgent(user, agent, [{ text: 'Hello there.' }]);
+    await user.json(['shell-init', shell, '--yes']);
+
+    expect(await user.typed(argv.join(' '))).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringContaining('Hello there.'),
+    });
+
+    expect((await user.json(['list'])).runs).toMatchObject([{ agent, exitCode: 0, gaps: 0 }]);
+    expect((await user.turns())[0]).toBeGreaterThan(0);
   });
 
   test("the user's alias and function are kept, and agents still start once herdlens is gone", async () => {
@@ -106,7 +122,7 @@ test('a claude that a recorded agent starts through the same functions is not wr
     { shell: 'bash -i -c \'type -t claude; claude -p "inner"" task"\' </dev/null' },
     { text: 'Outer done.' },
   ];
-  await withClaude(user, (turn) => (isNested(turn) ? { text: 'Inner done.' } : outer[turn.index]));
+  await withAgent(user, 'claude', (turn) => (isNested(turn) ? { text: 'Inner done.' } : outer[turn.index]));
   await user.json(['shell-init', 'bash', '--yes']);
 
   expect((await user.typed('claude -p Hi')).stdout).toBe('Outer done.');
