@@ -5,7 +5,7 @@ import type { FleetReport } from '#server/model/api/overview.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { plural } from '#server/model/format.ts';
 import { InterceptView } from './intercept/view.tsx';
-import { currentAddress, go } from './lib/address.ts';
+import { currentAddress, go, lastPlaceIn } from './lib/address.ts';
 import { Countdown, useNow } from './lib/clock.tsx';
 import { armedRuns, changes, connection, FleetContext, keepPolling } from './lib/hub-state.ts';
 import { type Bindings, useKeys } from './lib/keys.ts';
@@ -75,14 +75,14 @@ const PAGES: Record<View, [title: string, page: () => VNode]> = {
   overview: ['Overview', OverviewView],
   sessions: ['Sessions', SessionsView],
   timeline: ['Timeline', TimelineView],
-  prompts: ['Prompts', PromptsView],
+  prompts: ['System prompts', PromptsView],
   intercept: ['Intercept', InterceptView],
   waste: ['Waste', WasteView],
 };
 
-/** The run being read goes along to the next view. */
+/** A view opens as it was left, but the run being read goes along to it. */
 function addressIn(view: View): Address {
-  return { view, run: ['overview', 'prompts', 'waste'].includes(view) ? undefined : currentAddress.get().run };
+  return lastPlaceIn(view, ['sessions', 'timeline', 'intercept'].includes(view) ? currentAddress.get().run : undefined);
 }
 
 function Dashboard(): VNode {

@@ -1,4 +1,6 @@
 const SCROLL_STEP = 80;
+const FAR = 1e6;
+const STEPS = { j: 1, k: -1, G: FAR, g: -FAR };
 
 function columns(): HTMLElement[] {
   return [...document.querySelectorAll<HTMLElement>('[data-column]')].filter((column) => column.offsetWidth > 0);
@@ -20,8 +22,8 @@ export function stepAcross(by: 1 | -1): void {
 }
 
 /** Moves within the pane that has the focus, else in a list, else among the page's links. */
-export function stepAlong(key: 'j' | 'k'): void {
-  const by = key === 'j' ? 1 : -1;
+export function stepAlong(key: keyof typeof STEPS): void {
+  const by = STEPS[key];
   const pane = document.activeElement?.closest('.pane');
   const list = activeList();
   if (pane) pane.scrollBy(0, by * SCROLL_STEP);
@@ -30,6 +32,7 @@ export function stepAlong(key: 'j' | 'k'): void {
     list.dispatchEvent(new KeyboardEvent('keydown', { key }));
   } else {
     const links = [...document.querySelectorAll<HTMLElement>('main a[href]')];
-    links[Math.max(0, links.indexOf(document.activeElement as HTMLElement) + by)]?.focus();
+    const next = links.indexOf(document.activeElement as HTMLElement) + by;
+    links[Math.max(0, Math.min(links.length - 1, next))]?.focus();
   }
 }

@@ -32,7 +32,7 @@ function switchTheme(): void {
 function rankOf(key: string): number {
   if (key === '?') return -1;
   if (/^([\djkhl]$|Arrow)/.test(key)) return 0;
-  return 'yT'.includes(key) ? 2 : 1;
+  return 'gGyT'.includes(key) ? 2 : 1;
 }
 
 function Keys({ withArrows }: { withArrows?: boolean }): ComponentChildren {
@@ -68,6 +68,8 @@ export function Frame({ bar, children }: { bar: ComponentChildren; children: Com
   useKeys({
     j: ['move', () => stepAlong('j')],
     k: ['move', () => stepAlong('k')],
+    g: ['ends', () => stepAlong('g')],
+    G: ['ends', () => stepAlong('G')],
     h: ['column', () => stepAcross(-1)],
     l: ['column', () => stepAcross(1)],
     ArrowLeft: ['column', () => stepAcross(-1)],

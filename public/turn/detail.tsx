@@ -116,7 +116,7 @@ export function TurnView({ turnId, revision, isSaved }: TurnProps): VNode {
         {resource.data && <Heading detail={resource.data} />}
         <Choice look="tabs" label="Parts of the turn" options={tabs} value={tab} onChange={show} />
       </header>
-      <Pane label="Turn" shows={tab}>
+      <Pane label="Turn" place={`turn ${turnId} ${tab}`}>
         <Loaded of={resource}>
           {(detail) => (
             <TabBody key={`${turnId} ${tab}`} tab={tab} detail={detail} revision={revision} isSaved={isSaved} />

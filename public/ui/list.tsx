@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { keepPlace } from '../lib/address.ts';
 import { isHandledElsewhere } from '../lib/keys.ts';
 
 interface ListProps<Item> {
@@ -8,6 +9,7 @@ interface ListProps<Item> {
   rowHeight: number;
   selected: string | undefined;
   keyOf(item: Item): string;
+  /** Moves the address. The list has kept the place before it in the history. */
   onSelect(item: Item): void;
   /** Called when the last rows come into view. */
   onEnd?(): void;
@@ -64,17 +66,23 @@ export function List<Item>(props: ListProps<Item>): VNode {
     if (last === items.length) onEnd?.();
   }, [last, items.length]);
 
+  function choose(item: Item | undefined, steppingIn?: string): void {
+    if (item === undefined) return;
+    if (keyOf(item) !== selected) keepPlace(steppingIn);
+    onSelect(item);
+  }
+
   function onKeyDown(event: KeyboardEvent): void {
     const step = stepFor(event.key, Math.floor((box.current?.clientHeight ?? 0) / rowHeight));
     if (step === undefined || isHandledElsewhere(event)) return;
     event.preventDefault();
     const item = items[Math.max(0, Math.min(items.length - 1, at + step))];
-    if (item !== undefined) onSelect(item);
+    choose(item, label);
   }
 
   function onClick({ target }: MouseEvent): void {
     const item = items[Number((target as Element).closest<HTMLElement>('[data-row]')?.dataset.row)];
-    if (item !== undefined) onSelect(item);
+    choose(item);
   }
 
   return (

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatSpend, type Spend } from '#server/model/cost.ts';
 import { formatPercent } from '#server/model/format.ts';
 import { bandOf } from '#server/model/sparkline.ts';
+import { useKeptScroll } from '../lib/tab-memory.ts';
 import { classes, percent } from '../lib/words.ts';
 
 export const CONFIDENCE: Record<Spend['confidence'], string> = {
@@ -104,13 +105,16 @@ interface PaneProps {
   label: string;
   /** When this changes, it starts again from the top. */
   shows?: string;
+  /** In place of `shows`: names its content wholly, so that a reader who comes back finds it scrolled as they left it. */
+  place?: string;
   children: ComponentChildren;
 }
 
 /** A scrolling column that the keyboard can enter. */
-export function Pane({ label, shows, children }: PaneProps): VNode {
+export function Pane({ label, shows, place, children }: PaneProps): VNode {
   const pane = useRef<HTMLElement>(null);
   useLayoutEffect(() => void pane.current?.scrollTo(0, 0), [shows]);
+  useKeptScroll(pane, place);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region must take the focus to be scrolled by key
     <section ref={pane} class="pane" aria-label={label} tabIndex={0} data-column>
