@@ -15,7 +15,7 @@ export const SCRIPTS = {
 const TITLE = 'Stand-in session';
 // Claude wants the tags, and Grok rejects a short summary.
 const SUMMARY = `<summary>${'The stand-in provider summarised the conversation so far. '.repeat(12)}</summary>`;
-const SHELL_TOOLS = ['Bash', 'exec', 'exec_command', 'run_terminal_command'];
+const SHELL_TOOLS = ['Bash', 'bash', 'exec', 'exec_command', 'run_terminal_command'];
 
 function sampleOf(schema = {}) {
   if (schema.enum) return schema.enum[0];
@@ -51,7 +51,7 @@ export function toolCall(step, tools) {
       return { name: 'exec', input: `text(await tools.exec_command(${JSON.stringify({ cmd })}));` };
     if (tools.includes('exec_command')) return { name: 'exec_command', input: { cmd } };
     return {
-      name: tools.includes('Bash') ? 'Bash' : 'run_terminal_command',
+      name: ['Bash', 'bash'].find((name) => tools.includes(name)) ?? 'run_terminal_command',
       input: { command: cmd, description: 'Run a command' },
     };
   }
