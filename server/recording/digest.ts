@@ -53,7 +53,6 @@ export function digestInput(messages: Message[]): InputDigest {
     prompt: text === null || isSummarized ? null : oneLine(text),
     summarizedPrompt: text !== null && isSummarized ? oneLine(text) : undefined,
     results: resultsIn(messages).map(digestResult),
-    searchText: inputText(messages),
   };
 }
 
@@ -64,5 +63,5 @@ export function digestReply(blocks: readonly Block[], packer: Packer): ReplyDige
     const call = JSON.stringify([block.name, block.input], (key, value) => (key === 'description' ? undefined : value));
     return { callId: block.id, digest: packer.digest(call), ...describeCall(block) };
   });
-  return { calls, searchText: replyText(blocks) };
+  return { calls };
 }

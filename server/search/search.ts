@@ -2,14 +2,13 @@ import { HerdlensError } from '#server/model/error.ts';
 import { oneLine } from '#server/model/format.ts';
 import type { SearchHit, SearchResult } from '#server/model/ledger.ts';
 import type { Turn } from '#server/model/turn.ts';
-import { inputText, replyText } from '#server/recording/digest.ts';
-import { readExchange } from '#server/store/content.ts';
 import { findPrompt } from '#server/store/prompt-events.ts';
 import { agentAndProject } from '#server/store/runs.ts';
 import { rowsWith, turnHalfOfRow } from '#server/store/search-index.ts';
 import { fold, queryPrefixes } from '#server/store/search-terms.ts';
 import type { Store } from '#server/store/store.ts';
 import { getTurn } from '#server/store/turns.ts';
+import { searchableText } from './text.ts';
 
 export interface SearchOptions {
   text: string;
@@ -68,13 +67,15 @@ function read(
   const turn = getTurn(store, turnId);
   const run = turn && agentAndProject(store, turn.runId);
   const isWanted = run && (project ?? run.project) === run.project && (agent ?? run.agent) === run.agent;
-  const exchange = isWanted && readExchange(store, turn);
-  if (!exchange) return undefined;
-  const text = half === 'input' ? inputText(exchange.input) : replyText(exchange.reply);
+  if (!isWanted) return undefined;
+  const text = searchableText(store, turn, half);
   return { runId: turn.runId, seq: turn.seq, turnId, at: turn.startedAt, ...run, half, text, turn };
 }
 
-/** Finds the turns whose prompt, answer, commands or tool results hold every word of the text, in any case. */
+/**
+ * Finds the turns whose prompt, answer, commands or tool results hold every word of the text, in any case. It reads each
+ * turn that is not indexed yet, which counts against its time limit, so call `indexPending` first.
+ */
 export function search(store: Store, { text: query, limit = 20, ...filter }: SearchOptions): SearchResult {
   if (query.length > MAX_QUERY) {
     throw new HerdlensError(

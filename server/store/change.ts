@@ -67,12 +67,12 @@ export interface InputDigest {
   summarizedPrompt?: string;
   /** `failureLine` is where a runner says that it failed, in a result that looks like a success. */
   results: (ToolOutcome & { callId: string; failureLine?: string })[];
-  searchText: string;
+  /** An earlier turn has the same messages, so a search need not find this one. */
+  isRetry?: boolean;
 }
 
 export interface ReplyDigest {
   calls: (ToolUse & { callId: string; digest: string })[];
-  searchText: string;
 }
 
 export interface RunFields extends Partial<Pick<Run, 'endedAt' | 'exitCode' | 'pid' | 'login' | 'title' | 'branch'>> {

@@ -105,7 +105,7 @@ export function readPrompt(store: Store, turn: Turn): Prompt | undefined {
 }
 
 /** Reads back only as far as the model's last words, so it is as cheap on turn 1,000 as on turn 2. */
-function readInput(store: Store, turn: Turn, tail: number | null, dialect: Dialect): Message[] {
+function readWireInput(store: Store, turn: Turn, tail: number | null, dialect: Dialect): Message[] {
   const read = redactedPieces(store);
   const entries: unknown[] = [];
   for (const { pieceId } of tail === null ? [] : linksFrom(store, tail)) {
@@ -121,7 +121,14 @@ export function readExchange(store: Store, turn: Turn): Exchange | undefined {
   const found = referencesOf(store, turn);
   if (found?.exchange) return JSON.parse(redactedPieces(store)(found.exchange).toString());
   if (!found || !turn.hasContent || !turn.dialect) return undefined;
-  return { input: readInput(store, turn, found.tail, DIALECTS[turn.dialect]), reply: readReply(store, turn) };
+  return { input: readWireInput(store, turn, found.tail, DIALECTS[turn.dialect]), reply: readReply(store, turn) };
+}
+
+/** The input of `readExchange`, without the work of reading its reply. Empty where nothing is left. */
+export function readInput(store: Store, turn: Turn): Message[] {
+  const { exchange, tail = null } = referencesOf(store, turn) ?? {};
+  if (exchange) return JSON.parse(redactedPieces(store)(exchange).toString()).input;
+  return turn.hasContent && turn.dialect ? readWireInput(store, turn, tail, DIALECTS[turn.dialect]) : [];
 }
 
 /** The reply of `readExchange`, without the work of reading its input. Empty where nothing is left. */

@@ -9,9 +9,30 @@ const QUEUE_ROWS = 200;
 const ROWS_PER_DAY = 2 ** 33;
 
 /** The day leads, so that the index gives the newest turns first, in whatever order they were imported. */
-function inputRow(store: Store, turnId: number): number {
-  const day = store.value<number>('SELECT CAST(started_at / 86400000 AS INTEGER) FROM turns WHERE id = ?', turnId) ?? 0;
-  return day * ROWS_PER_DAY + turnId * 2;
+const INPUT_ROW = `CAST(started_at / 86400000 AS INTEGER) * ${ROWS_PER_DAY} + id * 2`;
+
+/**
+ * A writer leaves a turn's terms for later, as a key in `state`: this and the row. The key's value is the piece that
+ * holds the answer, so it changes if more of the answer is stored.
+ */
+const PENDING = 'unindexed:';
+const IS_PENDING = `key > '${PENDING}' AND key < '${PENDING}~'`;
+const PENDING_ROW = `CAST(substr(key, ${PENDING.length + 1}) AS INTEGER)`;
+
+type Half = SearchHit['half'];
+
+export interface PendingRow {
+  row: number;
+  version: string;
+}
+
+export interface ReadRow extends PendingRow {
+  /** Null where there is no text. */
+  terms: string | null;
+}
+
+function rowOf(store: Store, turnId: number, half: Half): number {
+  return (store.value<number>(`SELECT ${INPUT_ROW} FROM turns WHERE id = ?`, turnId) ?? 0) + Number(half === 'reply');
 }
 
 function flushQueue(store: Store): void {
@@ -22,19 +43,58 @@ function flushQueue(store: Store): void {
   );
 }
 
-/** Makes one half of a turn findable, in place of whatever was indexed for it before. */
-export function indexText(store: Store, turnId: number, half: SearchHit['half'], text: string): void {
-  const row = inputRow(store, turnId) + (half === 'reply' ? 1 : 0);
-  store.run('INSERT OR REPLACE INTO search_queue VALUES (?, ?)', row, ` ${[...indexTerms(text)].join(' ')}`);
+function flushQueueIfFull(store: Store): void {
   if (store.value('SELECT 1 FROM search_queue LIMIT 1 OFFSET ?', QUEUE_ROWS) !== undefined) flushQueue(store);
 }
 
-/** The rows that have a term beginning with each prefix, newest first. With no prefixes, all of them. */
+function enqueue(store: Store, row: number, terms: string): void {
+  store.run('INSERT OR REPLACE INTO search_queue VALUES (?, ?)', row, ` ${terms}`);
+}
+
+/** Makes one half of a turn findable by this text, in place of whatever was indexed or pending for it. */
+export function indexText(store: Store, turnId: number, half: Half, text: string): void {
+  const row = rowOf(store, turnId, half);
+  store.run('DELETE FROM state WHERE key = ?', PENDING + row);
+  enqueue(store, row, indexTerms(text));
+  flushQueueIfFull(store);
+}
+
+/** Makes one half of a turn findable by its stored text. Every search reads it until `indexPending` has. */
+export function indexLater(store: Store, turnId: number, half: Half): void {
+  const sql = `INSERT OR REPLACE INTO state
+    SELECT '${PENDING}' || (${INPUT_ROW} + ${Number(half === 'reply')}), coalesce(exchange, response_body, 0)
+    FROM turns WHERE id = ?`;
+  store.run(sql, turnId);
+}
+
+export function countPending(store: Store): number {
+  return store.value<number>(`SELECT count(*) FROM state WHERE ${IS_PENDING}`) ?? 0;
+}
+
+/** The newest first. */
+export function pendingRows(store: Store, limit: number): PendingRow[] {
+  const sql = `SELECT ${PENDING_ROW} AS row, value AS version FROM state WHERE ${IS_PENDING} ORDER BY key DESC LIMIT ?`;
+  return store.all(sql, limit);
+}
+
+/** Leaves out a row that was scrubbed, removed or added to since it was read. */
+export function putPendingTerms(store: Store, rows: readonly ReadRow[]): void {
+  store.transaction(() => {
+    for (const { row, version, terms } of rows) {
+      const { changes } = store.run('DELETE FROM state WHERE key = ? AND value = ?', PENDING + row, version);
+      if (changes > 0 && terms !== null) enqueue(store, row, terms);
+    }
+    flushQueueIfFull(store);
+  });
+}
+
+/** The rows that have a term beginning with each prefix, and the pending ones, newest first. With no prefixes, all. */
 export function rowsWith(store: Store, prefixes: readonly string[]): Iterable<{ row: number }> {
   const match = prefixes.map((prefix) => `"${prefix}"*`).join(' ');
   return store.each(
     `SELECT rowid AS row FROM search ${match && 'WHERE search MATCH ?'}
      UNION SELECT row FROM search_queue WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(terms, ' ' || value) = 0)
+     UNION SELECT ${PENDING_ROW} FROM state WHERE ${IS_PENDING}
      ORDER BY 1 DESC`,
     ...(match ? [match] : []),
     JSON.stringify(prefixes),
@@ -47,7 +107,8 @@ export function turnHalfOfRow(row: number): Pick<SearchHit, 'turnId' | 'half'> {
 
 /** Call it while the turn still exists. Its words stay in the file until `purgeIndex`. */
 export function unindexTurn(store: Store, turnId: number): void {
-  const row = inputRow(store, turnId);
+  const row = rowOf(store, turnId, 'input');
+  store.run('DELETE FROM state WHERE key IN (?, ?)', PENDING + row, PENDING + (row + 1));
   store.run('DELETE FROM search_queue WHERE row IN (?, ?)', row, row + 1);
   for (const half of [row, row + 1]) store.run('DELETE FROM search WHERE rowid = CAST(? AS INTEGER)', half);
 }

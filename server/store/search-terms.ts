@@ -45,7 +45,8 @@ export function fold(text: string): string {
   return text.normalize('NFKC');
 }
 
-export function indexTerms(text: string): Set<string> {
+/** Joined by spaces. */
+export function indexTerms(text: string): string {
   const terms = new Set<string>();
   for (const run of new Set(fold(text.slice(0, MAX_INDEXED)).match(RUN))) {
     if (ASCII.test(run)) addEndings(terms, run);
@@ -55,7 +56,7 @@ export function indexTerms(text: string): Set<string> {
         else addEndings(terms, token);
       }
   }
-  return terms;
+  return [...terms].join(' ');
 }
 
 /** For any text in which the query starts at a word, or at a part of one, each of these begins one of its terms. */

@@ -7,6 +7,7 @@ import type { QuotaCard, SearchResult, UsageReport } from '#server/model/ledger.
 import type { Position } from '#server/model/prompt.ts';
 import type { Run } from '#server/model/run.ts';
 import type { WasteReport } from '#server/model/waste.ts';
+import { indexPending } from '#server/search/index-pending.ts';
 import { type SearchOptions, search } from '#server/search/search.ts';
 import { type Status, status } from '#server/signals/status.ts';
 import { type CheckpointList, listCheckpoints } from '#server/snapshots/checkpoints.ts';
@@ -97,7 +98,10 @@ export class Herdlens {
   }
 
   search(text: string, options: Omit<SearchOptions, 'text'> = {}): Promise<SearchResult & Completeness> {
-    return this.#readCaughtUp((store) => search(store, { ...options, text }));
+    return this.#readCaughtUp(async (store) => {
+      await indexPending(store);
+      return search(store, { ...options, text });
+    });
   }
 
   /** `path` may end in `:LINE`. */

@@ -2,7 +2,7 @@ import { formatBytes, formatPercent } from '#server/model/format.ts';
 import { notice } from './output.ts';
 
 interface ProgressBar {
-  update(bytesDone: number, bytesInAll: number): void;
+  update(done: number, all: number): void;
   clear(): void;
 }
 
@@ -12,7 +12,7 @@ const LOG_MS = 5000;
 const CLEAR_LINE = '\r\x1b[K';
 
 /** On stderr. Quick work shows nothing, and a pipe gets a plain line every few seconds. */
-export function progressBar(label: string): ProgressBar {
+export function progressBar(label: string, formatAmount: (amount: number) => string = formatBytes): ProgressBar {
   const { isTTY } = process.stderr;
   let shownAt = Date.now();
   let isDrawn = false;
@@ -21,7 +21,7 @@ export function progressBar(label: string): ProgressBar {
       if (Date.now() - shownAt < (isTTY ? REDRAW_MS : LOG_MS)) return;
       shownAt = Date.now();
       const share = done / Math.max(1, all);
-      const figures = `${formatPercent(share)} of ${formatBytes(all)}`;
+      const figures = `${formatPercent(share)} of ${formatAmount(all)}`;
       if (!isTTY) return notice(`${label}: ${figures}`);
       const bar = '█'.repeat(Math.round(share * BAR_CELLS)).padEnd(BAR_CELLS, '░');
       process.stderr.write(`${CLEAR_LINE}${label} ${bar} ${figures}`);

@@ -11,6 +11,7 @@ import type { FleetReport, RunStatus, SpendReport } from '#server/model/api/over
 import type { Run } from '#server/model/run.ts';
 import type { AgentStatus } from '#server/model/status.ts';
 import type { Turn } from '#server/model/turn.ts';
+import { indexPending } from '#server/search/index-pending.ts';
 import { search } from '#server/search/search.ts';
 import { fleet, statusOfRun } from '#server/signals/fleet.ts';
 import { overview } from '#server/signals/overview.ts';
@@ -21,6 +22,9 @@ import { waste } from '#server/waste/waste.ts';
 import { cacheOverview, missFinder } from '../views/cache.ts';
 import { fileReader, runCheckpoints } from '../views/files.ts';
 import { checked, Days, Limit, Paging, requireRun, requireTurn, slicePage } from './input.ts';
+
+/** A page should not wait for a first import. A search that then runs out of time says so. */
+const INDEXING_MS = 1000;
 
 const MONTHS = 6;
 
@@ -85,7 +89,11 @@ export function reportRoutes(store: Store): Hono {
   return new Hono()
     .get('/spend', ({ req, json }) => json(spendReport(store, checked(SpendQuery, req.query()))))
     .get('/quota', ({ json }) => json({ cards: quotaCards(store) }))
-    .get('/search', ({ req, json }) => json(search(store, checked(SearchQuery, req.query()))))
+    .get('/search', async ({ req, json }) => {
+      const query = checked(SearchQuery, req.query());
+      await indexPending(store, { signal: AbortSignal.timeout(INDEXING_MS) });
+      return json(search(store, query));
+    })
     .get('/prompts', ({ req, json }) => {
       const { of, days, ...paging } = checked(PromptQuery, req.query());
       return json(slicePage(promptVersions(store, of, Date.now() - days * DAY_MS), paging));

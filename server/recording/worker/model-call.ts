@@ -15,7 +15,7 @@ import type { InputDigest, TurnEnd } from '#server/store/change.ts';
 import type { RequestHead, ResponseHead } from '#server/store/content.ts';
 import type { Dialect } from '#server/wire/dialect.ts';
 import { type ResponseReader, readResponse, responseReader } from '#server/wire/response.ts';
-import { digestInput, digestReply } from '../digest.ts';
+import { digestInput, digestReply, inputText } from '../digest.ts';
 import type { Packed } from '../packer.ts';
 import type { CopiedRequest, ResponseMessage } from '../protocol.ts';
 import { headersToStore, withBlankCredentials } from './credentials.ts';
@@ -38,10 +38,10 @@ interface OpenTurn extends Omit<CopiedRequest, 'body'> {
 function freshInput({ state }: WriteContext, lane: Lane, read: ReadRequest | undefined): InputDigest {
   const input = digestInput(read?.input ?? []);
   if (lane.kind !== 'main' || input.prompt === null) return input;
-  const prompt = `${state.sessionId} ${read?.messageCount} ${input.searchText}`;
+  const prompt = `${state.sessionId} ${read?.messageCount} ${inputText(read?.input ?? [])}`;
   const isRetry = prompt === state.lastPrompt;
   state.lastPrompt = prompt;
-  return isRetry ? { ...input, prompt: null, searchText: '' } : input;
+  return isRetry ? { ...input, prompt: null, isRetry } : input;
 }
 
 function startTurn(context: WriteContext, request: CopiedRequest, dialect: Dialect): OpenTurn {

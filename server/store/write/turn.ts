@@ -7,7 +7,7 @@ import type { ChangeOf, InputDigest, PackedRequest, ReplyDigest, TurnEnd, TurnPr
 import { dropImportedDuplicate } from '../duplicate-turns.ts';
 import { linkBefore, NO_LINK, putLink, putOptionalPiece, putPiece } from '../pieces.ts';
 import { isNewPrompt, nextPromptNumber } from '../prompt-events.ts';
-import { indexText } from '../search-index.ts';
+import { indexLater } from '../search-index.ts';
 import type { Store } from '../store.ts';
 import { appendEvent, insertRow, nextSeq, type Row, updateRow } from './rows.ts';
 
@@ -116,7 +116,7 @@ export function startTurn(store: Store, runId: string, { key, turn, request, inp
   }
   const seq = appendEvent(store, runId, { at, kind: 'model.request', turnId });
   store.run('UPDATE turns SET seq = ? WHERE id = ? AND seq != ?', seq, turnId, seq);
-  if (input.searchText && !turn.replayed && lane.kind !== 'side') indexText(store, turnId, 'input', input.searchText);
+  if (request && !input.isRetry && !turn.replayed && lane.kind !== 'side') indexLater(store, turnId, 'input');
 }
 
 interface Started {
@@ -218,6 +218,7 @@ export function endTurn(store: Store, runId: string, change: ChangeOf<'turn-end'
   if (turn.outcome === 'open') appendEvent(store, runId, { at, kind: 'model.response', turnId: turn.id });
   // A side call's tools, such as the one that names a session, are never run.
   if (turn.lane !== 'side') addCalls(store, runId, turn, at, reply.calls);
-  if (reply.searchText && !turn.replayed) indexText(store, turn.id, 'reply', reply.searchText);
+  if (exchange && !turn.replayed && turn.lane !== 'side') indexLater(store, turn.id, 'input');
+  if ((exchange ?? response) && !turn.replayed) indexLater(store, turn.id, 'reply');
   if (turn.source === 'wire') dropImportedDuplicate(store, turn.id);
 }

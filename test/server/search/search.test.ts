@@ -1,8 +1,17 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { indexPending } from '#server/search/index-pending.ts';
 import { search } from '#server/search/search.ts';
-import { purgeIndex, unindexTurn } from '#server/store/search-index.ts';
+import {
+  countPending,
+  indexText,
+  pendingRows,
+  purgeIndex,
+  putPendingTerms,
+  rowsWith,
+  unindexTurn,
+} from '#server/store/search-index.ts';
 import { storePath } from '#server/store/store.ts';
 import { scratchStore } from '#test/support/scratch.ts';
 import { seedRun } from '#test/support/seed.ts';
@@ -20,16 +29,22 @@ function storeWith(...replies) {
   return store;
 }
 
+async function indexAll(store) {
+  await indexPending(store);
+  purgeIndex(store);
+}
+
 describe.each([
-  ['queued', () => {}],
-  ['indexed', purgeIndex],
+  ['pending', () => {}],
+  ['queued', indexPending],
+  ['indexed', indexAll],
 ])('%s text', (_, settle) => {
   const CODE = 'call parseHTTPConfigFile(max_retry_count) in src/db/user-store.ts: error TS2345';
   const WORDS = '請求額は税込みで計算する。数据库连接失败 ﾃｽﾄ用 𠮷野家 데이터베이스 Überprüfung 🐛 a => b';
 
-  function finds(query) {
+  async function finds(query) {
     const store = storeWith(CODE, WORDS, 'nothing of note');
-    settle(store);
+    await settle(store);
     return snippets(store, query).length;
   }
 
@@ -37,8 +52,8 @@ describe.each([
     ...['parseHTTPConfigFile', 'PARSEHTTP', 'configFile', 'configfile', 'httpconfig', 'file(', 'retry_count', 'retry'],
     ...['db/user-store.ts', 'store.ts', '2345', 'error call', '"error TS2345"', '=>', 'überprüf', '🐛'],
     ...['請求', '計算', '税込み', '税', 'る', '连接', '数据库', 'テスト', '𠮷野', '베이스', '計算 失败'],
-  ])('%s is found', (query) => {
-    expect(finds(query)).toBe(1);
+  ])('%s is found', async (query) => {
+    expect(await finds(query)).toBe(1);
   });
 
   test.each([
@@ -52,8 +67,8 @@ describe.each([
     'err*',
     '',
     ' ',
-  ])('%j is not', (query) => {
-    expect(finds(query)).toBe(0);
+  ])('%j is not', async (query) => {
+    expect(await finds(query)).toBe(0);
   });
 });
 
@@ -70,13 +85,13 @@ test('prompts, commands and tool results are searched, and a hit names its turn'
   expect(snippets(store, 'rejected')).toEqual([expect.stringMatching(/^…(x )+rejected by hook$/)]);
 });
 
-test('the newest turns come first, whenever they were stored, within a project and a limit', () => {
+test('the newest turns come first, whenever they were stored, within a project and a limit', async () => {
   const store = scratchStore();
   for (const day of [3, 1, 2]) {
     seedRun(store, { startedAt: Date.UTC(2026, 0, day), project: `/srv/${day}` }).turn({
       reply: text(`needle ${day}`),
     });
-    if (day === 1) purgeIndex(store);
+    if (day === 1) await indexAll(store);
   }
   expect(search(store, { text: 'needle', limit: 2 })).toMatchObject({
     hits: [{ snippet: 'needle 3' }, { snippet: 'needle 2' }],
@@ -85,7 +100,7 @@ test('the newest turns come first, whenever they were stored, within a project a
   expect(snippets(store, 'needle', { project: '/srv/1' })).toEqual(['needle 1']);
 });
 
-test('any text is a valid query, and finds itself', () => {
+test('any text is a valid query, and finds itself', async () => {
   const syntax = fc.constantFrom(' ', '"', '*', '(', ')', ':', '^', '-', '\\', "'", '%', 'NEAR', 'AND', '\0', '語');
   const unit = fc.oneof(
     syntax,
@@ -96,6 +111,7 @@ test('any text is a valid query, and finds itself', () => {
     .sample(fc.string({ unit, minLength: 1 }), { seed: 1, numRuns: 300 })
     .filter((query) => query.trim());
   const store = storeWith(...queries);
+  await indexPending(store);
   queries.forEach((query, index) => {
     const found = search(store, { text: query, limit: 1000 }).hits.map(({ turnId }) => turnId);
     expect(found, JSON.stringify(query)).toContain(index + 1);
@@ -106,7 +122,7 @@ test('a query far past real use is refused', () => {
   expect(() => search(scratchStore(), { text: 'a'.repeat(5000) })).toThrow(/up to 4000 characters/);
 });
 
-test.each([0, 500])('a removed entry leaves no word in the file, among %i others', (others) => {
+test.each([0, 500])('a removed entry leaves no word in the file, among %i others', async (others) => {
   const filler = Array.from({ length: others }, (_, index) => `filler${index} common words`);
   const store = scratchStore();
   store.exec('PRAGMA secure_delete = ON');
@@ -118,11 +134,41 @@ test.each([0, 500])('a removed entry leaves no word in the file, among %i others
     store.exec('PRAGMA wal_checkpoint(TRUNCATE)');
     return readFileSync(storePath(store.home)).includes('qqhunter');
   };
-  purgeIndex(store);
+  await indexAll(store);
   expect(isInFile()).toBe(true);
 
   unindexTurn(store, 1);
   purgeIndex(store);
   expect(isInFile()).toBe(false);
   expect(snippets(store, 'common', { limit: 5000 })).toHaveLength(others);
+});
+
+describe('terms that were left for later', () => {
+  const rowsFor = (store, prefix) => [...rowsWith(store, [prefix])].length;
+
+  test('are indexed once, with progress, after which a search reads only what matches', async () => {
+    const store = storeWith('alpha', 'beta', 'gamma');
+    const shares = [];
+    expect(rowsFor(store, 'alpha')).toBe(6);
+    await indexPending(store, { onProgress: (done, total) => shares.push(done / total) });
+    expect([countPending(store), rowsFor(store, 'alpha'), shares.at(-1)]).toEqual([0, 1, 1]);
+  });
+
+  test('are still searched in a store that cannot be written', async () => {
+    const store = storeWith('alpha');
+    store.exec('PRAGMA query_only = ON');
+    await indexPending(store);
+    expect([countPending(store), snippets(store, 'alpha')]).toEqual([2, ['alpha']]);
+  });
+
+  test.each([
+    ['scrubbed', (store) => indexText(store, 1, 'reply', 'clean')],
+    ['removed', (store) => unindexTurn(store, 1)],
+  ])('are not stored for a turn that was %s since they were read', (_, change) => {
+    const store = storeWith('qqhunter');
+    const [reply] = pendingRows(store, 1);
+    change(store);
+    putPendingTerms(store, [{ ...reply, terms: 'qqhunter' }]);
+    expect(store.column('SELECT terms FROM search_queue').join()).not.toContain('qqhunter');
+  });
 });

@@ -4,8 +4,11 @@ import { projectOf } from '#server/config/project.ts';
 import { formatTime } from '#server/model/format.ts';
 import type { SearchHit, SearchResult } from '#server/model/ledger.ts';
 import { promptName } from '#server/model/prompt.ts';
-import { search } from '#server/search/search.ts';
+import { indexPending } from '#server/search/index-pending.ts';
+import { type SearchOptions, search } from '#server/search/search.ts';
+import type { Store } from '#server/store/store.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
+import { progressBar } from '#src/terminal/progress.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
 import { onCaughtUpStore } from '../../caught-up.ts';
@@ -36,6 +39,12 @@ function renderHits({ hits, stopped }: SearchResult, terminal: Terminal): string
   return stopped ? [...table, terminal.chalk.dim(WHY_STOPPED[stopped])] : table;
 }
 
+async function indexAndSearch(store: Store, options: SearchOptions): Promise<SearchResult> {
+  const bar = progressBar('Indexing for search', (count) => `${count.toLocaleString('en-US')} messages`);
+  await indexPending(store, { onProgress: bar.update }).finally(bar.clear);
+  return search(store, options);
+}
+
 export const command = new Command('search')
   .description('find prompts, replies, commands and tool results that hold every word')
   .argument('<text...>', 'words, or a "quoted phrase"')
@@ -46,5 +55,5 @@ export const command = new Command('search')
   .addHelpText('after', examples('search ECONNRESET', `search '"git push --force"' --here`, 'search 設定'))
   .action(async (words: string[], { here, limit, ...flags }: CommonFlags & { here?: boolean; limit?: number }) => {
     const options = { text: words.join(' '), limit, project: here ? projectOf(process.cwd()) : undefined };
-    report(flags, await onCaughtUpStore((store) => search(store, options)), renderHits);
+    report(flags, await onCaughtUpStore((store) => indexAndSearch(store, options)), renderHits);
   });

@@ -2,7 +2,7 @@
 
 import type { Block, Message } from '#server/model/conversation.ts';
 import { asNumber, asObject } from '#server/model/json.ts';
-import { digestReply, inputText } from '#server/recording/digest.ts';
+import { digestReply } from '#server/recording/digest.ts';
 import type { Change, ChangeOf } from '#server/store/change.ts';
 import type { TraceEvent } from '../format.ts';
 import { asNote, type Entry, readEntry } from './other-events.ts';
@@ -157,11 +157,7 @@ export class Timeline {
     const typed: Block[] = prompt ? [{ type: 'text', text: prompt.text }] : [];
     const blocks = [...results.map(({ block }) => block), ...typed];
     const carried: Message[] = blocks.length > 0 ? [{ role: 'user', blocks }] : [];
-    const input = {
-      prompt: prompt?.text ?? null,
-      results: results.map(({ outcome }) => outcome),
-      searchText: change.input.searchText || inputText(carried),
-    };
+    const input = { prompt: prompt?.text ?? null, results: results.map(({ outcome }) => outcome) };
     const sources = [...results, ...(prompt ? [prompt] : [])].map(({ source }) => source);
     this.#write({ ...change, input }, ...sources, request);
     this.#turns.set(request, { ...started, carried, callIds: new Set() });
@@ -182,7 +178,7 @@ export class Timeline {
     const call = readCall(event, packer);
     if (!turn.ended || turn.change.turn.lane.kind === 'side' || turn.callIds.has(call.id)) return false;
     turn.callIds.add(call.id);
-    this.#write({ ...turn.ended, reply: { ...digestReply([call], packer), searchText: '' } }, event);
+    this.#write({ ...turn.ended, reply: digestReply([call], packer) }, event);
     this.#turns.set(event, turn);
     return true;
   }

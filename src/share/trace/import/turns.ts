@@ -9,7 +9,7 @@ import { asObject } from '#server/model/json.ts';
 import type { Outcome } from '#server/model/turn.ts';
 import type { Prices } from '#server/pricing/prices.ts';
 import { windowOf } from '#server/pricing/windows.ts';
-import { digestInput, replyText } from '#server/recording/digest.ts';
+import { digestInput } from '#server/recording/digest.ts';
 import type { Packer } from '#server/recording/packer.ts';
 import type { RequestReader } from '#server/recording/worker/requests.ts';
 import type { ChangeOf, TurnEnd } from '#server/store/change.ts';
@@ -174,7 +174,7 @@ export function endOf(
     op: 'turn-end',
     key,
     end,
-    reply: { calls: [], searchText: replyText(exchange.reply) },
+    reply: { calls: [] },
     response: body && { head: packer.pack(JSON.stringify(head), 'json').piece, body: body.piece },
     exchange: body && started.input ? undefined : packer.pack(JSON.stringify(exchange), 'json').piece,
   };
