@@ -5,7 +5,7 @@ import { useKeys } from '../lib/keys.ts';
 
 export type Arming = HoldMode | 'off';
 
-export function setArming(runId: string, arming: Arming): Promise<void> {
+export function setArming(runId: string, arming: Arming): Promise<boolean> {
   const path = `/runs/${runId}/intercept`;
   return arming === 'off' ? write(path, { method: 'DELETE' }) : write(`${path}?hold=${arming}`, { method: 'PUT' });
 }

@@ -17,7 +17,7 @@ import { Editor } from './editor.tsx';
 const ARMINGS: Record<Arming, string> = { off: 'Off', all: 'Every request', prompts: 'New prompts only' };
 
 function Held({ runId, id }: { runId: string; id: number }): VNode {
-  const request = useResource<HeldRequest & { body: string }>(`/runs/${runId}/held/${id}`);
+  const request = useResource<HeldRequest & { body: string }>(`/runs/${runId}/held/${id}`, null);
   return <Loaded of={request}>{(data) => <Editor runId={runId} request={data} />}</Loaded>;
 }
 

@@ -3,6 +3,8 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 interface SharedState<Value> {
   get(): Value;
   set(value: Value): void;
+  /** Returns the function that ends the subscription. */
+  subscribe(listener: (value: Value) => void): () => void;
   use(): Value;
 }
 
@@ -10,7 +12,12 @@ interface SharedState<Value> {
 export function sharedState<Value>(initial: Value): SharedState<Value> {
   let current = initial;
   const readers = new Set<(value: Value) => void>();
+  function subscribe(listener: (value: Value) => void): () => void {
+    readers.add(listener);
+    return () => void readers.delete(listener);
+  }
   return {
+    subscribe,
     get: () => current,
     set(value: Value): void {
       current = value;
@@ -18,10 +25,7 @@ export function sharedState<Value>(initial: Value): SharedState<Value> {
     },
     use: function useSharedState() {
       const [, redraw] = useState(current);
-      useLayoutEffect(() => {
-        readers.add(redraw);
-        return () => void readers.delete(redraw);
-      }, []);
+      useLayoutEffect(() => subscribe(redraw), []);
       return current;
     },
   };

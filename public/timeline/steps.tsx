@@ -88,7 +88,7 @@ function Fields({ event, payload }: EventDetail): VNode {
 }
 
 function EventView({ runId, step }: { runId: string; step: Step }): VNode {
-  const detail = useResource<EventDetail>(`/runs/${runId}/events/${step.seq}`);
+  const detail = useResource<EventDetail>(`/runs/${runId}/events/${step.seq}`, null);
   return (
     <div class="detail">
       <header>

@@ -19,7 +19,7 @@ export function readable(body: string): string {
 function Edit({ runId, seq, sent }: { runId: string; seq: number; sent: string }): VNode {
   return (
     <Card title="Edited while held" aside={<span class="dim">from the agent's version to the one that was sent</span>}>
-      <Loaded of={useResource<EventDetail>(`/runs/${runId}/events/${seq}`)}>
+      <Loaded of={useResource<EventDetail>(`/runs/${runId}/events/${seq}`, null)}>
         {({ payload }) => <Diff before={readable(payload ?? '')} after={sent} />}
       </Loaded>
     </Card>
@@ -65,7 +65,7 @@ export function RawTab({
     (!turn.hasContent && 'Its text has been removed from the store.') ||
     (side === 'response' && turn.outcome === 'open' && 'It is still streaming.') ||
     (side === 'response' && turn.status === null && 'The provider never answered.');
-  const message = useResource<RawMessage>(why ? null : `/turns/${turn.id}/${side}`);
+  const message = useResource<RawMessage>(why ? null : `/turns/${turn.id}/${side}`, turn.outcome);
   if (why) return <Empty title={`No raw ${side}`} why={why} />;
   return (
     <Loaded of={message}>

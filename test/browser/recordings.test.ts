@@ -246,7 +246,7 @@ describe('the timeline', () => {
 
 test('system prompts and tool sets are listed by agent and model, with their changes', async () => {
   const page = await world.open();
-  await page.getByRole('link', { name: 'Prompts' }).click();
+  await page.getByRole('link', { name: 'System prompts' }).click();
   await rowsOf(page, 'Versions').filter({ hasText: 'new' }).first().click();
   await shows(region(page, 'Version').locator('.added'), 'Answer like a sailor.');
   await shows(rowsOf(page, 'Versions'), 'codex · gpt-', 'grok · grok-');
@@ -290,11 +290,11 @@ test('a link that is followed just after a move is not taken back by it', async 
     const timers = [];
     window.setTimeout = (act) => timers.push(act);
     document.body.dispatchEvent(new KeyboardEvent('keydown', { key: ']', bubbles: true }));
-    location.hash = '#/prompts';
+    location.hash = '#/system-prompts';
     for (const act of timers) act();
   });
 
-  expect(await page.evaluate(() => location.hash)).toBe('#/prompts');
+  expect(await page.evaluate(() => location.hash)).toBe('#/system-prompts');
 });
 
 test.each([

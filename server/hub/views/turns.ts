@@ -13,6 +13,7 @@ import { promptEvents } from '#server/store/prompt-events.ts';
 import type { Store } from '#server/store/store.ts';
 import { callsInvolving, callsOfTurns } from '#server/store/tool-calls.ts';
 import { getTurn, previousInLane, turnsAfter } from '#server/store/turns.ts';
+import { BILLING_NOTE } from '#server/wire/messages/dialect.ts';
 
 function cacheEventOf(before: Turn | null, turn: Turn, compactions: number[]): TurnRow['upset'] {
   if (!before || before.sessionId !== turn.sessionId) return null;
@@ -107,7 +108,7 @@ export function rawResponse(store: Store, turn: Turn): RawMessage | null {
 
 /** Laid out so that two versions can be compared line by line. */
 export function promptText({ system, tools }: Prompt, part: PromptPart): string {
-  if (part === 'system') return system.map(({ text }) => text).join('\n\n');
+  if (part === 'system') return system.flatMap(({ text }) => (text.startsWith(BILLING_NOTE) ? [] : text)).join('\n\n');
   return tools
     .map(({ namespace, name, deferred, description, schema }) => {
       const heading = `## ${namespace ? `${namespace}.` : ''}${name}${deferred ? ' (deferred)' : ''}`;

@@ -1,6 +1,9 @@
-export const VIEWS = ['overview', 'sessions', 'timeline', 'prompts', 'intercept', 'waste'] as const;
+export const VIEWS = ['overview', 'sessions', 'timeline', 'system-prompts', 'intercept', 'waste'] as const;
 
 export type View = (typeof VIEWS)[number];
+
+/** Saved links still have these. */
+const FORMER_NAMES = new Map<string | undefined, View>([['prompts', 'system-prompts']]);
 
 const FIELDS = [
   'project',
@@ -18,6 +21,7 @@ const FIELDS = [
   'version',
   'by',
   'days',
+  'held',
 ] as const;
 
 /** Where the reader is in the dashboard. It is the fragment of the page's URL, so a saved file has one too. */
@@ -33,7 +37,7 @@ export function formatAddress(address: Address): string {
 export function parseAddress(fragment: string): Address {
   const [, name, search] = /^#\/([^?]*)\??(.*)$/s.exec(fragment) ?? [];
   const query = new URLSearchParams(search);
-  const address: Address = { view: VIEWS.find((view) => view === name) ?? 'overview' };
+  const address: Address = { view: VIEWS.find((view) => view === (FORMER_NAMES.get(name) ?? name)) ?? 'overview' };
   for (const field of FIELDS) {
     const value = query.get(field);
     if (value) address[field] = value;

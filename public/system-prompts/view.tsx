@@ -84,7 +84,7 @@ function Version({ part, version, earlier }: VersionProps): VNode {
   );
 }
 
-export function PromptsView(): VNode {
+export function SystemPromptsView(): VNode {
   const address = currentAddress.use();
   const part = chosen(PARTS, address.of);
   const now = useNow(60_000);
