@@ -89,6 +89,17 @@ export interface HerdrIntegration {
   hookSetting?: { file: string; key: string[]; note: string };
 }
 
+/** An installed copy of an agent. */
+export interface Installation {
+  /** Its program, as found on the PATH. */
+  path: string;
+  env: Env;
+  /** Of the first `node` on the PATH. */
+  nodeMajor: number | undefined;
+  /** Herdr has an integration for it, which is not installed or is out of date. */
+  lacksIntegration: boolean;
+}
+
 export interface McpInput extends LaunchInput {
   /** The path of a file that holds the servers. It may be among `args` already, where the user's file was. */
   configFile: string;
@@ -148,6 +159,8 @@ export interface Agent {
   sessions?: Sessions;
   backgroundSessions?: BackgroundSessions;
   herdr?: HerdrIntegration;
+  /** Where Herdr misses the agent or its work, for `doctor`. It is a warning if the user has a remedy. */
+  missedByHerdr?(installation: Installation): { text: string; remedy?: string } | undefined;
   statusLine?: StatusLine;
   /** How to get a first reading of its quota. With this, it has a card in `herdlens quota`. */
   quotaHint?: string;

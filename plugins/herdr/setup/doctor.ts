@@ -13,6 +13,7 @@ import { nudgeWatcher } from '../wake.ts';
 import { configFaults, herdrConfigText, installedVersion, toastDelivery } from './herdr-config.ts';
 import { bindingsIn } from './keys.ts';
 import { registryEntry } from './link.ts';
+import { missedAgentChecks } from './missed-agents.ts';
 import { hasRows, listsLackingRows } from './rows.ts';
 
 const OLDEST_HERDR = '0.8.0';
@@ -124,7 +125,7 @@ async function herdrChecks(plugin: Plugin): Promise<Check[]> {
   ]);
   const isLive = socket.status === 'ok' && linked.status === 'ok';
   const live = isLive ? [await run('watcher', checkWatcher), ...(await paneChecks(plugin))] : [];
-  return [version, socket, linked, ...settings, ...live];
+  return [version, socket, linked, ...settings, ...(await missedAgentChecks(plugin)), ...live];
 }
 
 export async function doctorWithHerdr(

@@ -1,11 +1,12 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { herdrAt } from '#plugins/herdr/client.ts';
 import { herdrPaths } from '#plugins/herdr/paths.ts';
 import { doctorWithHerdr } from '#plugins/herdr/setup/doctor.ts';
 import { addKeys } from '#plugins/herdr/setup/keys.ts';
 import { addRows } from '#plugins/herdr/setup/rows.ts';
+import { agentById } from '#server/agents/registry.ts';
 import { findHome } from '#server/config/home.ts';
 import { startHerdr } from '#test/support/herdr/index.ts';
 import { eventually, watchedHerdr } from '#test/support/herdr/watched.ts';
@@ -111,4 +112,17 @@ test('an old Herdr fails, and having none is only a warning', async () => {
   const checks = await examine(machine);
   expect(checks.herdr.status).toBe('warn');
   expect(Object.values(checks).filter(({ status }) => status === 'fail')).toEqual([]);
+});
+
+test('where Herdr misses an agent, doctor says so, but only if that agent is installed', async () => {
+  const goose = Object.assign(agentById('goose'), {
+    missedByHerdr: ({ nodeMajor }) => ({ text: `Unseen on Node ${nodeMajor}.`, remedy: 'Use another.' }),
+  });
+  onTestFinished(() => void delete goose.missedByHerdr);
+  const { machine, program } = herdrUser();
+  expect(await examine(machine)).not.toHaveProperty('goose in Herdr');
+
+  program('goose', 'echo 1.0');
+  program('node', 'echo v24.1.0');
+  expect((await examine(machine))['goose in Herdr']).toMatchObject(finding('warn', /on Node 24\./, /another/));
 });
