@@ -33,6 +33,8 @@ export function missedTokens(before: Turn, turn: Turn): number {
   if (!turn.usage || turn.replayed) return 0;
   // A sum over several calls hides what each one read.
   if (before.billing?.summedCalls || turn.billing?.summedCalls) return 0;
+  // Nearly every turn reads the whole prompt before it, and then there is no need to ask whose cache it is.
+  if (promptTokens(before.usage ?? NO_USAGE) - turn.usage.cacheRead < MIN_CACHED_TOKENS) return 0;
   const expected = Math.min(leftInCache(before), promptTokens(turn.usage));
   const missed = expected - turn.usage.cacheRead;
   return missed >= Math.max(MIN_CACHED_TOKENS, expected * MISSED_SHARE) ? missed : 0;

@@ -82,7 +82,8 @@ function costOf(prices: Prices, tokens: number, { model, rate, turns, at }: Rate
 
 /** The MCP servers and skills that some calls used. A key is a piece's category and name. */
 export function usesIn(calls: readonly ToolUse[]): { key: string; tool: string }[] {
-  return calls.flatMap(({ kind, name, summary, others }) => [
+  const likely = calls.filter(({ kind, others }) => kind === 'skill' || kind === 'mcp' || others.length > 0);
+  return likely.flatMap(({ kind, name, summary, others }) => [
     ...(kind === 'skill' ? [{ key: `skills ${summary}`, tool: '' }] : []),
     ...[name, ...others]
       .flatMap((each) => mcpName(each) ?? [])

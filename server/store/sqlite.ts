@@ -7,6 +7,9 @@ export type Value = string | number | Uint8Array | null;
 /** Positional values, or one object for `:name` parameters. */
 export type Parameters = Value[] | [Record<string, Value>];
 
+/** Some of an object's fields, as a row that lists them in this order. */
+export type Fields<Of, Keys extends (keyof Of)[]> = { [At in keyof Keys]: Of[Keys[At]] };
+
 export interface Database {
   get<Row>(sql: string, ...parameters: Parameters): Row | undefined;
   all<Row>(sql: string, ...parameters: Parameters): Row[];

@@ -4,14 +4,7 @@ import type { ToolCall } from '#server/model/tool.ts';
 import type { Turn } from '#server/model/turn.ts';
 import type { Parameters } from './sqlite.ts';
 import type { Store } from './store.ts';
-
-/** As for turns, parsing JSON is quicker than having the addon make an object. */
-const AS_JSON = `json_object('runId', run_id, 'seq', seq, 'turnId', turn_id, 'at', at, 'callId', call_id, 'name', name,
-  'kind', kind, 'summary', summary, 'digest', digest, 'paths', json(coalesce(paths, '[]')),
-  'others', json(coalesce(others, '[]')),
-  'result', iif(result_seq IS NULL, NULL, json_object('seq', result_seq, 'turnId', result_turn_id, 'at', result_at,
-    'status', result_status, 'exitCode', result_exit_code, 'summary', result_summary, 'digest', result_digest,
-    'bytes', result_bytes)))`;
+import { CALL_ROW, type CallRow, toCall } from './tool-call-row.ts';
 
 /** `hasWritten` in SQL, but true too while the call has no result. */
 export const WROTE_PATHS = `(coalesce(result_status, '') NOT IN ('failed', 'declined')
@@ -19,7 +12,7 @@ export const WROTE_PATHS = `(coalesce(result_status, '') NOT IN ('failed', 'decl
 
 /** `clause` is SQL from `WHERE` on, over the `tool_calls` table. */
 export function selectToolCalls(store: Store, clause: string, ...parameters: Parameters): ToolCall[] {
-  return store.parsed(`SELECT ${AS_JSON} FROM tool_calls ${clause}`, ...parameters);
+  return store.parsed<CallRow>(`SELECT ${CALL_ROW} FROM tool_calls ${clause}`, ...parameters).map(toCall);
 }
 
 /** The calls that a turn made, and those whose results it carried. */
@@ -72,14 +65,14 @@ export interface NeighbourCall {
 
 /** The edits and commands of the other runs in a checkout that overlap a time, and have ended without failing. */
 export function callsOfNeighbours(store: Store, { id, checkout }: Run, from: number, to: number): NeighbourCall[] {
-  const sql = `SELECT ${AS_JSON} AS call, cwd, (SELECT started_at FROM turns WHERE id = turn_id) AS "from", result_at AS "to"
+  const sql = `SELECT ${CALL_ROW} AS call, cwd, (SELECT started_at FROM turns WHERE id = turn_id) AS "from", result_at AS "to"
     FROM (SELECT id AS neighbour, cwd FROM runs
       WHERE project = :checkout AND id != :id AND started_at < :to AND last_active_at >= :from)
     CROSS JOIN tool_calls ON run_id = neighbour
     WHERE kind IN ('edit', 'shell') AND result_at >= :from AND ${WROTE_PATHS} AND "from" < :to`;
   return store
     .all<Omit<NeighbourCall, 'call'> & { call: string }>(sql, { id, checkout, from, to })
-    .map((row) => ({ ...row, call: JSON.parse(row.call) }));
+    .map((row) => ({ ...row, call: toCall(JSON.parse(row.call)) }));
 }
 
 /** `afterSeq` only bounds the search. */

@@ -1,37 +1,11 @@
-import type { Cost } from '#server/model/cost.ts';
 import type { LaneKind, Turn } from '#server/model/turn.ts';
 import type { Parameters } from './sqlite.ts';
 import type { Store } from './store.ts';
-
-type TurnRow = Omit<Turn, 'phases' | 'cost'> & { phases: [number, string][]; cost: [number | null, number] };
-
-/** The addon is slow to make an object of many columns, and JSON.parse is not. */
-const AS_JSON = `json_object('id', id, 'runId', run_id, 'seq', seq, 'sessionId', session_id,
-  'lane', json_object('kind', lane, 'id', lane_id, 'label', lane_label), 'source', source, 'dialect', dialect,
-  'transport', transport, 'replayed', json(iif(replayed, 'true', 'false')), 'model', model, 'responseId', response_id,
-  'startedAt', started_at, 'lastByteAt', last_byte_at, 'endedAt', ended_at, 'phases', json(coalesce(phases, '[]')),
-  'outcome', outcome, 'status', status, 'stopReason', stop_reason, 'error', error,
-  'usage', iif(input IS NULL, NULL, json_object('input', input, 'output', output, 'reasoning', reasoning,
-    'cacheRead', cache_read, 'cacheWrite5m', cache_write_5m, 'cacheWrite1h', cache_write_1h)),
-  'billing', json(billing), 'cost', json_array(nano_usd, estimated), 'contextTokens', context_tokens,
-  'window', iif(window_tokens IS NULL, NULL, json_object('tokens', window_tokens, 'source', window_source)),
-  'messageCount', message_count, 'systemHash', system_hash, 'toolsHash', tools_hash,
-  'hasContent', json(iif(coalesce(request_frame, response_body, exchange) IS NULL, 'false', 'true')))`;
-
-function costOf([nanoUsd, estimated]: TurnRow['cost']): Cost {
-  return nanoUsd === null
-    ? { confidence: 'unknown' }
-    : { confidence: estimated ? 'estimated' : 'exact', usd: nanoUsd / 1e9 };
-}
-
-function toTurn(row: TurnRow): Turn {
-  const phases = row.phases.map(([atMs, activity]) => ({ atMs, activity }));
-  return Object.assign(row, { phases, cost: costOf(row.cost) });
-}
+import { TURN_ROW, type TurnRow, toTurn } from './turn-row.ts';
 
 /** `clause` is SQL from `WHERE` on, over the `turns` table, which holds probes too. */
 export function selectTurns(store: Store, clause: string, ...parameters: Parameters): Turn[] {
-  return store.parsed<TurnRow>(`SELECT ${AS_JSON} FROM turns ${clause}`, ...parameters).map(toTurn);
+  return store.parsed<TurnRow>(`SELECT ${TURN_ROW} FROM turns ${clause}`, ...parameters).map(toTurn);
 }
 
 export function getTurn(store: Store, turnId: number): Turn | undefined {

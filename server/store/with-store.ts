@@ -1,13 +1,13 @@
 import type { Home } from '#server/config/home.ts';
 import { isRecording } from './lock.ts';
 import { newCheckouts } from './projects.ts';
-import { unendedRuns } from './runs.ts';
+import { liveRuns } from './runs.ts';
 import { listSpools } from './spool-files.ts';
 import { sqliteFault } from './sqlite.ts';
 import { explainStoreError, openStore, type Store } from './store.ts';
 
 function needsRecovery(store: Store): boolean {
-  const isAbandoned = unendedRuns(store).some(({ id }) => !isRecording(store.home, id));
+  const isAbandoned = liveRuns(store).some(({ id }) => !isRecording(store.home, id));
   return isAbandoned || listSpools(store.home).length > 0 || newCheckouts(store).length > 0;
 }
 

@@ -79,7 +79,7 @@ function failureSeries(tries: Try[]): Try[][] {
 /** What the `loop` signal reports, for a whole run. The first try of each was no waste. */
 export function loops(record: RunRecord, leastRepeats: number): Charge[] {
   const { run, calls, prompts, turnsById } = record;
-  const failing = new Set(calls.flatMap(({ digest, result }) => (result?.status === 'failed' ? digest : [])));
+  const failing = new Set(calls.filter(({ result }) => result?.status === 'failed').map(({ digest }) => digest));
   const tries = calls.flatMap((call): Try | [] => {
     const turn = call.result && failing.has(call.digest) && turnsById.get(call.turnId);
     return turn ? { ...call, laneId: turn.lane.id, turn } : [];
