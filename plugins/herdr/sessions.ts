@@ -45,7 +45,8 @@ export function resumedSession(agent: string, argv: string[]): string | undefine
   if (!sessions) return undefined;
   const at = argv.indexOf(sessions.resume);
   const id = argv[at + 1] ?? '';
-  return at > 0 && UUID.test(id) && !argv.some((arg) => arg === sessions.copyFlag) ? id : undefined;
+  const isId = (sessions.idPattern ?? UUID).test(id);
+  return at > 0 && isId && !argv.some((arg) => arg === sessions.copyFlag) ? id : undefined;
 }
 
 /** How a launch goes on in `sessionId`. If that has no conversation yet, as after `/clear`, the agent starts empty. */

@@ -50,6 +50,8 @@ export interface ConfigFolder {
   name: string;
   /** The variable that moves it. */
   variable: string;
+  /** For a variable that names a folder further up: the path from there. herdlens then switches no accounts with it. */
+  belowVariable?: string;
   /** Config folders of the copies that another program runs in a sandbox. Only their transcripts are of use. */
   sandboxed?(env: Env): { account: string; dir: string }[];
 }
@@ -58,6 +60,8 @@ export interface ConfigFolder {
 interface Sessions {
   /** The argument that goes before the id of a session to resume. */
   resume: string;
+  /** Matches a session's id, where that is no UUID. */
+  idPattern?: RegExp;
   /** Which of its flags go with it when it is started again. */
   flags: FlagTable;
   /** With this flag too, the agent starts a copy of that session, under a new id. */

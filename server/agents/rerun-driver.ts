@@ -45,9 +45,10 @@ interface ProjectInstructions {
 
 /** How to drive an agent whose conversation is all in its requests, so that it can be started at any point of one. */
 export interface RerunDriver {
-  provider: Provider;
+  /** Absent, as is `keyVariable`, for an agent that calls any vendor. */
+  provider?: Provider;
   /** Set to a placeholder where a replay would otherwise lack a login. */
-  keyVariable: string;
+  keyVariable?: string;
   /** It takes any name of its provider's after `--model`, and fits its requests to it. The others refuse a new name, or change their tools. */
   takesModels: boolean;
   folder: RerunFolder;

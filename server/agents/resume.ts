@@ -41,7 +41,7 @@ export function resumeLaunch({ agent, sessionId, run, args }: EarlierStart, env:
   const { flags, lost } = carriedFlags(sessions.flags, args ?? [], run?.cwd);
   return {
     args: [agent, ...flags, ...(sessionId === null ? [] : [sessions.resume, sessionId])],
-    env: run && folder && accountVariables(agent, folder, run, env),
+    env: run && folder && !folder.belowVariable ? accountVariables(agent, folder, run, env) : undefined,
     flags,
     without: args ? lost.join(', ') || undefined : 'any flags that it had',
   };

@@ -6,8 +6,10 @@ import { parseJson } from '#server/model/json.ts';
 import type { ConfigFolder } from './agent.ts';
 
 /** Where the folder is for an agent that starts with this environment. */
-export function configDir({ name, variable }: ConfigFolder, env: Env): string {
-  return env[variable] || join(userHome(env), name);
+export function configDir({ name, variable, belowVariable }: ConfigFolder, env: Env): string {
+  const moved = env[variable];
+  if (!moved) return join(userHome(env), name);
+  return belowVariable ? join(moved, belowVariable) : moved;
 }
 
 /** These files are in no manual, so one that is absent, half written or of another shape just says nothing. */

@@ -84,8 +84,8 @@ const SDK_KEYS = ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY'];
 
 /** An agent wants a key even when no provider will see it. A subscription's login is left as it is. */
 function withPlaceholderKeys(recording: Recording, workspace: ReplayWorkspace): ReplayWorkspace {
-  const { driver } = recording;
-  const names = recording.run.login === 'subscription' ? [] : driver ? [driver.keyVariable] : SDK_KEYS;
+  const own = recording.driver?.keyVariable;
+  const names = recording.run.login === 'subscription' ? [] : own ? [own] : SDK_KEYS;
   const keys = Object.fromEntries(names.map((name) => [name, workspace.env[name] || PLACEHOLDER_KEY]));
   return { ...workspace, env: { ...workspace.env, ...keys } };
 }

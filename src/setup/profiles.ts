@@ -42,7 +42,7 @@ function findProfile(home: Home, name: string): Profile {
 /** `account` is an alias, such as `work` for `~/.claude-work`, or the path of a folder. */
 export function inAccount(agent: string, account: string, env: Env): Env {
   const usual = agentById(agent)?.folder;
-  if (!usual)
+  if (!usual || usual.belowVariable)
     throw new HerdlensError('unknown-account', `herdlens knows no accounts of ${agent}. Leave the account out.`);
   const { name, variable } = usual;
   const unset = { ...env, [variable]: undefined };

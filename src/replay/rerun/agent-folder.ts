@@ -21,7 +21,7 @@ function withAccountOf(run: Run | undefined, { variable }: RerunFolder, env: Env
 /** For a run that will need the user's login, if the temporary config folder will lack it. */
 export function loginWarning(recording: Recording, env: Env): string | undefined {
   const { driver } = recording;
-  if (!driver || env[driver.keyVariable]) return undefined;
+  if (!driver?.keyVariable || env[driver.keyVariable]) return undefined;
   const { folder } = driver;
   return folder.whyNoLogin?.(configDir(folder, withAccountOf(recording.run, folder, env)));
 }
