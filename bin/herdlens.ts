@@ -30,12 +30,11 @@ async function main(args: string[]): Promise<void> {
     const { runLauncher } = await import('#src/cli/launcher.ts');
     return runLauncher(name, agentArgs, { mistakes, announce });
   }
-  const { COMMAND_GROUPS } = await import('#src/cli/commands/registry.ts');
   const { runProgram } = await import('#src/cli/program.ts');
-  const { HERDR_SETUP_COMMANDS } = await import('#plugins/herdr/setup/registry.ts');
-  const setUp = { ...HERDR_SETUP_COMMANDS, ...COMMAND_GROUPS['Set up'] };
-  if (process.env.HERDR_PANE_ID) setUp.launch = () => import('#plugins/herdr/setup/launch-command.ts');
-  return runProgram({ ...COMMAND_GROUPS, 'Set up': setUp }, args);
+  const { allCommands } = await import('#plugins/herdr/setup/registry.ts');
+  const bareCommand = async (): Promise<string> =>
+    (await import('#plugins/herdr/setup/bare-command.ts')).bareCommand(process.env);
+  return runProgram(allCommands(process.env), args, bareCommand);
 }
 
 void main(process.argv.slice(2));

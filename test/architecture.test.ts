@@ -85,8 +85,7 @@ test('every declared function has a return type', () => {
 });
 
 /** Besides an agent's own folder. Vendors name models as they do agents, and the store's dictionary can never change. */
-const MAY_NAME_AGENTS =
-  /^(server\/agents\/registry\.ts|src\/demo\/|bin\/demo\.ts|server\/pricing\/|server\/store\/compression\.ts)/;
+const MAY_NAME_AGENTS = /^(server\/agents\/registry\.ts|src\/demo\/|server\/pricing\/|server\/store\/compression\.ts)/;
 /** One of the vendors' hosts in `routing/model-hosts.ts`. */
 const VENDOR_HOST = 'cli-chat-proxy.grok.com';
 

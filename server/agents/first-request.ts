@@ -1,6 +1,6 @@
 export type Mode = 'headless' | 'interactive';
 
-/** How `herdlens prompt` gets one request out of an agent, in a new home folder with no login. */
+/** How `herdlens system-prompt` gets one request out of an agent, in a new home folder with no login. */
 export interface FirstRequest {
   args: Partial<Record<Mode, string[]>>;
   env?: Record<string, string>;

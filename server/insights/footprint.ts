@@ -53,6 +53,8 @@ export interface FootprintOptions {
   /** Only this run's sessions, however old. */
   runId?: string;
   days?: number;
+  /** In Unix milliseconds, in place of `days`. */
+  since?: number;
   now?: number;
 }
 
@@ -133,7 +135,7 @@ function capabilityOf(perSession: SessionCapability[]): Capability {
 
 export function footprint(store: Store, options: FootprintOptions): Footprint {
   const { project, runId, days = FOOTPRINT_DAYS, now = Date.now() } = options;
-  const since = runId ? 0 : now - days * DAY_MS;
+  const since = runId ? 0 : (options.since ?? now - days * DAY_MS);
   const prices = loadPrices(store.home);
   const sessions = newestStoredRequests(store, options, since);
   const read = sessions.flatMap(({ id, turnId }) => (turnId === null ? [] : { id, turnId })).slice(0, MAX_SESSIONS);

@@ -1,15 +1,12 @@
 // Checks what `usage` was asked.
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
-import { projectOf } from '#server/config/project.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { joinWords, oneLine } from '#server/model/format.ts';
 import { GROUPINGS, type Grouping, type UsageBy } from '#server/model/ledger.ts';
 import type { Range } from '#server/store/ledger.ts';
-import { allProjects } from '#server/store/projects.ts';
 import type { Store } from '#server/store/store.ts';
 import type { UsageFilter } from '#server/store/usage.ts';
 import { type Calendar, calendarOf, type Period, rangeOf } from './calendar.ts';
+import { findProject } from './scope.ts';
 
 export interface UsageOptions<One extends Grouping = Grouping> {
   /** One grouping, or two such as `month,project`. Default: `day`. */
@@ -53,24 +50,6 @@ export function groupingsIn(text: string): Grouping[] {
   if (by.length > 2 || by[0] === by[1]) refuse('Name one grouping, or two different ones, such as month,project.');
   if (by.filter(isPeriod).length > 1) refuse('Only one of the two can be a day, week or month.');
   return by;
-}
-
-/** A project's name comes before a folder of the same name, which `./NAME` asks for. */
-function findProject(store: Store, given: string, cwd: string): string {
-  const projects = allProjects(store);
-  const path = resolve(cwd, given);
-  const [named, ...others] = projects.filter((project) => basename(project) === given);
-  if (others.length > 0) {
-    const paths = joinWords([named ?? '', ...others], 'and');
-    throw new HerdlensError('no-such-project', `${oneLine(paths, 600)} have the same name. Give the path of one.`);
-  }
-  if (named !== undefined) return named;
-  if (projects.includes(path)) return path;
-  if (existsSync(path)) return projectOf(realpathSync.native(path));
-  throw new HerdlensError(
-    'no-such-project',
-    `"${oneLine(given)}" is neither a project's name nor a folder. \`herdlens usage --by project\` lists the projects.`,
-  );
 }
 
 export function queryOf(store: Store, options: UsageOptions): UsageQuery {

@@ -56,7 +56,7 @@ export interface WasteReport extends WastePeriod {
   savings: WasteSaving[];
 }
 
-export const NO_TURNS = 'No turn in this period. `herdlens import` reads in the history that your agents have kept.';
+export const NO_TURNS = 'No turn in this period. `herdlens usage --by month` shows when there were any.';
 
 /** `~$4.12 of $31.80 (13%)`. */
 export function formatWasted(period: WastePeriod): string {

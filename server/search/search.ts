@@ -15,6 +15,8 @@ export interface SearchOptions {
   /** Only in this project's folder. */
   project?: string;
   agent?: string;
+  /** Only turns from this time on, in Unix milliseconds. */
+  notBefore?: number;
   limit?: number;
 }
 
@@ -61,11 +63,12 @@ function candidates(store: Store, query: string): Iterable<{ row: number }> {
 function read(
   store: Store,
   row: number,
-  { project, agent }: Pick<SearchOptions, 'project' | 'agent'>,
+  { project, agent, notBefore = 0 }: Pick<SearchOptions, 'project' | 'agent' | 'notBefore'>,
 ): (Omit<SearchHit, 'snippet' | 'prompt'> & { text: string; turn: Turn }) | undefined {
   const { turnId, half } = turnHalfOfRow(row);
   const turn = getTurn(store, turnId);
-  const run = turn && agentAndProject(store, turn.runId);
+  if (!turn || turn.startedAt < notBefore) return undefined;
+  const run = agentAndProject(store, turn.runId);
   const isWanted = run && (project ?? run.project) === run.project && (agent ?? run.agent) === run.agent;
   if (!isWanted) return undefined;
   const text = searchableText(store, turn, half);

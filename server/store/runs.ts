@@ -60,9 +60,10 @@ export function liveRuns(store: Store): LiveRun[] {
 }
 
 /** Of every project, unless one is given. */
-export function newestRuns(store: Store, project: string | undefined, limit = -1, offset = 0): Run[] {
-  const [where, ...values] = project === undefined ? [''] : [`WHERE project IN ${checkoutsOf('?1')}`, project];
-  return selectRuns(store, `${where} ORDER BY started_at DESC LIMIT ? OFFSET ?`, ...values, limit, offset);
+export function newestRuns(store: Store, project: string | undefined, limit = -1, offset = 0, activeSince = 0): Run[] {
+  const [inProject, ...values] = project === undefined ? [''] : [`project IN ${checkoutsOf('?1')} AND`, project];
+  const clauses = `WHERE ${inProject} +last_active_at >= ? ORDER BY started_at DESC LIMIT ? OFFSET ?`;
+  return selectRuns(store, clauses, ...values, activeSince, limit, offset);
 }
 
 /** Replays cost nothing, and a trace is somebody else's spend. */

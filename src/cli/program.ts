@@ -1,39 +1,70 @@
+import { isatty } from 'node:tty';
 import { Command, CommanderError } from 'commander';
-import { EXAMPLE_AGENT, isLauncher } from '#server/agents/registry.ts';
+import { isLauncher } from '#server/agents/registry.ts';
 import { version } from '#server/config/home.ts';
 import { codeOf, HerdlensError, messageOf } from '#server/model/error.ts';
 import { notice } from '#src/terminal/output.ts';
-import { examples } from './arguments.ts';
-import type { CommandGroups } from './commands/registry.ts';
+import { type CommandGroups, UNLISTED_COMMANDS } from './commands/registry.ts';
+import { withCurrentName } from './old-names.ts';
+import { overview } from './overview.ts';
 
 const USAGE_EXIT_CODE = 2;
 
 function addCommonFlags(command: Command): Command {
   command.exitOverride().showHelpAfterError('Add --help to see how it is used.');
   for (const subcommand of command.commands) addCommonFlags(subcommand);
-  return command
-    .enablePositionalOptions()
-    .option('--json', 'print the result as one JSON document')
-    .option('-y, --yes', 'answer yes to any question');
+  return (
+    command
+      .enablePositionalOptions()
+      .option('--json', 'print the result as one JSON document')
+      .option('-y, --yes', 'answer yes to any question')
+      // As in `install --yes sidebar`.
+      .hook('preSubcommand', (parent, subcommand) => {
+        for (const name of ['json', 'yes']) if (parent.getOptionValue(name)) subcommand.setOptionValue(name, true);
+      })
+  );
 }
 
-/** With `only`, just that command is loaded. */
-export async function buildProgram(groups: CommandGroups, only?: string): Promise<Command> {
+/** A command that is not needed is only a name, which is enough to suggest it for a mistyped one. */
+export async function buildProgram(
+  groups: CommandGroups,
+  isNeeded: (name: string) => boolean = () => true,
+): Promise<Command> {
   const program = new Command('herdlens')
-    .description('Record coding agents, see what they cost and where they are stuck, and replay or fork any run.')
-    .version(version())
+    .version(version(), undefined, 'print the version')
+    .helpOption(undefined, 'show help')
+    .helpCommand('help [command]', "show a command's options, with examples")
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .showHelpAfterError('`herdlens help --all` lists the commands.')
     .enablePositionalOptions()
-    .exitOverride()
-    .addHelpText('after', examples(EXAMPLE_AGENT, 'top', 'usage --by project', 'replay last', 'help replay'));
-  for (const [heading, table] of Object.entries(groups)) {
+    .exitOverride();
+  for (const [heading, table] of [...Object.entries(groups), ['', UNLISTED_COMMANDS] as const]) {
     for (const [name, load] of Object.entries(table)) {
-      if (only !== undefined && only !== name) continue;
-      const { command } = await load();
+      const command = isNeeded(name) ? (await load()).command : new Command(name);
       // A launcher has no flags of ours.
-      program.addCommand((isLauncher(name) ? command : addCommonFlags(command)).helpGroup(`${heading}:`));
+      if (!isLauncher(name)) addCommonFlags(command);
+      program.addCommand(command.helpGroup(`${heading}:`), { hidden: table === UNLISTED_COMMANDS });
     }
   }
   return program;
+}
+
+async function showHelp(groups: CommandGroups, words: string[]): Promise<void> {
+  if (words.includes('--all')) return (await buildProgram(groups)).outputHelp();
+  const path = withCurrentName(words).filter((word) => !word.startsWith('-'));
+  if (path.length === 0 || path[0] === 'help') return void process.stdout.write(overview());
+  const program = await buildProgram(groups, (name) => name === path[0]);
+  // Commander refuses an unknown name, and suggests a known one. With --help it would list the commands instead.
+  const isKnown = program.commands.some((command) => command.name() === path[0]);
+  await program.parseAsync(isKnown ? [...path, '--help'] : path, { from: 'user' });
+}
+
+async function dispatch(groups: CommandGroups, args: string[]): Promise<void> {
+  const [first = 'help', ...rest] = args;
+  if (['help', '--help', '-h'].includes(first)) return showHelp(groups, rest);
+  // Completions describe every command.
+  const program = await buildProgram(groups, (name) => name === first || first === 'completion');
+  await program.parseAsync(args, { from: 'user' });
 }
 
 /** Failures that can come from anywhere: at any write, or wherever the working folder is first asked for. */
@@ -75,14 +106,16 @@ function printFailure(error: unknown, asJson: boolean): void {
   process.exitCode = isUsage ? USAGE_EXIT_CODE : 1;
 }
 
-export async function runProgram(groups: CommandGroups, args: string[]): Promise<void> {
-  const [name = ''] = args;
-  const isKnown = Object.values(groups).some((table) => Object.hasOwn(table, name));
+/** `bareCommand` names the command to run for a user who has typed none. A script gets the help instead. */
+export async function runProgram(
+  groups: CommandGroups,
+  args: string[],
+  bareCommand: () => Promise<string>,
+): Promise<void> {
   reportLostOutput();
   try {
-    // Completions describe every command.
-    const program = await buildProgram(groups, isKnown && name !== 'completion' ? name : undefined);
-    await program.parseAsync(args.length === 0 ? ['--help'] : args, { from: 'user' });
+    const isBare = args.length === 0 && isatty(0) && isatty(1);
+    await dispatch(groups, isBare ? [await bareCommand()] : withCurrentName(args));
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const ours = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;

@@ -6,12 +6,13 @@ import { configPath } from '#server/config/config.ts';
 import { homeAt } from '#server/config/home.ts';
 import { stopHub } from '#server/hub/client.ts';
 import { openDashboard } from '#server/hub/open.ts';
+import { status } from '#server/signals/status.ts';
 import { readEvents } from '#server/store/events.ts';
 import { unendedRuns } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
 import { undoPrompt } from '#src/review/undo/undo.ts';
-import { terminal } from '#src/terminal/output.ts';
+import { type CommonFlags, terminal } from '#src/terminal/output.ts';
 import { hasTerminal, showScreen, type View } from '#src/terminal/screen.ts';
 import { renderUndone, renderUndoPreview } from '#src/terminal/undo.ts';
 import { type DemoPanes, openDemoPanes } from './panes.ts';
@@ -60,7 +61,7 @@ async function printFrames(store: Store, panes: DemoPanes, makeView: MakeView): 
   await panes.play(FIRST_FRAME_STEPS);
   print();
   await printUndo(store);
-  process.stdout.write('Run `npm start` in a terminal to watch it live, and to open its dashboard.\n');
+  process.stdout.write('Run it in a terminal to watch it live, and to open its dashboard.\n');
 }
 
 async function showLive(panes: DemoPanes, makeView: MakeView): Promise<void> {
@@ -76,10 +77,21 @@ function interruption(): Promise<void> {
   });
 }
 
-async function showDemo(store: Store, drawBadge: DrawBadge, interrupted: Promise<void>): Promise<void> {
-  const isLive = hasTerminal();
+async function printStatus(store: Store, panes: DemoPanes): Promise<void> {
+  await panes.play();
+  printLines([JSON.stringify(status(store))]);
+}
+
+async function showDemo(
+  store: Store,
+  drawBadge: DrawBadge,
+  { json }: CommonFlags,
+  interrupted: Promise<void>,
+): Promise<void> {
+  const isLive = hasTerminal() && !json;
   const panes = await openDemoPanes(store, isLive ? STEP_MS : 0);
   try {
+    if (json) return await Promise.race([interrupted, printStatus(store, panes)]);
     const { url } = await openDashboard({ home: store.home });
     const makeView: MakeView = (quit) => demoView(store, drawBadge, url, quit);
     await Promise.race([interrupted, isLive ? showLive(panes, makeView) : printFrames(store, panes, makeView)]);
@@ -89,14 +101,14 @@ async function showDemo(store: Store, drawBadge: DrawBadge, interrupted: Promise
 }
 
 /** Needs no Herdr, key or network, and leaves nothing behind. */
-export async function runDemo(drawBadge: DrawBadge): Promise<void> {
+export async function runDemo(drawBadge: DrawBadge, flags: CommonFlags): Promise<void> {
   const interrupted = interruption();
   const folder = mkdtempSync(join(tmpdir(), 'herdlens-demo-'));
   const home = homeAt(folder);
   try {
     // The hub would otherwise read the user's real history into the demo.
     writeFileSync(configPath(home), '[transcripts]\nfollow = false\n');
-    await withStore(home, (store) => showDemo(store, drawBadge, interrupted));
+    await withStore(home, (store) => showDemo(store, drawBadge, flags, interrupted));
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
   }

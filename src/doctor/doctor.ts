@@ -112,7 +112,7 @@ async function checkShim({ home, env }: DoctorContext): Promise<Finding> {
   if (!failed) return ok(shim);
   return fail(
     `${shim} names a copy of herdlens that is gone, so typed agents and the status line are not recorded.`,
-    'Run `herdlens shell-init` or `herdlens setup-statusline` again.',
+    'Run `herdlens shell-init` or `herdlens install statusline` again.',
   );
 }
 

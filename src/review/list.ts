@@ -1,4 +1,4 @@
-import { projectOf } from '#server/config/project.ts';
+import { type ProjectScope, projectIn, startOf } from '#server/ledger/scope.ts';
 import { type Spend, spendOf } from '#server/model/cost.ts';
 import type { Run } from '#server/model/run.ts';
 import { newestRuns } from '#server/store/runs.ts';
@@ -20,15 +20,16 @@ export interface RunSummary
       | 'exitCode'
       | 'gaps'
     > {
+  /** The same as `id`, by the name that it has in every other document. */
+  runId: string;
   turns: number;
   /** The run that it replays, was forked from, or took a task over from. */
   parent: string | null;
 }
 
-export interface ListOptions {
-  cwd: string;
-  /** Every project's runs, not only those of the one around `cwd`. */
-  all?: boolean;
+export interface ListOptions extends ProjectScope {
+  /** Only the runs that were active from this date or age on, such as `2026-03` or `7d`. */
+  since?: string;
   /** Only this many of the newest runs are given. */
   limit?: number;
   offset?: number;
@@ -38,6 +39,7 @@ export function summarize(run: Run): RunSummary {
   const { id, kind, agent, project, branch, title, sessionId, startedAt, endedAt, exitCode, gaps, totals } = run;
   const parent = run.parent?.runId ?? null;
   return {
+    runId: id,
     id,
     kind,
     agent,
@@ -56,6 +58,6 @@ export function summarize(run: Run): RunSummary {
 }
 
 /** Newest first. */
-export function listRuns(store: Store, { cwd, all, limit, offset }: ListOptions): { runs: RunSummary[] } {
-  return { runs: newestRuns(store, all ? undefined : projectOf(cwd), limit, offset).map(summarize) };
+export function listRuns(store: Store, { limit, offset, since, ...scope }: ListOptions): { runs: RunSummary[] } {
+  return { runs: newestRuns(store, projectIn(store, scope), limit, offset, startOf(since)).map(summarize) };
 }

@@ -1,7 +1,7 @@
 // What the agents did while the user was away.
 import { basename } from 'node:path';
-import { projectOf } from '#server/config/project.ts';
-import { calendarOf, DAY_MS, rangeOf } from '#server/ledger/calendar.ts';
+import { DAY_MS } from '#server/ledger/calendar.ts';
+import { type ProjectScope, projectIn, startOf } from '#server/ledger/scope.ts';
 import { formatSpend, type Spend, sumSpends } from '#server/model/cost.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { formatTime, plural } from '#server/model/format.ts';
@@ -15,10 +15,7 @@ import { promptEvents } from '#server/store/prompt-events.ts';
 import { putReadMark, putUnreadSince, readMarkOf, runsActiveSince, unreadSince } from '#server/store/read-marks.ts';
 import type { Store } from '#server/store/store.ts';
 
-export interface RecapOptions {
-  cwd: string;
-  /** Every project's agents, not only those of the one around `cwd`. */
-  all?: boolean;
+export interface RecapOptions extends ProjectScope {
   /** A date or an age, as `usage` takes. Prompts that were marked read are then included. */
   since?: string;
   /** Marks all that the recap holds as read. */
@@ -113,7 +110,7 @@ export function markRead(store: Store, { at, runs }: Pick<Recap, 'at' | 'runs'>)
 }
 
 export function recap(store: Store, options: RecapOptions, now = Date.now()): Recap {
-  const asked = options.since === undefined ? undefined : rangeOf(options, calendarOf(undefined), now).since;
+  const asked = startOf(options.since, now);
   const since = asked ?? oldestUnread(store, now);
   const statuses = new Map(
     fleet(store, { now }).flatMap((status) => {
@@ -129,7 +126,7 @@ export function recap(store: Store, options: RecapOptions, now = Date.now()): Re
     })
     .filter(({ last }) => last > 0);
 
-  const project = options.all ? undefined : projectOf(options.cwd);
+  const project = projectIn(store, options);
   const wanted = selections.filter(({ run }) => project === undefined || run.project === project);
   const runs = wanted
     // A live agent's prompts stay unread however old they are.

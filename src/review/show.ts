@@ -19,7 +19,6 @@ export interface Warning {
 }
 
 export interface RunReport extends Omit<RunSummary, 'id'>, Pick<Run, 'cwd' | 'args' | 'login'> {
-  runId: string;
   totals: Totals;
   context: { tokens: number; share: number | null; window: ContextWindow | null } | null;
   /** How many secrets each rule replaced. */
@@ -87,19 +86,18 @@ function contextOf(store: Store, runId: string): RunReport['context'] {
 }
 
 export function showRun(store: Store, run: Run): RunReport {
-  const { id: runId, ...summary } = summarize(run);
-  const { events } = listEvents(store, runId);
+  const { id, ...summary } = summarize(run);
+  const { events } = listEvents(store, id);
   const { cwd, args, login, totals } = run;
   const warnings = [...warningsIn(events), ...failedCheck(run, events)];
   return {
-    runId,
     ...summary,
     cwd,
     args,
     login,
     totals,
-    context: contextOf(store, runId),
-    redactions: redactionCounts(store, runId),
+    context: contextOf(store, id),
+    redactions: redactionCounts(store, id),
     warnings,
     prompts: promptsOf(store, run),
     events,

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { HERDR_SETUP_COMMANDS } from '#plugins/herdr/setup/registry.ts';
+import { allCommands } from '#plugins/herdr/setup/registry.ts';
 import { readToml } from '#server/config/toml.ts';
 import { createApi } from '#server/hub/api/api.ts';
-import { COMMAND_GROUPS } from '#src/cli/commands/registry.ts';
+import { OLD_NAMES } from '#src/cli/old-names.ts';
 import { buildProgram } from '#src/cli/program.ts';
 import * as library from '#src/index.ts';
 import { TOOLS } from '#src/mcp/tools.ts';
@@ -12,17 +12,24 @@ import { gitProject } from '#test/support/git-project.ts';
 import { firstLine } from '#test/support/stand-in-agent.ts';
 
 const PINNED = 'fixtures/contract.txt';
+const RELEASED = readFileSync(PINNED, 'utf8').trim().split('\n');
 /** Their keys are data, not field names. */
 const OPEN_ENDED = ['env', 'redactions', 'data', 'attrs', 'byLogin'];
 
-function* flagsOf(command, path = []) {
-  for (const subcommand of command.commands) {
-    const name = [...path, subcommand.name()].join(' ');
-    yield `command ${name}`;
-    for (const { short, long, required } of subcommand.options) {
-      for (const flag of [short, long].filter(Boolean)) yield `command ${name} ${flag}${required ? ' VALUE' : ''}`;
-    }
-    yield* flagsOf(subcommand, [name]);
+function* flagsOf(command, name) {
+  yield `command ${name}`;
+  for (const { short, long, required } of command.options) {
+    for (const flag of [short, long].filter(Boolean)) yield `command ${name} ${flag}${required ? ' VALUE' : ''}`;
+  }
+  for (const subcommand of command.commands) yield* flagsOf(subcommand, `${name} ${subcommand.name()}`);
+}
+
+function* commandLines(program) {
+  for (const command of program.commands) yield* flagsOf(command, command.name());
+  const below = (parent, word) => (word.startsWith('-') ? parent : parent.commands.find((one) => one.name() === word));
+  for (const [name, line] of Object.entries(OLD_NAMES)) {
+    // What an old name gains by accident is no promise.
+    yield* [...flagsOf(line.split(' ').reduce(below, program), name)].filter((flag) => RELEASED.includes(flag));
   }
 }
 
@@ -98,7 +105,7 @@ test('every released command, flag, JSON field, route, action, tool and export i
   timeout: 180_000,
 }, async () => {
   const present = new Set([
-    ...flagsOf(await buildProgram({ ...COMMAND_GROUPS, Herdr: HERDR_SETUP_COMMANDS })),
+    ...commandLines(await buildProgram(allCommands({}))),
     ...(await jsonFields()),
     ...createApi({}).routes.flatMap(({ method, path }) => (method === 'ALL' ? [] : `route ${method} ${path}`)),
     ...readToml('herdr-plugin.toml').data.actions.map(({ id }) => `action ${id}`),
@@ -108,9 +115,8 @@ test('every released command, flag, JSON field, route, action, tool and export i
     ...Object.keys(library).map((name) => `export ${name}`),
     ...Object.getOwnPropertyNames(library.Herdlens.prototype).map((name) => `export Herdlens.${name}`),
   ]);
-  const released = existsSync(PINNED) ? readFileSync(PINNED, 'utf8').trim().split('\n') : [];
 
-  expect(released.filter((line) => !present.has(line))).toEqual([]);
+  expect(RELEASED.filter((line) => !present.has(line))).toEqual([]);
   if (process.env.HERDLENS_PIN) writeFileSync(PINNED, `${[...present].sort().join('\n')}\n`);
-  else expect(released).toContain('command replay --from VALUE');
+  else expect(RELEASED).toContain('command replay --from VALUE');
 });

@@ -71,7 +71,7 @@ test("the community's grok-cli", async () => {
 });
 
 test.each(['opencode', 'grok-cli'])('the prompt of %s', async (agent) => {
-  const { prompts, error } = await (await frameworkUser()).result(['prompt', agent, '--timeout', '140']);
+  const { prompts, error } = await (await frameworkUser()).result(['system-prompt', agent, '--timeout', '140']);
   expect(error).toBeUndefined();
   for (const { systemPath, tools } of prompts) {
     expect(tools).toBeGreaterThan(3);

@@ -89,7 +89,7 @@ test("prompt gives an interactive agent a terminal through BSD's script", async 
   const call = `fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body: process.argv[1] })`;
   const agent = `case "$*" in *' -p '*) ;; *) [ -t 0 ] || exit 9 ;; esac; exec ${shellQuote(process.execPath, '-e', call, body)}`;
 
-  const { prompts, error } = await onMac(userWithAgent(agent)).json(['prompt', 'claude']);
+  const { prompts, error } = await onMac(userWithAgent(agent)).json(['system-prompt', 'claude']);
 
   expect(error).toBeUndefined();
   expect(prompts).toMatchObject([{ mode: 'headless' }, { mode: 'interactive', tools: 1 }]);

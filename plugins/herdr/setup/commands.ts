@@ -1,6 +1,8 @@
 // The `herdlens` commands that set up and check the Herdr plugin.
+
 import { Command, Option } from 'commander';
 import { examples } from '#src/cli/arguments.ts';
+import { command as statusLineCommand } from '#src/cli/commands/setup/install-statusline.ts';
 import { runPlan } from '#src/cli/commands/setup/run-plan.ts';
 import { renderChecks, summarize } from '#src/doctor/render.ts';
 import { type CommonFlags, report } from '#src/terminal/output.ts';
@@ -11,15 +13,17 @@ import { planInstall, planUninstall } from './install.ts';
 import { quickStart, quickStartReport } from './quick-start/pane.ts';
 import { planSidebar, planSidebarRemoval } from './sidebar.ts';
 
-export const COMMANDS = {
-  'quick-start': new Command('quick-start')
-    .description('see what is set up and what is missing, change it, and launch an agent')
-    .addHelpText('after', examples('quick-start', 'quick-start --json'))
-    .action(async (flags: CommonFlags) => {
-      if (flags.json) report(flags, await quickStartReport(pluginFromShell()), () => []);
-      else await quickStart(pluginFromShell());
-    }),
+const sidebarCommand = new Command('sidebar')
+  .description("add only the badges to Herdr's sidebar")
+  .addOption(new Option('--layout <name>', 'compact takes two rows for each agent').choices(LAYOUT_NAMES))
+  .addOption(new Option('--remove', 'take the badges out again').conflicts('layout'))
+  .addHelpText('after', examples('install sidebar --layout compact', 'install sidebar --remove'))
+  .action(async (flags: CommonFlags & { layout?: LayoutName; remove?: boolean }) => {
+    const plugin = pluginFromShell();
+    return runPlan(flags, flags.remove ? planSidebarRemoval(plugin) : await planSidebar(plugin, flags.layout));
+  });
 
+export const COMMANDS = {
   doctor: new Command('doctor')
     .description('check the whole set-up, and say how to mend each fault')
     .addHelpText('after', examples('doctor', 'doctor --json'))
@@ -32,26 +36,19 @@ export const COMMANDS = {
   install: new Command('install')
     .description('link the plugin into Herdr, and add its sidebar rows and key bindings')
     .option('--no-keys', 'bind no keys')
-    .addHelpText('after', examples('install', 'install --no-keys --yes'))
-    .action(async (flags: CommonFlags & { keys: boolean }) =>
-      runPlan(flags, await planInstall(pluginFromShell(), flags)),
-    ),
+    .addOption(new Option('--choose', 'open Quick Start, to turn each part on or off').conflicts('keys'))
+    .addCommand(sidebarCommand)
+    .addCommand(statusLineCommand)
+    .addHelpText('after', examples('install', 'install --choose', 'install --no-keys --yes'))
+    .action(async (flags: CommonFlags & { keys: boolean; choose?: boolean }) => {
+      const plugin = pluginFromShell();
+      if (!flags.choose) return runPlan(flags, await planInstall(plugin, flags));
+      if (flags.json) report(flags, await quickStartReport(plugin), () => []);
+      else await quickStart(plugin);
+    }),
 
   uninstall: new Command('uninstall')
     .description('undo every change that herdlens made to your set-up, and keep the recordings')
     .addHelpText('after', examples('uninstall'))
     .action(async (flags: CommonFlags) => runPlan(flags, await planUninstall(pluginFromShell()))),
-
-  'install-sidebar': new Command('install-sidebar')
-    .description("add the badges to Herdr's sidebar")
-    .addOption(new Option('--layout <name>', 'compact takes two rows for each agent').choices(LAYOUT_NAMES))
-    .addHelpText('after', examples('install-sidebar', 'install-sidebar --layout compact'))
-    .action(async (flags: CommonFlags & { layout?: LayoutName }) =>
-      runPlan(flags, await planSidebar(pluginFromShell(), flags.layout)),
-    ),
-
-  'remove-sidebar': new Command('remove-sidebar')
-    .description("take the badges out of Herdr's sidebar")
-    .addHelpText('after', examples('remove-sidebar'))
-    .action((flags: CommonFlags) => runPlan(flags, planSidebarRemoval(pluginFromShell()))),
 };

@@ -57,7 +57,7 @@ async function checkHerdrConfig(plugin: Plugin): Promise<Finding> {
 function checkRows(plugin: Plugin): Finding {
   const text = herdrConfigText(plugin);
   const lacking = listsLackingRows(text);
-  const fix = 'Run `herdlens install-sidebar`.';
+  const fix = 'Run `herdlens install sidebar`.';
   if (!hasRows(text)) return fail("Herdr's sidebar has no rows for the badges, so none is drawn.", fix);
   if (lacking.length === 0) return ok('the badges and the workspace total have their rows');
   const shadows = lacking.some((list) => list.includes('rows_by_agent'))
@@ -79,7 +79,7 @@ function checkToasts(plugin: Plugin): Finding {
     return ok(`Herdr's toasts are "${delivery}", and our notifications "${mode}"`);
   return warn(
     "Herdr's toasts are off, so no notification reaches you.",
-    'Choose under Notifications in `herdlens quick-start`.',
+    'Choose under Notifications in `herdlens install --choose`.',
   );
 }
 

@@ -95,7 +95,7 @@ export async function planInstall(plugin: Plugin, { keys }: { keys: boolean }): 
   const notes = [
     ...(keys ? [...keyNotes(plugin), ''] : []),
     ...(toastDelivery(plugin) === 'off' ? ["Herdr's toasts are off, so no notification will reach you."] : []),
-    '`herdlens quick-start` sets up notifications, a compact sidebar and a line in the tab bar.',
+    '`herdlens install --choose` sets up notifications, a compact sidebar and a line in the tab bar.',
     '`herdlens uninstall` undoes all of this.',
   ];
   // The edit is first, as it is the step that may be refused.

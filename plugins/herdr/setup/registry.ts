@@ -1,6 +1,13 @@
-// Lists the commands of commands.ts without loading them, so that every other command starts quickly.
-import { commandsIn } from '#src/cli/commands/registry.ts';
+// Adds the commands that know Herdr to the rest, without loading them.
+import type { Env } from '#server/config/home.ts';
+import { COMMAND_GROUPS, type CommandGroups, commandsIn } from '#src/cli/commands/registry.ts';
 
-const NAMES = ['quick-start', 'doctor', 'install', 'uninstall', 'install-sidebar', 'remove-sidebar'] as const;
-
-export const HERDR_SETUP_COMMANDS = commandsIn(() => import('./commands.ts'), ...NAMES);
+export function allCommands(env: Env): CommandGroups {
+  const setUp = {
+    ...commandsIn(() => import('./commands.ts'), 'install', 'uninstall', 'doctor'),
+    demo: () => import('./demo-command.ts'),
+    ...COMMAND_GROUPS['Set up'],
+    ...(env.HERDR_PANE_ID && { launch: () => import('./launch-command.ts') }),
+  };
+  return { ...COMMAND_GROUPS, 'Set up': setUp };
+}

@@ -72,7 +72,7 @@ export const claude: AgentWith<'folder' | 'launcher' | 'statusLine'> = {
     settingsFile: 'settings.json',
     read: (input) => ({ windows: quotaWindows(input.rate_limits), transcriptPath: asString(input.transcript_path) }),
   },
-  quotaHint: 'On a subscription, launch with `herdlens claude`, or run `herdlens setup-statusline`.',
+  quotaHint: 'On a subscription, launch with `herdlens claude`, or run `herdlens install statusline`.',
 
   traceName: 'claude-code',
   firstRequest: {

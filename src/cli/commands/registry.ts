@@ -31,7 +31,7 @@ export const COMMAND_GROUPS: CommandGroups = {
     record: () => import('./record/record.ts'),
     handoff: () => import('./record/handoff.ts'),
     attach: () => import('./record/attach.ts'),
-    prompt: () => import('./record/prompt.ts'),
+    'system-prompt': () => import('./record/system-prompt.ts'),
   },
   Watch: {
     top: () => import('./watch/top.ts'),
@@ -62,8 +62,7 @@ export const COMMAND_GROUPS: CommandGroups = {
     ...commandsIn(() => import('./replay/replay.ts'), 'replay', 'fork'),
     compare: () => import('./replay/compare.ts'),
     check: () => import('./replay/check.ts'),
-    ...commandsIn(() => import('./replay/gateway.ts'), 'setup', 'models'),
-    quickstart: () => import('./replay/quickstart.ts'),
+    gateway: () => import('./replay/gateway.ts'),
   },
   Share: {
     graph: () => import('./share/graph.ts'),
@@ -78,8 +77,11 @@ export const COMMAND_GROUPS: CommandGroups = {
   'Set up': {
     launch: () => import('./setup/launch.ts'),
     'shell-init': () => import('./setup/shell-init.ts'),
-    'setup-statusline': () => import('./setup/setup-statusline.ts'),
-    statusline: () => import('./setup/statusline.ts'),
     completion: () => import('./setup/completion.ts'),
   },
+};
+
+/** These are run by an agent or a shell, so no help lists them. */
+export const UNLISTED_COMMANDS: CommandTable = {
+  statusline: () => import('./setup/statusline.ts'),
 };

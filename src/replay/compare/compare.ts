@@ -15,7 +15,7 @@ import { type Rate, rateOf } from './verify.ts';
 export interface CompareOptions extends Omit<ForkOptions, 'model' | 'terminal' | 'warning' | 'output' | 'standsIn'> {
   /** A shell command that exits with 0 in a fork that did the job. Without it, the agent's exit code decides. */
   verify?: string;
-  /** Those that `herdlens setup` stored, unless given. */
+  /** Those that `herdlens gateway` stored, unless given. */
   models?: string[];
   /** Forks for each model. */
   repeat?: number;
@@ -42,7 +42,10 @@ export interface Comparison {
 function modelsOf({ home, models: given, repeat = 1 }: CompareOptions): string[] {
   const models = [...new Set(given ?? readGateway(home)?.models)];
   if (models.length === 0) {
-    throw new HerdlensError('usage', 'Name the models to compare with --models, or store them with `herdlens setup`.');
+    throw new HerdlensError(
+      'usage',
+      'Name the models to compare with --models, or store them with `herdlens gateway`.',
+    );
   }
   requireFewRuns(models.length * repeat, 'forks');
   return models;

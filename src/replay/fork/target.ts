@@ -35,7 +35,7 @@ function viaVendor(model: string, provider: Provider, env: Env): Target {
   if (!key && !elsewhere) {
     throw new HerdlensError(
       'no-key',
-      `${model} needs a key of its own. Set ${vendor.key}, or name a gateway with \`herdlens setup\`.`,
+      `${model} needs a key of its own. Set ${vendor.key}, or name a gateway with \`herdlens gateway\`.`,
     );
   }
   const baseUrl = elsewhere ?? `${VENDOR_ORIGINS[provider]}/v1`;
@@ -51,7 +51,7 @@ function viaVendor(model: string, provider: Provider, env: Env): Target {
 
 function viaGateway(model: string, gateway: Gateway | undefined, env: Env): Target {
   if (!gateway)
-    throw new HerdlensError('no-gateway', `No gateway is set up for ${model}. Name one with \`herdlens setup\`.`);
+    throw new HerdlensError('no-gateway', `No gateway is set up for ${model}. Name one with \`herdlens gateway\`.`);
   return { model, endpoint: endpointOf(gateway, env), reason: `the gateway at ${new URL(gateway.url).origin}` };
 }
 

@@ -32,7 +32,7 @@ export function readGateway(home: Home): Gateway | undefined {
   const field = error.issues[0]?.path.join('.');
   throw new HerdlensError(
     'bad-config',
-    `${path} ${field ? `has a bad value for ${field}` : 'is not a JSON object'}. Mend it, or run \`herdlens setup --remove\`.`,
+    `${path} ${field ? `has a bad value for ${field}` : 'is not a JSON object'}. Mend it, or run \`herdlens gateway --remove\`.`,
   );
 }
 
@@ -51,7 +51,7 @@ export function endpointOf({ url, dialect, key, keyEnv }: Gateway, env: Env): En
   if (keyEnv !== undefined && !env[keyEnv]) {
     throw new HerdlensError(
       'no-key',
-      `The gateway's key is to be in ${keyEnv}, which is not set. Set it, or run \`herdlens setup\`.`,
+      `The gateway's key is to be in ${keyEnv}, which is not set. Set it, or run \`herdlens gateway\`.`,
     );
   }
   return { baseUrl: `${url}/v1`, dialect, key: keyEnv === undefined ? key : env[keyEnv] };

@@ -66,8 +66,7 @@ interface ModelList {
 /** The models to compare, and with `all`, or if there are none, the others that the gateway has. */
 export async function listModels({ home, env, all }: { home: Home; env: Env; all?: boolean }): Promise<ModelList> {
   const gateway = readGateway(home);
-  if (!gateway)
-    throw new HerdlensError('no-gateway', 'No gateway is set up. Name one with `herdlens setup --gateway URL`.');
+  if (!gateway) throw new HerdlensError('no-gateway', 'No gateway is set up. Name one with `herdlens gateway URL`.');
   const offered = all || gateway.models.length === 0 ? await offeredModels(gateway, env) : null;
   const prices = loadPrices(home);
   const models = [...new Set([...gateway.models, ...(offered ?? [])])].map((model): ModelRow => {

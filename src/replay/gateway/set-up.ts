@@ -46,10 +46,7 @@ function merged(options: SetUpOptions): Gateway {
   const stored = readGateway(options.home);
   const url = options.url === undefined ? stored?.url : cleanUrl(options.url);
   if (url === undefined)
-    throw new HerdlensError(
-      'usage',
-      'Name the gateway, as in `herdlens setup --gateway URL --key-env NAME --models A,B`.',
-    );
+    throw new HerdlensError('usage', 'Name the gateway, as in `herdlens gateway URL --key-env NAME --models A,B`.');
   const kept = stored && new URL(stored.url).origin === new URL(url).origin ? stored : undefined;
   return {
     url,

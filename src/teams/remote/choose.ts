@@ -53,7 +53,7 @@ function openGateway(home: Home, env: Env, url: string, { isTyped = false } = {}
   throw new HerdlensError(
     'no-key',
     `No key belongs to ${new URL(url).origin}, so nothing was sent. Set HERDLENS_GATEWAY_URL to it and ` +
-      'HERDLENS_GATEWAY_KEY to its key, or store both with `herdlens setup`.',
+      'HERDLENS_GATEWAY_KEY to its key, or store both with `herdlens gateway`.',
   );
 }
 

@@ -45,7 +45,7 @@ test.each(['claude', 'codex', 'grok'])(
   "%s's two prompts are saved apart, with nothing of this machine",
   async (agent) => {
     const { options, ...user } = await userOf(agent, 'hello');
-    const { prompts, error } = await user.result(['prompt', agent], options);
+    const { prompts, error } = await user.result(['system-prompt', agent], options);
 
     expect(error).toBeUndefined();
     expect(prompts).toMatchObject([{ mode: 'headless' }, { mode: 'interactive' }]);

@@ -2,7 +2,6 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { distFile } from '#server/config/home.ts';
 import { stopHub } from '#server/hub/client.ts';
 import { shellQuote } from '#server/model/format.ts';
 import { tryLock } from '#server/store/lock.ts';
@@ -100,7 +99,7 @@ async function startDemo() {
   const temp = join(user.root, 'tmp');
   mkdirSync(temp);
   const terminal = await openTerminal(user, { TMPDIR: temp });
-  await terminal.start(distFile('demo.js'));
+  await terminal.start(HERDLENS, 'demo');
   return { terminal, temp };
 }
 

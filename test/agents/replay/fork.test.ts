@@ -63,7 +63,7 @@ test('a fork of Claude Code finishes on a Chat Completions gateway, and can be f
   const { runId } = await user.record(steps(user, 'two'));
   const gateway = await startProvider({ script: steps(user, 'forked') });
   onTestFinished(gateway.close);
-  await user.json(['setup', '--gateway', gateway.url, '--key', 'gateway-key', '--no-check']);
+  await user.json(['gateway', gateway.url, '--key', 'gateway-key', '--no-check']);
 
   const first = await user.json(['fork', runId, '--from', await seqAfter(user, runId, 1), '--model', 'qwen3-coder']);
   expect(first).toMatchObject({

@@ -170,7 +170,7 @@ test('the sidebar actions ask first, and doctor sees a setting that only the rc 
 test('from a shell, Quick Start offers the link, and outlives a broken config', async () => {
   const user = herdrUser();
   user.machine.write(CONFIG, '[ui\n');
-  const terminal = openTerminal([process.execPath, HERDLENS, 'quick-start'], user);
+  const terminal = openTerminal([process.execPath, HERDLENS, 'install', '--choose'], user);
 
   await sees(terminal, /✗ .*config.toml, near line/);
   await choose(terminal, '[ ] Herdr plugin');

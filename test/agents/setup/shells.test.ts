@@ -105,7 +105,7 @@ describe.each(Object.keys(RC))('%s', (shell) => {
     await sees(terminal, /ready/);
 
     const LINES = {
-      'remove-si\t': 'remove-sidebar',
+      'system-pr\t': 'system-prompt',
       'hub sto\t': 'hub stop',
       'usage --json --timez\t': 'usage --json --timezone',
       'usage --by proj\t': 'usage --by project',

@@ -36,7 +36,7 @@ test("an unrecorded Claude on a subscription shows the user's own line, and its 
   const settings = join(user.userHome, '.claude/settings.json');
   const command = `grep -o '"five_hour":{"used_percentage":[0-9]*' | sed 's/.*:/my line has /'`;
   writeFileSync(settings, JSON.stringify({ statusLine: { type: 'command', command } }));
-  await user.json(['setup-statusline', '--yes']);
+  await user.json(['install', 'statusline', '--yes']);
 
   const terminal = openTerminal(argv, { cwd: user.cwd, env: subscriber });
 
@@ -49,6 +49,6 @@ test("an unrecorded Claude on a subscription shows the user's own line, and its 
   await eventually(() =>
     expect(quotaCards(store)[0]).toMatchObject({ agent: 'claude', account: 'default', source: 'statusline', windows }),
   );
-  await user.json(['setup-statusline', '--remove', '--yes']);
+  await user.json(['install', 'statusline', '--remove', '--yes']);
   expect(JSON.parse(readFileSync(settings, 'utf8')).statusLine).toEqual({ type: 'command', command });
 });

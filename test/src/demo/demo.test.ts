@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { distFile } from '#server/config/home.ts';
+import { HERDLENS } from '#test/support/cli.ts';
 import { scratchDir } from '#test/support/scratch.ts';
 
 test('with no terminal the demo plays through, shows its trouble, and leaves nothing behind', async () => {
@@ -10,7 +10,7 @@ test('with no terminal the demo plays through, shows its trouble, and leaves not
   const env = { HOME: join(root, 'home'), TMPDIR: join(root, 'tmp') };
   for (const folder of Object.values(env)) mkdirSync(folder);
 
-  const { stdout } = await execa(process.execPath, [distFile('demo.js')], { env, extendEnv: false, stdin: 'ignore' });
+  const { stdout } = await execa(process.execPath, [HERDLENS, 'demo'], { env, extendEnv: false, stdin: 'ignore' });
 
   expect(stdout).toContain('the agents are scripted');
   expect(stdout).toMatch(/http:\/\/127\.0\.0\.1:\d+\/\S+/);

@@ -51,8 +51,8 @@ const SCRIPT = [
 
 /** They set herdlens up, or start another agent, and read no recording. */
 const READ_NO_RUN = [
-  ...['claude', 'codex', 'grok', 'prompt', 'quickstart', 'launch'],
-  ...['setup', 'models', 'prices update', 'setup-statusline', 'shell-init', 'completion'],
+  ...['claude', 'codex', 'grok', 'system-prompt', 'launch'],
+  ...['gateway', 'gateway models', 'prices update', 'shell-init', 'completion'],
 ];
 /** The test has a step of its own for each. */
 const RUN_APART = [

@@ -70,7 +70,7 @@ async function setUp(settings) {
   const folder = join(user.userHome, '.claude-work');
   mkdirSync(folder);
   writeFileSync(join(folder, 'settings.json'), JSON.stringify(settings));
-  await user.json(['setup-statusline', '--yes']);
+  await user.json(['install', 'statusline', '--yes']);
   const { command } = parse(readFileSync(join(folder, 'settings.json'), 'utf8')).statusLine;
   const env = { ...user.env, CLAUDE_CONFIG_DIR: folder };
   const draw = async (input) =>
@@ -112,7 +112,7 @@ test('accounts that share one file through a link change it once', async () => {
   writeFileSync(join(user.userHome, '.claude/settings.json'), '{}');
   symlinkSync('../.claude/settings.json', join(user.userHome, '.claude-work/settings.json'));
 
-  expect(await user.json(['setup-statusline', '--yes'])).toMatchObject({ applied: true });
-  expect((await user.json(['setup-statusline', '--remove', '--yes'])).changes).toHaveLength(1);
+  expect(await user.json(['install', 'statusline', '--yes'])).toMatchObject({ applied: true });
+  expect((await user.json(['install', 'statusline', '--remove', '--yes'])).changes).toHaveLength(1);
   expect(readFileSync(join(user.userHome, '.claude/settings.json'), 'utf8')).toBe('{}');
 });

@@ -19,7 +19,17 @@ test('the prompt that comes with tools is saved by model, without machine detail
   const user = await recordingUser();
   const agent = user.write('agent.mjs', AGENT);
 
-  const { prompts } = await user.result(['prompt', 'exec', '--model', 'big', '--out', 'saved', '--', 'node', agent]);
+  const { prompts } = await user.result([
+    'system-prompt',
+    'exec',
+    '--model',
+    'big',
+    '--out',
+    'saved',
+    '--',
+    'node',
+    agent,
+  ]);
 
   const systemPath = join(user.cwd, 'saved/exec/vendor_big/headless.md');
   expect(prompts).toMatchObject([{ mode: 'headless', model: 'vendor/big', tools: 1, systemPath }]);
@@ -31,6 +41,6 @@ test('the prompt that comes with tools is saved by model, without machine detail
 
 test('an agent that calls no model is quoted', async () => {
   const user = await recordingUser();
-  const { error } = await user.result(['prompt', 'exec', '--', 'sh', '-c', 'echo Log in first; exit 2']);
+  const { error } = await user.result(['system-prompt', 'exec', '--', 'sh', '-c', 'echo Log in first; exit 2']);
   expect(error).toEqual({ code: 'no-prompt', message: expect.stringMatching(/exited with 2 .* Log in first$/) });
 });

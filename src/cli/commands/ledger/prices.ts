@@ -11,6 +11,7 @@ import { withStore } from '#server/store/with-store.ts';
 import { type CommonFlags, report } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { examples } from '../../arguments.ts';
+import { sinceOption, untilOption } from '../../scope.ts';
 
 function rateColumn(title: string, kind: keyof Rates, dropOrder?: number): Column<ModelPrice> {
   return {
@@ -55,8 +56,8 @@ const updateCommand = new Command('update')
 
 const repriceCommand = new Command('reprice')
   .description('price your history again, after an update or a change to [prices] in config.toml')
-  .option('--since <when>', 'only from this day, month or time on')
-  .option('--until <when>', 'only up to the end of this day or month')
+  .addOption(sinceOption())
+  .addOption(untilOption())
   .option('--dry-run', 'say what would change, and change nothing')
   .action(async (flags: CommonFlags & RepriceOptions) => {
     const result = await withStore(findHome(), (store) => reprice(store, flags));

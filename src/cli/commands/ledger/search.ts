@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { Command } from 'commander';
-import { projectOf } from '#server/config/project.ts';
+import { Command, Option } from 'commander';
+import { projectIn, startOf } from '#server/ledger/scope.ts';
 import { formatTime } from '#server/model/format.ts';
 import type { SearchHit, SearchResult } from '#server/model/ledger.ts';
 import { promptName } from '#server/model/prompt.ts';
@@ -12,6 +12,13 @@ import { progressBar } from '#src/terminal/progress.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
 import { onCaughtUpStore } from '../../caught-up.ts';
+import { allOption, projectOption, sinceOption } from '../../scope.ts';
+
+interface Flags extends CommonFlags {
+  since?: string;
+  project?: string;
+  limit?: number;
+}
 
 const COLUMNS: Column<SearchHit>[] = [
   { title: 'RUN', cell: (hit) => hit.runId },
@@ -50,10 +57,17 @@ export const command = new Command('search')
   .argument('<text...>', 'words, or a "quoted phrase"')
   // A search is often for a flag, such as --no-verify.
   .allowUnknownOption()
-  .option('--here', 'search only this project')
+  .addOption(sinceOption())
+  .addOption(projectOption())
+  .addOption(allOption('every project'))
+  .addOption(new Option('--here').implies({ project: '.' }).hideHelp())
   .option('--limit <count>', 'how many hits to show (default: 20)', wholeNumber(1))
-  .addHelpText('after', examples('search ECONNRESET', `search '"git push --force"' --here`, 'search 設定'))
-  .action(async (words: string[], { here, limit, ...flags }: CommonFlags & { here?: boolean; limit?: number }) => {
-    const options = { text: words.join(' '), limit, project: here ? projectOf(process.cwd()) : undefined };
-    report(flags, await onCaughtUpStore((store) => indexAndSearch(store, options)), renderHits);
+  .addHelpText('after', examples('search ECONNRESET', `search '"git push --force"' --project .`, 'search 設定'))
+  .action(async (words: string[], flags: Flags) => {
+    const options = { text: words.join(' '), limit: flags.limit, notBefore: startOf(flags.since) };
+    const scope = { cwd: process.cwd(), all: true, project: flags.project };
+    const result = await onCaughtUpStore((store) =>
+      indexAndSearch(store, { ...options, project: projectIn(store, scope) }),
+    );
+    report(flags, result, renderHits);
   });

@@ -1,10 +1,12 @@
 import { Command, Option } from 'commander';
+import { EXAMPLE_AGENT } from '#server/agents/registry.ts';
 import { groupingsIn, type UsageOptions } from '#server/ledger/query.ts';
 import { usageReport } from '#server/ledger/usage.ts';
 import { GROUPINGS, type UsageReport } from '#server/model/ledger.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { examples } from '../../arguments.ts';
 import { onCaughtUpStore } from '../../caught-up.ts';
+import { allOption, projectOption, sinceOption, timezoneOption, untilOption } from '../../scope.ts';
 import { renderUsageCsv } from './usage-csv.ts';
 import { renderUsageMarkdown } from './usage-markdown.ts';
 import { renderUsage } from './usage-table.ts';
@@ -21,7 +23,7 @@ function render(flags: Flags, result: UsageReport, terminal: Terminal): string[]
   if (filters.length > 0)
     return [`No usage matches. \`herdlens usage --by ${filters.slice(-2)}\` lists what there is.`];
   if (flags.since || flags.until) return ['No usage in this period. `herdlens usage --by month` lists what there is.'];
-  return ['No usage found. `herdlens import` reads in the history that your agents have kept.'];
+  return [`No usage yet. It appears once an agent has called a model, as after \`herdlens ${EXAMPLE_AGENT}\`.`];
 }
 
 /** The choices are for help and completion. `groupingsIn` checks the value, since it may name two. */
@@ -33,10 +35,11 @@ const by = new Option('--by <group>', 'what each row is, or two such as month,pr
 export const command = new Command('usage')
   .description('add up tokens and cost, recorded and imported')
   .addOption(by)
-  .option('--since <when>', 'from this day, month or time on: 2026-03-14, 2026-03, today, 7d')
-  .option('--until <when>', 'up to the end of this day or month, or up to this time')
-  .option('--timezone <zone>', 'where days begin, such as UTC or Asia/Tokyo (default: your own)')
-  .option('--project <name>', 'only this project: its name, or a folder in it such as .')
+  .addOption(sinceOption())
+  .addOption(untilOption())
+  .addOption(timezoneOption())
+  .addOption(projectOption())
+  .addOption(allOption('every project'))
   .option('--branch <name>', 'only what was done on this branch')
   .option('--agent <id>', 'only this agent')
   .addOption(new Option('--csv', 'print CSV for a spreadsheet').conflicts('json'))

@@ -16,6 +16,7 @@ import { wrap } from '#src/terminal/layout.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
 import { onCaughtUpStore } from '../../caught-up.ts';
+import { allOption, projectOption, sinceOption, timezoneOption, untilOption } from '../../scope.ts';
 
 const FINDINGS_SHOWN = 10;
 /** Long sentences are hard to read across a wide terminal. */
@@ -79,10 +80,11 @@ interface Flags extends CommonFlags, WasteOptions {
 
 export const command = new Command('waste')
   .description('find the money that bought nothing, and what to change')
-  .option('--since <when>', 'from this day, month or time on: 2026-03-14, 2026-03, today, 30d (default: 7d)')
-  .option('--until <when>', 'up to the end of this day or month, or up to this time')
-  .option('--timezone <zone>', 'where days begin, such as UTC or Asia/Tokyo (default: your own)')
-  .option('--project <name>', 'only this project: its name, or a folder in it such as .')
+  .addOption(sinceOption('7d'))
+  .addOption(untilOption())
+  .addOption(timezoneOption())
+  .addOption(projectOption())
+  .addOption(allOption('every project'))
   .option('--limit <count>', `how many findings to print (default: ${FINDINGS_SHOWN})`, wholeNumber(1))
   .addHelpText('after', examples('waste', 'waste --since 30d --project . --json'))
   .action(async (flags: Flags) => {

@@ -68,7 +68,7 @@ export const command = new Command('compare')
   .description('fork a checkpoint onto several models, side by side, and check their work')
   .addArgument(runArgument())
   .addOption(OPTIONS.from())
-  .option('--models <list>', 'the models, with commas between (default: those from `herdlens setup`)', commaList)
+  .option('--models <list>', 'the models, with commas between (default: those from `herdlens gateway`)', commaList)
   .option(
     '--verify <command>',
     "a shell command that exits with 0 where the job is done (default: the agent's exit code)",

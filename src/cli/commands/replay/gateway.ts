@@ -16,7 +16,7 @@ import { type CommonFlags, notice, report } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { commaList, examples } from '../../arguments.ts';
 
-interface SetupFlags extends CommonFlags, Partial<Omit<Gateway, 'url'>> {
+interface Flags extends CommonFlags, Partial<Omit<Gateway, 'url'>> {
   gateway?: string;
   check: boolean;
   remove?: boolean;
@@ -51,35 +51,6 @@ function renderSetUp({ path, url, key, models, checked }: SetUp): string[] {
   ];
 }
 
-const setupCommand = new Command('setup')
-  .description("store a gateway for other providers' models, and the models that compare uses")
-  .option('--gateway <url>', "the gateway's URL, without /v1")
-  .addOption(new Option('--key <key>', 'its key, or - to read that from stdin').conflicts('keyEnv'))
-  .option('--key-env <name>', 'the variable that holds its key, so that none is stored')
-  .option('--models <list>', 'the models to compare by default, with commas between', commaList)
-  .addOption(new Option('--dialect <api>', 'the API that it speaks (default: chat)').choices(DIALECT_IDS))
-  .option('--no-check', 'store it without asking the gateway')
-  .addOption(new Option('--remove', 'forget the gateway and its key').conflicts(['gateway', 'key', 'keyEnv', 'models']))
-  .addHelpText(
-    'after',
-    examples(
-      'setup',
-      `setup --gateway https://gateway.example.com --key-env GATEWAY_KEY --models ${EXAMPLE_MODELS.openai},${EXAMPLE_MODELS.xai}`,
-    ),
-  )
-  .action(async (flags: SetupFlags) => {
-    const { gateway: url, keyEnv, models, dialect, check } = flags;
-    const home = findHome();
-    if (flags.remove) {
-      removeGateway(home);
-      return report(flags, { removed: true }, () => ['No gateway is set up now.']);
-    }
-    const given = { url, key: flags.key === '-' ? await text(process.stdin) : flags.key, keyEnv, models, dialect };
-    const isBare = Object.values(given).every((value) => value === undefined);
-    const answers = isBare && process.stdin.isTTY && !flags.yes ? await interview() : given;
-    report(flags, await setUpGateway({ ...answers, home, env: process.env, check }), renderSetUp);
-  });
-
 function price(costUsd: number | null, { estimated }: ModelRow): string {
   return formatSpend({ costUsd, confidence: estimated ? 'estimated' : 'exact' });
 }
@@ -93,15 +64,46 @@ const MODEL_COLUMNS: Column<ModelRow>[] = [
 
 const modelsCommand = new Command('models')
   .description('list the models that compare uses, with their list prices')
-  .option('--all', 'ask the gateway for the rest of its models too')
-  .addHelpText('after', examples('models', 'models --all'))
-  .action(async (flags: CommonFlags & { all?: boolean }) => {
-    const list = await listModels({ home: findHome(), env: process.env, all: flags.all });
+  .option('--available', 'ask the gateway for the rest of its models too')
+  .addOption(new Option('--all').implies({ available: true }).hideHelp())
+  .addHelpText('after', examples('gateway models', 'gateway models --available'))
+  .action(async (flags: CommonFlags & { available?: boolean }) => {
+    const list = await listModels({ home: findHome(), env: process.env, all: flags.available });
     report(flags, list, ({ models }, terminal) =>
       models.length === 0
-        ? ['No models are stored. Name some with `herdlens setup --models A,B`.']
+        ? ['No models are stored. Name some with `herdlens gateway --models A,B`.']
         : renderTable(models, MODEL_COLUMNS, terminal),
     );
   });
 
-export const COMMANDS = { setup: setupCommand, models: modelsCommand };
+export const command = new Command('gateway')
+  .description("store a gateway for other providers' models, and the models that compare uses")
+  .argument('[url]', "the gateway's URL, without /v1 (default: the stored one; with no option either, it asks)")
+  .addOption(new Option('--gateway <url>').hideHelp())
+  .addOption(new Option('--key <key>', 'its key, or - to read that from stdin').conflicts('keyEnv'))
+  .option('--key-env <name>', 'the variable that holds its key, so that none is stored')
+  .option('--models <list>', 'the models to compare by default, with commas between', commaList)
+  .addOption(new Option('--dialect <api>', 'the API that it speaks (default: chat)').choices(DIALECT_IDS))
+  .option('--no-check', 'store it without asking the gateway')
+  .addOption(new Option('--remove', 'forget the gateway and its key').conflicts(['gateway', 'key', 'keyEnv', 'models']))
+  .addCommand(modelsCommand)
+  .addHelpText(
+    'after',
+    examples(
+      'gateway',
+      `gateway https://gateway.example.com --key-env GATEWAY_KEY --models ${EXAMPLE_MODELS.openai},${EXAMPLE_MODELS.xai}`,
+    ),
+  )
+  .action(async (named: string | undefined, flags: Flags) => {
+    const { gateway: url = named, keyEnv, models, dialect, check } = flags;
+    const home = findHome();
+    if (flags.remove) {
+      if (url !== undefined) throw new HerdlensError('usage', 'There is one gateway, so --remove takes no URL.');
+      removeGateway(home);
+      return report(flags, { removed: true }, () => ['No gateway is set up now.']);
+    }
+    const given = { url, key: flags.key === '-' ? await text(process.stdin) : flags.key, keyEnv, models, dialect };
+    const isBare = Object.values(given).every((value) => value === undefined);
+    const answers = isBare && process.stdin.isTTY && !flags.yes ? await interview() : given;
+    report(flags, await setUpGateway({ ...answers, home, env: process.env, check }), renderSetUp);
+  });

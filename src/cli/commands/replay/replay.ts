@@ -47,15 +47,12 @@ function notInForks(flags: string, description: string): Option {
 const replayCommand = new Command('replay')
   .description("run an agent again offline, with the model's answers served from its recording")
   .addArgument(runArgument())
-  .addOption(new Option('--worktree', 'run in a scratch copy of the recorded files (the default)').conflicts('inPlace'))
+  .addOption(new Option('--worktree').conflicts('inPlace').hideHelp())
   .addOption(notInForks('--in-place', 'run in your own files, as they are now'))
   .addOption(notInForks('--loose', 'send a request that has no match to the provider'))
   .addOption(notInForks('--strict', 'fail on any divergence'))
   .addOption(notInForks('--no-trace', 'keep no run of the replay'))
-  .addHelpText(
-    'after',
-    `\nWith --from, --model or --prompt it is a fork, which spends money.\n${examples('replay last', 'replay last --strict --yes', 'replay last --from 12 --model gpt-5.5')}`,
-  )
+  .addHelpText('after', examples('replay last', 'replay last --strict --yes'))
   .action(async (run: string, flags: ReplayFlags) => {
     if (FORKING.some((name) => flags[name] !== undefined)) return forkAction(run, flags, true);
     const { inPlace, loose, strict, trace } = flags;
@@ -65,7 +62,8 @@ const replayCommand = new Command('replay')
   });
 
 for (const option of Object.values(OPTIONS)) {
-  replayCommand.addOption(option());
+  // `replay --from` is the old way to say `fork --from`.
+  replayCommand.addOption(option().hideHelp(FORKING.some((name) => option === OPTIONS[name])));
   forkCommand.addOption(option());
 }
 

@@ -9,11 +9,14 @@ import { report, type Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
 import { onCaughtUpStore } from '../../caught-up.ts';
+import { allOption, projectOption, sinceOption } from '../../scope.ts';
 import { bucketOption, gatewayOption } from '../share/destination.ts';
 import type { RemoteListFlags } from '../share/list-remote.ts';
 
 interface Flags extends RemoteListFlags {
   all?: boolean;
+  project?: string;
+  since?: string;
   remote?: boolean;
 }
 
@@ -29,10 +32,9 @@ function stateOf({ kind, parent, endedAt, exitCode, gaps }: RunSummary): string 
 
 function renderRuns(runs: RunSummary[], flags: Flags, terminal: Terminal): string[] {
   if (runs.length === 0) {
+    if (flags.since) return ['No run was active in this period.'];
     const where = flags.all ? 'yet' : 'in this project (--all lists every project)';
-    return [
-      `No runs ${where}. Start one with \`herdlens ${EXAMPLE_AGENT}\`, or read in your history with \`herdlens import\`.`,
-    ];
+    return [`No runs ${where}. Start one with \`herdlens ${EXAMPLE_AGENT}\`.`];
   }
   const project: Column<RunSummary> = { title: 'PROJECT', cell: (run) => basename(run.project), dropOrder: 3 };
   const branch: Column<RunSummary> = { title: 'BRANCH', cell: (run) => oneLine(run.branch ?? '', 24), dropOrder: 5 };
@@ -54,13 +56,17 @@ function renderRuns(runs: RunSummary[], flags: Flags, terminal: Terminal): strin
 
 export const command: Command = new Command('list')
   .description("list this project's runs, newest first")
-  .option('--all', 'list the runs of every project')
+  .addOption(sinceOption())
+  .addOption(projectOption())
+  .addOption(allOption('this project'))
   .option(
     '--limit <count>',
     `how many to list (default: ${TABLE_ROWS}, all with --json, 20 with --remote)`,
     wholeNumber(1),
   )
-  .addOption(new Option('--remote', "list the runs in your team's bucket or gateway").conflicts('all'))
+  .addOption(
+    new Option('--remote', "list the runs in your team's bucket or gateway").conflicts(['all', 'project', 'since']),
+  )
   .addOption(bucketOption())
   .addOption(gatewayOption())
   .addOption(
@@ -73,6 +79,6 @@ export const command: Command = new Command('list')
     const stray = REMOTE_ONLY.find((name) => flags[name] !== undefined);
     if (stray) command.error(`error: --${stray} goes with --remote.`);
     const limit = flags.limit ?? (flags.json ? undefined : TABLE_ROWS);
-    const result = await onCaughtUpStore((store) => listRuns(store, { cwd: process.cwd(), all: flags.all, limit }));
+    const result = await onCaughtUpStore((store) => listRuns(store, { ...flags, cwd: process.cwd(), limit }));
     report(flags, result, ({ runs }, terminal) => renderRuns(runs, flags, terminal));
   });

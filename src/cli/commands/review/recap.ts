@@ -7,6 +7,7 @@ import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts
 import { renderRecap } from '#src/tui/recap/render.ts';
 import { examples } from '../../arguments.ts';
 import { onCaughtUpStore } from '../../caught-up.ts';
+import { allOption, projectOption, sinceOption } from '../../scope.ts';
 
 interface Flags extends CommonFlags, Omit<RecapOptions, 'cwd'> {
   markdown?: boolean;
@@ -23,8 +24,9 @@ function renderHints({ runs, otherRuns }: Recap, flags: Flags, { width, chalk }:
 
 export const command = new Command('recap')
   .description('show what your agents did since you last marked it read')
-  .option('--since <when>', 'all prompts since then, read or not: a date, today, 12h or 7d')
-  .option('--all', 'the agents of every project')
+  .addOption(sinceOption('what is unread'))
+  .addOption(projectOption())
+  .addOption(allOption('this project'))
   .option('--markdown', 'print Markdown, for a stand-up or a pull request')
   .option('--mark-read', 'mark what is shown as read')
   .addHelpText('after', examples('recap --all', 'recap --mark-read', 'recap --since yesterday --markdown'))

@@ -77,9 +77,9 @@ test('a fresh machine lacks the server, the link, the rows, the keys and the toa
   expect(Object.fromEntries(JSON.parse(stdout).checks.map((check) => [check.name, check]))).toMatchObject({
     'herdr socket': finding('warn', /No Herdr is listening/, /Start Herdr/),
     plugin: finding('fail', /not linked/, /herdlens install/),
-    'sidebar rows': finding('fail', /no rows/, /install-sidebar/),
+    'sidebar rows': finding('fail', /no rows/, /install sidebar/),
     'key bindings': finding('warn', /No key/, /herdlens install/),
-    toasts: finding('warn', /toasts are off/, /quick-start/),
+    toasts: finding('warn', /toasts are off/, /install --choose/),
   });
 });
 
@@ -90,7 +90,7 @@ test('a stopped watcher, shadowed rows, a bad token and a bad setting of the plu
 
   expect(await examine(machine, '[notifications]\nmode = "loud"\n')).toMatchObject({
     watcher: finding('fail', /not running/, /invoke refresh/),
-    'sidebar rows': finding('warn', /rows_by_agent.codex.*shadow/, /install-sidebar/),
+    'sidebar rows': finding('warn', /rows_by_agent.codex.*shadow/, /install sidebar/),
     'herdr config': finding('fail', /agnet/, /Mend/),
     config: finding('fail', /line 4: notifications.mode/, /Mend/),
   });

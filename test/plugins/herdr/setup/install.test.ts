@@ -55,7 +55,7 @@ test('without consent the diff is shown and nothing changes', async () => {
   expect(user.read('.config/herdr/plugins.json')).toBeNull();
 });
 
-test('a config that is a link stays one, with its mode, and gets its bytes back', async () => {
+test('a config that is a link stays one, with its mode, and gets its bytes back, by the old commands too', async () => {
   const user = herdrUser();
   const original = `\uFEFF${MINE.trimEnd().replaceAll('\n', '\r\n')}`;
   const real = join(user.machine.home, 'dotfiles/herdr.toml');
@@ -90,13 +90,13 @@ test('a config that Herdr would reject is never put in place, and the plugin is 
 test('a fault that the config already had does not stop the install', async () => {
   const user = herdrUser();
   user.machine.write(CONFIG, 'colour = 1\n');
-  expect(await user.json(['install-sidebar', '--yes'])).toMatchObject({ applied: true });
+  expect(await user.json(['install', 'sidebar', '--yes'])).toMatchObject({ applied: true });
 });
 
 test('an older server that is still running gets rows that it can read', async () => {
   const user = herdrUser('0.9.5');
   const herdr = await startHerdr({ machine: { ...user.machine, version: '0.8.2' } });
-  await user.json(['install-sidebar', '--yes']);
+  await user.json(['install', 'sidebar', '--yes']);
   expect(herdr.config.ui.sidebar.agents.rows[0]).toMatchObject(['state_icon', { token: '$herdlens_name' }]);
 });
 
@@ -104,12 +104,12 @@ test('a config that is not UTF-8 is refused by name', async () => {
   const user = herdrUser();
   user.machine.write(CONFIG, '');
   writeFileSync(user.configFile, Buffer.from(`\uFEFF${MINE}`, 'utf16le'));
-  expect((await user.json(['install-sidebar', '--yes'])).error.message).toMatch(/config.toml cannot be read.*UTF-8/);
+  expect((await user.json(['install', 'sidebar', '--yes'])).error.message).toMatch(/config.toml cannot be read.*UTF-8/);
 });
 
 test('with no Herdr, install says so, and the rows can still be taken out', async () => {
   const user = herdrUser();
-  await user.json(['install-sidebar', '--yes']);
+  await user.json(['install', 'sidebar', '--yes']);
   rmSync(join(user.machine.bin, 'herdr'));
 
   expect((await user.json(['install', '--yes'])).error.code).toBe('herdr-not-found');
@@ -123,7 +123,7 @@ test('uninstall undoes every change, and keeps the recordings', async () => {
   user.machine.write('.claude/settings.json', '{ "statusLine": { "type": "command", "command": "date" } }');
   const files = () => [CONFIG, '.bashrc', '.zshrc', '.config/fish/config.fish', '.claude/settings.json'].map(user.read);
   const before = files();
-  for (const args of ['install', 'shell-init', 'shell-init zsh', 'shell-init fish', 'setup-statusline', 'list']) {
+  for (const args of ['install', 'shell-init', 'shell-init zsh', 'shell-init fish', 'install statusline', 'list']) {
     expect((await user.run([...args.split(' '), '--yes'])).exitCode).toBe(0);
   }
   for (const [index, text] of files().entries()) expect(text).not.toBe(before[index]);

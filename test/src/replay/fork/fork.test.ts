@@ -208,7 +208,7 @@ test('compare prints a table of the models that setup stored, and pass rates wit
   expect(await user.json(words)).toMatchObject({ error: { code: 'usage' } });
   const gateway = await startProvider({ script: ({ body, index }) => steps(body.model)[index] });
   onTestFinished(gateway.close);
-  await user.json(['setup', '--gateway', gateway.url, '--key', 'key', '--models', 'good,bad', '--no-check']);
+  await user.json(['gateway', gateway.url, '--key', 'key', '--models', 'good,bad', '--no-check']);
 
   const single = await user.run(words);
   const repeated = await user.run([...words, '--repeat', '2']);
@@ -255,13 +255,13 @@ test('setup stores only what the gateway accepts, privately, and its key never g
   });
   expect([readGateway(home), seen.length]).toEqual([undefined, 3]);
 
-  const stored = await user.json(['setup', '--gateway', `${url}/v1/`, '--key', '-', '--models', 'claude-haiku-4-5'], {
+  const stored = await user.json(['gateway', `${url}/v1/`, '--key', '-', '--models', 'claude-haiku-4-5'], {
     input: 'good\r\n',
   });
 
   expect(stored).toMatchObject({ url, key: 'stored', checked: true });
   expect(statSync(gatewayPath(home)).mode & 0o777).toBe(0o600);
-  expect((await user.json(['models', '--all'])).models).toMatchObject([
+  expect((await user.json(['gateway', 'models', '--available'])).models).toMatchObject([
     { model: 'claude-haiku-4-5', compared: true, inputUsd: 1, outputUsd: 5 },
     { model: 'tiny', compared: false, inputUsd: null },
   ]);

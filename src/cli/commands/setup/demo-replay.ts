@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { EXAMPLE_AGENT } from '#server/agents/registry.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { oneLine, plural } from '#server/model/format.ts';
-import { type Quickstart, quickstart, type TestRun, USUAL_DIR } from '#src/demo/quickstart/quickstart.ts';
+import { type ReplayDemo, replayDemo, type TestRun, USUAL_DIR } from '#src/demo/replay.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { examples } from '../../arguments.ts';
 import { renderTimeline } from '../review/timeline.ts';
@@ -16,7 +16,7 @@ function testLines({ lines }: TestRun, { chalk }: Terminal): string[] {
   return lines.map((line) => `   ${(line.startsWith('ok') ? chalk.green : chalk.red)(line)}`);
 }
 
-function renderQuickstart(result: Quickstart, flags: Flags, terminal: Terminal): string[] {
+function renderReplayDemo(result: ReplayDemo, flags: Flags, terminal: Terminal): string[] {
   const { dir, origin, before, replay, events, after, ok } = result;
   const { chalk } = terminal;
   const calls = events
@@ -45,13 +45,15 @@ function renderQuickstart(result: Quickstart, flags: Flags, terminal: Terminal):
   ];
 }
 
-export const command = new Command('quickstart')
-  .description('see a replay mend a small project, with no agent, key or network')
-  .option('--dir <path>', `where to make the project (default: ./${USUAL_DIR})`)
-  .option('--full', "show the replay's timeline too")
-  .addHelpText('after', examples('quickstart', 'quickstart --full --dir /tmp/try'))
-  .action(async (flags: Flags) => {
-    const result = await quickstart({ cwd: process.cwd(), env: process.env, dir: flags.dir });
-    report(flags, result, (document, terminal) => renderQuickstart(document, flags, terminal));
-    if (!result.ok) process.exitCode = 1;
-  });
+export function demoReplayCommand(): Command {
+  return new Command('replay')
+    .description('see a replay mend a small project, with no agent, key or network')
+    .option('--dir <path>', `where to make the project (default: ./${USUAL_DIR})`)
+    .option('--full', "show the replay's timeline too")
+    .addHelpText('after', examples('demo replay', 'demo replay --full --dir /tmp/try'))
+    .action(async (flags: Flags) => {
+      const result = await replayDemo({ cwd: process.cwd(), env: process.env, dir: flags.dir });
+      report(flags, result, (document, terminal) => renderReplayDemo(document, flags, terminal));
+      if (!result.ok) process.exitCode = 1;
+    });
+}

@@ -39,16 +39,16 @@ test('the bundled recording is what the scripted agent and the stand-in provider
   await expect(`${text}\n`).toMatchFileSnapshot(join(QUICKSTART, 'recording.json'));
 });
 
-test('quickstart mends its project with no key, says how the recording was made, and overwrites nothing', async () => {
+test('`demo replay` mends its project with no key, says how the recording was made, and overwrites nothing', async () => {
   const user = scratchUser();
 
-  const { stdout, exitCode } = await user.run(['quickstart', '--full']);
+  const { stdout, exitCode } = await user.run(['demo', 'replay', '--full']);
 
   expect(stdout).toMatch(
     /(FAIL .*\n.*){2}[\s\S]*tool\.call[\s\S]*5 requests served, 5 exact · 0 live calls[\s\S]*(\n {3}ok .*){4}\n\nNo real model/,
   );
   expect(exitCode).toBe(0);
-  expect(readFileSync(join(user.cwd, 'herdlens-quickstart/cart.mjs'), 'utf8')).toContain('item.quantity');
+  expect(readFileSync(join(user.cwd, 'herdlens-demo/cart.mjs'), 'utf8')).toContain('item.quantity');
   expect(existsSync(user.home.dataDir)).toBe(false);
-  expect(await user.json(['quickstart'])).toMatchObject({ error: { code: 'folder-not-empty' } });
+  expect(await user.json(['demo', 'replay'])).toMatchObject({ error: { code: 'folder-not-empty' } });
 });

@@ -18,19 +18,19 @@ function renderSaved({ mode, model, characters, tools, systemPath, toolsPath }: 
   return [heading, `  ${systemPath}`, `  ${toolsPath}`];
 }
 
-export const command = new Command('prompt')
+export const command = new Command('system-prompt')
   .description("save an agent's system prompt and tools, with no call to a provider")
   .argument('<agent>', joinWords(KNOWN_AGENTS, 'or'))
   .argument('[args...]', 'for other agents: the arguments that make it send one prompt, after --')
   .option('--model <model>', "the model to ask as (default: the agent's own)")
   .addOption(new Option('--mode <mode>', 'only this one (default: both)').choices(['headless', 'interactive']))
-  .option('--out <folder>', "where to save them (default: prompts/ in herdlens's data folder)")
+  .option('-o, --out <folder>', "where to save them (default: prompts/ in herdlens's data folder)")
   .option('--timeout <seconds>', 'how long to wait for each (default: 60)', wholeNumber(1, 3600))
   .addHelpText(
     'after',
     examples(
-      `prompt ${EXAMPLE_AGENT}`,
-      `prompt ${EXAMPLE_AGENT} --model ${EXAMPLE_MODELS.anthropic} --mode headless --out prompts`,
+      `system-prompt ${EXAMPLE_AGENT}`,
+      `system-prompt ${EXAMPLE_AGENT} --model ${EXAMPLE_MODELS.anthropic} --mode headless --out prompts`,
     ),
   )
   .action(async (agent: string, args: string[], flags: Flags) => {

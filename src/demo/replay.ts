@@ -63,7 +63,7 @@ export interface TestRun {
   lines: string[];
 }
 
-export interface Quickstart {
+export interface ReplayDemo {
   dir: string;
   origin: string;
   before: TestRun;
@@ -76,7 +76,7 @@ export interface Quickstart {
   ok: boolean;
 }
 
-export const USUAL_DIR = 'herdlens-quickstart';
+export const USUAL_DIR = 'herdlens-demo';
 
 /** How the recording was made. */
 const ORIGIN =
@@ -101,7 +101,7 @@ async function runTests(cwd: string): Promise<TestRun> {
 }
 
 /** Makes a project with a bug, and replays on it a run that mends it. The user's own store is not used. */
-export async function quickstart(options: { cwd: string; env: Env; dir?: string }): Promise<Quickstart> {
+export async function replayDemo(options: { cwd: string; env: Env; dir?: string }): Promise<ReplayDemo> {
   const dir = makeProject(resolve(options.cwd, options.dir ?? USUAL_DIR));
   const home = homeAt(mkdtempSync(join(tmpdir(), 'herdlens-')));
   const env = { PATH: dirname(process.execPath) + delimiter + options.env.PATH, HOME: home.dataDir };
