@@ -1,7 +1,7 @@
 // Agents' config folders and their account aliases. It imports no library, as launchers and hooks load it.
 
 import { readdirSync, realpathSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { type Env, userHome } from '#server/config/home.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import type { ConfigFolder } from './agent.ts';
@@ -28,7 +28,8 @@ function folderOf(agent: string): ConfigFolder {
 
 /** `work` for `~/.claude-work` or `~/.codex-work`, `default` for the agent's usual folder, else the folder's name. */
 function accountOf(agent: string, dir: string): string {
-  return basename(dir).replace(new RegExp(`^\\.?${agent}(?:[-_.]|$)`), '') || 'default';
+  const usual = basename(agentById(agent)?.folder?.name ?? agent).replace(/^\./, '');
+  return basename(dir).replace(new RegExp(`^\\.?${usual}(?:[-_.]|$)`), '') || 'default';
 }
 
 export function folderAt(agent: string, dir: string, env: Env): AgentFolder {
@@ -43,11 +44,12 @@ export function activeFolder(agent: string, env: Env): AgentFolder {
 
 function usualDirs(agent: string, env: Env): string[] {
   const home = resolve(userHome(env));
-  const usual = folderOf(agent).name;
-  const dirs = [join(home, usual), join(env.XDG_CONFIG_HOME || join(home, '.config'), agent)];
+  const usual = join(home, folderOf(agent).name);
+  const dirs = [usual, join(env.XDG_CONFIG_HOME || join(home, '.config'), agent)];
   try {
-    const others = readdirSync(home).filter((name) => name.startsWith(`${usual}-`) && !BACKUP.test(name));
-    return [...dirs, ...others.map((name) => join(home, name))];
+    const isAccount = (other: string): boolean => other.startsWith(`${basename(usual)}-`) && !BACKUP.test(other);
+    const others = readdirSync(dirname(usual)).filter(isAccount);
+    return [...dirs, ...others.map((other) => join(dirname(usual), other))];
   } catch {
     return dirs;
   }
