@@ -13,6 +13,7 @@ import type { Run } from '#server/model/run.ts';
 import { runOfSession } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
 import type { Launch } from './launch.ts';
+import type { HerdrPane } from './protocol.ts';
 
 const AWAIT_UNLOCK = 'await-unlock.js';
 
@@ -25,6 +26,13 @@ export function hasSessions(agent: string): boolean {
 
 export function reportsOf(agent: string): HerdrIntegration['reports'] | undefined {
   return agentById(agent)?.herdr?.reports;
+}
+
+/** The id of the session that Herdr shows for a pane, whether it has that as an id or as a path. */
+export function reportedSession({ agent, agent_session: report }: HerdrPane): string | undefined {
+  if (!report || report.agent !== agent) return undefined;
+  if (report.kind === 'path') return agentById(report.agent)?.herdr?.sessionAt?.(report.value);
+  return report.kind === 'id' ? report.value : undefined;
 }
 
 /** Gives the session that an agent's process says it is in, if it names just one. Make one for each look at the panes. */

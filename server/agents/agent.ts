@@ -89,6 +89,8 @@ export interface HerdrIntegration {
     | 'first-session'
     /** One background server runs all sessions, and reports each for the pane that started that server. */
     | 'any-pane';
+  /** For hooks that report a session's file. It need not exist yet. */
+  sessionAt?(path: string): string;
   /** The setting that turns hooks on, in a TOML file of the config folder, and what to tell the user then. */
   hookSetting?: { file: string; key: string[]; note: string };
 }

@@ -11,7 +11,7 @@ import type { Store } from '#server/store/store.ts';
 import { type Herdr, unlessGone } from '../client.ts';
 import { agentProcess, isAtPrompt, runInForeground } from '../foreground.ts';
 import type { HerdrPane, ProcessInfo, Snapshot } from '../protocol.ts';
-import { hasSessions, sessionRegistry } from '../sessions.ts';
+import { hasSessions, reportedSession, sessionRegistry } from '../sessions.ts';
 import { activeSessions, type PaneActivity } from './active-sessions.ts';
 import { linkOf } from './link-rules.ts';
 import { isBusy, type Observation, type PaneAgent, updatePaneAgent } from './pane-agent.ts';
@@ -134,11 +134,11 @@ export function createPaneLinker(herdr: Herdr, store: Store, env: Env): PaneLink
   }
 
   /** Herdr forgets a session when it sees its agent exit, which it misses if another like it starts at once. */
-  function reportFor({ terminal_id, agent, agent_session: report }: HerdrAgentPane, key: string): string | undefined {
-    if (report?.agent !== agent || report.kind !== 'id') return undefined;
-    if (reports.get(terminal_id)?.sessionId !== report.value)
-      reports.set(terminal_id, { sessionId: report.value, key });
-    return reports.get(terminal_id)?.key === key ? report.value : undefined;
+  function reportFor(pane: HerdrAgentPane, key: string): string | undefined {
+    const [id, sessionId] = [pane.terminal_id, reportedSession(pane)];
+    if (sessionId === undefined) return undefined;
+    if (reports.get(id)?.sessionId !== sessionId) reports.set(id, { sessionId, key });
+    return reports.get(id)?.key === key ? sessionId : undefined;
   }
 
   async function identify(

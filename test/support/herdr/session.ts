@@ -38,7 +38,7 @@ export function createSession(emit: (event: string, data: object) => void, now: 
       agent_session: pane.session && {
         source: `herdr:${pane.sessionAgent}`,
         agent: pane.sessionAgent,
-        kind: 'id',
+        kind: pane.session.startsWith('/') ? 'path' : 'id',
         value: pane.session,
       },
       tokens: pane.tokens.read(),
