@@ -1,6 +1,9 @@
 /** Headers are ordered pairs, so that case, order and duplicates survive. */
 export type Header = [name: string, value: string];
 
+/** A hook of ours inside an agent says in this whose call it is. It is recorded, and never sent on. */
+export const CALLER_HEADER = 'x-herdlens-caller';
+
 export type Provider = 'anthropic' | 'openai' | 'xai';
 
 /** `name` must be lower case. */

@@ -1,4 +1,4 @@
-import { type Header, withoutHeaders } from '#server/model/http.ts';
+import { CALLER_HEADER, type Header, withoutHeaders } from '#server/model/http.ts';
 import type { Call } from './call.ts';
 
 /** These describe one connection, not the message, so each side of the proxy has its own. */
@@ -25,6 +25,13 @@ export function endToEnd(raw: readonly (string | Buffer)[]): Header[] {
     headers.push([raw[at]?.toString('latin1') ?? '', raw[at + 1]?.toString('latin1') ?? '']);
   }
   return withoutHeaders(headers, HOP_BY_HOP);
+}
+
+const OURS = new Set([CALLER_HEADER]);
+
+/** A request's headers as they leave for the upstream, in the flat list that undici takes. */
+export function forUpstream(headers: readonly Header[]): string[] {
+  return withoutHeaders(headers, OURS).flat();
 }
 
 /** The call with another, uncompressed body. */

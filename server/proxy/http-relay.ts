@@ -6,7 +6,7 @@ import type { Dispatcher } from 'undici';
 import { messageOf } from '#server/model/error.ts';
 import type { Answer, Call, CallHead, CallTap, Gate, Tap } from './call.ts';
 import { decide, errorAnswer, refusal } from './call.ts';
-import { endToEnd } from './headers.ts';
+import { endToEnd, forUpstream } from './headers.ts';
 import { describeFailure, isReset } from './upstream.ts';
 
 export interface RelayContext {
@@ -90,7 +90,7 @@ type Upload = Readable | Buffer | null;
 
 function forward(upstream: Dispatcher, head: CallHead, body: Upload, response: ServerResponse, tap: CallTap): void {
   const { url, method, headers } = head;
-  const options = { origin: url.origin, path: url.pathname + url.search, method, headers: headers.flat(), body };
+  const options = { origin: url.origin, path: url.pathname + url.search, method, headers: forUpstream(headers), body };
   upstream.dispatch(options, answerCopier(url, response, tap));
 }
 

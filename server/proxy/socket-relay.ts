@@ -8,7 +8,7 @@ import { asObject, parseJson } from '#server/model/json.ts';
 import { endsResponse, eventsToFrames, frameToEvent } from '#server/wire/frames.ts';
 import type { Answer, Call, CallHead, CallTap, Ending } from './call.ts';
 import { decide, errorAnswer, refusal } from './call.ts';
-import { endToEnd } from './headers.ts';
+import { endToEnd, forUpstream } from './headers.ts';
 import { type RelayContext, tapBufferedCall } from './http-relay.ts';
 import { describeFailure } from './upstream.ts';
 
@@ -42,7 +42,7 @@ function connectSocket(upstream: Dispatcher, { url, headers }: CallHead): Promis
     path: url.pathname + url.search,
     method: 'GET',
     upgrade: 'websocket',
-    headers: withoutHeaders(headers, NOT_OFFERED).flat(),
+    headers: forUpstream(withoutHeaders(headers, NOT_OFFERED)),
   };
   const refused: Refused = { status: 0, headers: [], body: [] };
   return new Promise((resolve) => {

@@ -28,7 +28,9 @@ test('headers keep their case, order and duplicates both ways, and none is added
   const recorder = await recorderTo(`${upstream.url}/gateway/`);
   const sent = ['X-Zed', '1', 'anthropic-beta', 'a', 'X-ALPHA', '2', 'anthropic-beta', 'b'];
 
-  const response = await open(`${recorder.messages}?beta=true&q=a%20b`, ask(), ['Host', 'recorder', ...sent]);
+  const forRecorder = ['Host', 'recorder', 'X-Herdlens-Caller', 'main'];
+
+  const response = await open(`${recorder.messages}?beta=true&q=a%20b`, ask(), [...forRecorder, ...sent]);
 
   expect(withoutHops(upstream.seen[0].rawHeaders)).toEqual(sent);
   expect(upstream.seen[0].url).toBe('/gateway/v1/messages?beta=true&q=a%20b');

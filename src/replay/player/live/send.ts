@@ -4,7 +4,7 @@ import { type Dispatcher, request } from 'undici';
 import type { Reply } from '#server/model/conversation.ts';
 import { type Header, withoutHeaders } from '#server/model/http.ts';
 import { type Answer, type Call, errorAnswer } from '#server/proxy/call.ts';
-import { BODY_FRAMING, endToEnd } from '#server/proxy/headers.ts';
+import { BODY_FRAMING, endToEnd, forUpstream } from '#server/proxy/headers.ts';
 import { describeFailure } from '#server/proxy/upstream.ts';
 import type { Dialect } from '#server/wire/dialect.ts';
 import { type ResponseReader, responseReader } from '#server/wire/response.ts';
@@ -107,7 +107,7 @@ export async function sendLive(live: LiveCall, outgoing: Outgoing): Promise<{ an
   const { call, endpoint, upstream, signal } = live;
   const { url, headers } = addressOf(call, endpoint, outgoing);
   const original = responseReader(outgoing.dialect);
-  const options = { method: 'POST', headers: headers.flat(), dispatcher: upstream, signal };
+  const options = { method: 'POST', headers: forUpstream(headers), dispatcher: upstream, signal };
   try {
     const answer = await request(url, { ...options, body: JSON.stringify(outgoing.body) });
     const status = answer.statusCode;
