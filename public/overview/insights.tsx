@@ -1,45 +1,54 @@
 import type { VNode } from 'preact';
 import type { CacheOverview } from '#server/model/api/overview.ts';
-import { formatTokens, plural } from '#server/model/format.ts';
+import { ago, formatTokens, plural } from '#server/model/format.ts';
 import type { Footprint, Verdict } from '#server/model/insights.ts';
 import { turnLink } from '../lib/address.ts';
 import { runTitle } from '../lib/words.ts';
 import { Money, Tag } from '../ui/parts.tsx';
-import { More } from '../ui/states.tsx';
+import { ShowMore, useFirstRows } from './cut.tsx';
 
-const SHOWN_CAPABILITIES = 8;
+export const MORE_MISSES = 20;
 const VERDICT_TONES: Partial<Record<Verdict, string>> = { keep: 'ok', defer: 'warn', filter: 'warn' };
 
-export function Misses({ cache: { misses, runs } }: { cache: CacheOverview }): VNode {
+interface MissesProps {
+  cache: CacheOverview;
+  now: number;
+  onMore(): void;
+}
+
+export function Misses({ cache: { misses, moreMisses, runs }, now, onMore }: MissesProps): VNode {
   if (misses.length === 0)
-    return (
-      <p class="note">{runs === 0 ? 'Nothing is recorded yet.' : `No miss in the latest ${plural(runs, 'run')}.`}</p>
-    );
+    return <p class="note">{runs === 0 ? 'No turn in this time.' : `No miss in ${plural(runs, 'run')}.`}</p>;
   return (
-    <table>
-      <tbody>
-        {misses.map(({ turnId, runId, title, parent, detail, tokens, extra }) => (
-          <tr key={turnId}>
-            <td class="wide">
-              <a class="clip" href={turnLink(runId, turnId, 'usage')}>
-                {runTitle({ id: runId, title, parent })}
-              </a>
-              <div class="clip dim" title={detail}>
-                {detail}
-              </div>
-            </td>
-            <td class="figure dim">{formatTokens(tokens)}</td>
-            <td class="figure">
-              <Money of={extra} />
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <>
+      <table>
+        <tbody>
+          {misses.map(({ turnId, runId, title, parent, detail, at, tokens, extra }) => (
+            <tr key={turnId}>
+              <td class="wide">
+                <a class="clip" href={turnLink(runId, turnId, 'usage')}>
+                  {runTitle({ id: runId, title, parent })}
+                </a>
+                <div class="clip dim" title={detail}>
+                  {detail}
+                </div>
+              </td>
+              <td class="figure dim">{ago(at, now)}</td>
+              <td class="figure dim">{formatTokens(tokens)}</td>
+              <td class="figure">
+                <Money of={extra} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <ShowMore count={moreMisses} step={MORE_MISSES} onClick={onMore} />
+    </>
   );
 }
 
 export function Capabilities({ footprint: { capabilities, sessions } }: { footprint: Footprint }): VNode {
+  const [shown, more] = useFirstRows(capabilities);
   if (sessions === 0)
     return <p class="note">No session was recorded in this time. A transcript does not say what was on offer.</p>;
   if (capabilities.length === 0)
@@ -57,30 +66,28 @@ export function Capabilities({ footprint: { capabilities, sessions } }: { footpr
           </tr>
         </thead>
         <tbody>
-          {capabilities
-            .slice(0, SHOWN_CAPABILITIES)
-            .map(({ kind, name, tokens, usedSessions, eligibleSessions, cost, verdict, suggestion }) => (
-              <tr key={kind + name} title={suggestion ?? undefined}>
-                <td class="wide">
-                  <div class="clip">
-                    {name} <span class="dim">{kind}</span>
-                  </div>
-                </td>
-                <td class="figure">{formatTokens(tokens)}</td>
-                <td class="figure">
-                  {usedSessions} of {eligibleSessions}
-                </td>
-                <td class="figure">
-                  <Money of={cost} />
-                </td>
-                <td>
-                  <Tag tone={VERDICT_TONES[verdict]}>{verdict}</Tag>
-                </td>
-              </tr>
-            ))}
+          {shown.map(({ kind, name, tokens, usedSessions, eligibleSessions, cost, verdict, suggestion }) => (
+            <tr key={kind + name} title={suggestion ?? undefined}>
+              <td class="wide">
+                <div class="clip">
+                  {name} <span class="dim">{kind}</span>
+                </div>
+              </td>
+              <td class="figure">{formatTokens(tokens)}</td>
+              <td class="figure">
+                {usedSessions} of {eligibleSessions}
+              </td>
+              <td class="figure">
+                <Money of={cost} />
+              </td>
+              <td>
+                <Tag tone={VERDICT_TONES[verdict]}>{verdict}</Tag>
+              </td>
+            </tr>
+          ))}
         </tbody>
       </table>
-      <More count={capabilities.length - SHOWN_CAPABILITIES} command="herdlens footprint" />
+      {more}
     </>
   );
 }

@@ -2,21 +2,24 @@ import type { VNode } from 'preact';
 import type { SpendReport } from '#server/model/api/overview.ts';
 import { formatSpend, formatUsd, promptTokens } from '#server/model/cost.ts';
 import { formatTime, formatTokens, plural } from '#server/model/format.ts';
-import type { UsageRow } from '#server/model/ledger.ts';
-import { folderName } from '../lib/words.ts';
+import { HOW_TO_PRICE, type UsageRow, unpricedNote } from '#server/model/ledger.ts';
+import { projectNamer } from '../lib/project-names.ts';
+import { TIMEZONE } from '../lib/source.ts';
 import { type ChartColumn, Columns } from '../ui/column-chart.tsx';
 import { Money, Stat } from '../ui/parts.tsx';
-import { More } from '../ui/states.tsx';
+import { Sentence } from '../ui/states.tsx';
+import { useFirstRows } from './cut.tsx';
 
 const TONES = ['c1', 'c2', 'c3', 'c4', 'c5'];
-const SHOWN_ROWS = 8;
 const MOST_TICKS = 7;
 
-function nameOf({ by }: SpendReport, { key }: UsageRow): string {
-  return (by === 'project' ? folderName(key) : key) || 'unknown';
+function namerFor({ by, rows }: SpendReport): (key: string) => string {
+  const nameProject = projectNamer(rows.map(({ key }) => key));
+  return (key) => (by === 'project' ? nameProject(key) : key) || (by === 'branch' ? 'no branch' : 'unknown');
 }
 
 function dayColumn(report: SpendReport, daysAgo: number, daysATick: number): ChartColumn {
+  const nameOf = namerFor(report);
   const date = new Date();
   date.setDate(date.getDate() - daysAgo);
   const key = formatTime(date.getTime()).slice(0, 10);
@@ -26,7 +29,7 @@ function dayColumn(report: SpendReport, daysAgo: number, daysATick: number): Cha
   return {
     title: [
       `${key}: ${day ? formatSpend(day) : 'no turns'}`,
-      ...rows.map((row) => `${nameOf(report, row)}: ${formatSpend(row)}`),
+      ...rows.map((row) => `${nameOf(row.key)}: ${formatSpend(row)}`),
     ].join('\n'),
     tick: daysAgo % daysATick === 0 ? date.toLocaleDateString('en', { month: 'short', day: 'numeric' }) : undefined,
     parts: rows.map((row) => ({ tone: TONES[rankOf(row)] ?? 'c6', value: row.costUsd ?? 0 })),
@@ -46,7 +49,14 @@ function Months({ months }: Pick<SpendReport, 'months'>): VNode {
   );
 }
 
-export function Spending({ report, days }: { report: SpendReport; days: number }): VNode {
+interface SpendingProps {
+  report: SpendReport;
+  days: number;
+}
+
+function Period({ report, days }: SpendingProps): VNode {
+  const [shown, more] = useFirstRows(report.rows);
+  const nameOf = namerFor(report);
   if (report.rows.length === 0) return <p class="note">No turn in the last {days} days.</p>;
   const daysATick = days <= MOST_TICKS ? 1 : 7 * Math.ceil(days / 7 / MOST_TICKS);
   const columns = Array.from({ length: days }, (_, index) => dayColumn(report, days - 1 - index, daysATick));
@@ -59,12 +69,12 @@ export function Spending({ report, days }: { report: SpendReport; days: number }
       />
       <table>
         <tbody>
-          {report.rows.slice(0, SHOWN_ROWS).map((row, rank) => (
+          {shown.map((row, rank) => (
             <tr key={row.key}>
               <td class="wide" title={row.key}>
                 <div class="line">
                   <i class={`dot ${TONES[rank] ?? 'c6'}`} />
-                  <span class="clip">{nameOf(report, row)}</span>
+                  <span class="clip">{nameOf(row.key)}</span>
                 </div>
               </td>
               <td class="figure dim">{plural(row.turns, 'turn')}</td>
@@ -77,9 +87,30 @@ export function Spending({ report, days }: { report: SpendReport; days: number }
           ))}
         </tbody>
       </table>
-      <More count={report.rows.length - SHOWN_ROWS} command="herdlens usage" />
-      <Months months={report.months} />
-      {report.apiEquivalent && <p class="note">Turns on a subscription are priced as the API would charge them.</p>}
+      {more}
+    </>
+  );
+}
+
+export function Spending({ report, days }: SpendingProps): VNode {
+  const unpriced = unpricedNote(report);
+  return (
+    <>
+      <Period report={report} days={days} />
+      {unpriced && (
+        <p class="warn">
+          <Sentence text={`${unpriced} ${HOW_TO_PRICE}`} />
+        </p>
+      )}
+      {report.months.length > 0 && (
+        <>
+          <Months months={report.months} />
+          <p class="note">
+            Days and months are counted in this browser's time zone, {TIMEZONE}.
+            {report.apiEquivalent && ' Turns on a subscription are priced as the API would charge them.'}
+          </p>
+        </>
+      )}
     </>
   );
 }

@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from 'preact';
+import type { ComponentChildren, TargetedPointerEvent, VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
 import { messageOf } from '#server/model/error.ts';
 import { currentAddress, link } from '../lib/address.ts';
@@ -53,6 +53,12 @@ function Keys({ withArrows }: { withArrows?: boolean }): ComponentChildren {
   ));
 }
 
+/** A press on the backdrop reaches the dialog as one on its own padding does. */
+function closeIfOutside({ currentTarget, clientX, clientY }: TargetedPointerEvent<HTMLDialogElement>): void {
+  const { left, right, top, bottom } = currentTarget.getBoundingClientRect();
+  if (clientX < left || clientX > right || clientY < top || clientY > bottom) currentTarget.close();
+}
+
 /** Recorded data of a shape that nobody foresaw must not blank the page. */
 function ErrorBoundary({ children }: { children: ComponentChildren }): ComponentChildren {
   const [error, reset] = useErrorBoundary();
@@ -99,8 +105,13 @@ export function Frame({ bar, children }: { bar: ComponentChildren; children: Com
       <footer class="hints">
         <Keys />
       </footer>
-      <dialog ref={help} aria-label="Keys">
-        <h2>Keys in this view</h2>
+      <dialog ref={help} aria-label="Keys" onPointerDown={closeIfOutside}>
+        <div class="line">
+          <h2>Keys in this view</h2>
+          <button type="button" class="push" onClick={() => help.current?.close()}>
+            Close
+          </button>
+        </div>
         <div class="keys">
           <Keys withArrows />
         </div>

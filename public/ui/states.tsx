@@ -19,16 +19,6 @@ export function Empty({ title, why }: { title: string; why?: string }): VNode {
   );
 }
 
-/** Under a list that was cut short. */
-export function More({ count, command }: { count: number; command: string }): VNode | null {
-  if (count <= 0) return null;
-  return (
-    <p class="note">
-      And {count} more, which <code>{command}</code> lists.
-    </p>
-  );
-}
-
 interface LoadedProps<Data> {
   of: Resource<Data>;
   children(data: Data): ComponentChildren;

@@ -11,10 +11,9 @@ import {
   wasteNotes,
 } from '#server/model/waste.ts';
 import { currentAddress, move, turnLink } from '../lib/address.ts';
-import { useNow } from '../lib/clock.tsx';
 import { useKeys } from '../lib/keys.ts';
 import { useResource } from '../lib/resource.ts';
-import { withQuery } from '../lib/source.ts';
+import { TIMEZONE, withQuery } from '../lib/source.ts';
 import { Card, Choice, chosen, cycled, Meter, Money, Stat } from '../ui/parts.tsx';
 import { Empty, Loaded, Sentence } from '../ui/states.tsx';
 
@@ -25,14 +24,16 @@ const TABS: Partial<Record<WasteKind, string>> = {
   memory: 'context',
   'cache-miss': 'usage',
 };
-const RENEW_MS = 300_000;
+/** Less than this is an error of rounding. */
+const LEAST_USD = 0.0001;
 
 function shareNote({ costUsd, spend }: WastePeriod): string | false {
   return !!costUsd && !!spend.costUsd && `${formatPercent(costUsd / spend.costUsd)} of ${formatSpend(spend)}`;
 }
 
 function Finding({ finding, of: total, now }: { finding: WasteFinding; of: number | null; now: number }): VNode {
-  const { kind, title, detail, fix, evidence, costUsd } = finding;
+  const { kind, title, detail, fix, evidence, costUsd, confidence } = finding;
+  const unlisted = evidence.reduce((rest, each) => rest - (each.costUsd ?? 0), costUsd ?? 0);
   return (
     <section class="card finding" aria-label={title}>
       <div class="amount">
@@ -62,6 +63,14 @@ function Finding({ finding, of: total, now }: { finding: WasteFinding; of: numbe
                 </td>
               </tr>
             ))}
+            {unlisted > LEAST_USD && (
+              <tr class="dim">
+                <td colSpan={2}>All cheaper cases</td>
+                <td class="figure">
+                  <Money of={{ costUsd: unlisted, confidence }} />
+                </td>
+              </tr>
+            )}
           </tbody>
         </table>
       </div>
@@ -125,8 +134,7 @@ function Report({ report }: { report: WasteReport }): VNode {
 
 export function WasteView(): VNode {
   const days = chosen(PERIODS, currentAddress.use().days ?? '7');
-  const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const report = useResource<WasteReport>(withQuery('/waste', { days, timezone }), useNow(RENEW_MS));
+  const report = useResource<WasteReport>(withQuery('/waste', { days, timezone: TIMEZONE }));
   useKeys({ d: ['period', () => move({ days: cycled(PERIODS, days, 1) })] });
   return (
     <div class="page">

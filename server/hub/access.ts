@@ -44,8 +44,9 @@ export function createAccess(home: Home): Access {
     signIn(context: Context, ticket: string): boolean {
       const isGood = (tickets.get(ticket) ?? 0) > Date.now();
       tickets.delete(ticket);
+      // A strict cookie is not sent after a click on another site's page, such as a terminal in a browser.
       if (isGood)
-        setCookie(context, cookie.name, cookie.value, { httpOnly: true, sameSite: 'Strict', maxAge: COOKIE_SECONDS });
+        setCookie(context, cookie.name, cookie.value, { httpOnly: true, sameSite: 'Lax', maxAge: COOKIE_SECONDS });
       return isGood;
     },
     isSignedIn: (context: Context): boolean =>

@@ -1,5 +1,6 @@
-import { type Context, Hono } from 'hono';
+import { type Context, Hono, type Next } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { formatAddress, parseAddress } from '#server/model/api/address.ts';
 import { HerdlensError, messageOf } from '#server/model/error.ts';
 import type { Access } from './access.ts';
 import { hashSource, readAsset } from './assets.ts';
@@ -53,6 +54,23 @@ function assertOurs({ req }: Context): void {
   throw new HerdlensError('foreign-origin', `A write must have the header "Origin: http://${host}".`);
 }
 
+function assertNotCrossSite({ req }: Context): void {
+  if (req.header('sec-fetch-site') !== 'cross-site') return;
+  throw new HerdlensError('foreign-origin', 'Another site may link to the dashboard, but not to its API.');
+}
+
+/** Somebody who types `/overview` means `/#/overview`. */
+function leadToView(context: Context, next: Next): Response | Promise<void> {
+  const { pathname, search } = new URL(context.req.url);
+  if (pathname.startsWith('/api/') || !context.req.header('accept')?.includes('text/html')) return next();
+  return context.redirect(`/${formatAddress(parseAddress(`#${pathname.replace(/\/$/, '')}${search}`))}`);
+}
+
+function noSuchRoute(context: Context): Response {
+  const message = `The hub has no route ${context.req.method} ${context.req.path}. The manual's api.md lists them.`;
+  return failure(new HerdlensError('no-such-route', message), context);
+}
+
 /** The pages and the API, behind the checks that every request passes. */
 export function createApp(access: Access, api: Hono): Hono {
   // Read now: an upgrade may replace the files while this hub runs.
@@ -64,19 +82,21 @@ export function createApp(access: Access, api: Hono): Hono {
 
   return new Hono()
     .onError(failure)
-    .notFound((context) => failure(new HerdlensError('no-such-route', 'The hub has no such route.'), context))
+    .notFound(noSuchRoute)
     .use((context, next) => {
       for (const [name, value] of headers) context.header(name, value);
       assertOurs(context);
       return next();
     })
-    .get('/sign-in', (context) => {
+    .on('GET', ['/sign-in', '/sign-in/'], (context) => {
       const isIn = access.signIn(context, context.req.query('ticket') ?? '') || access.isSignedIn(context);
       // The browser keeps the link's fragment, which names the view to open, across the redirect.
       return isIn ? context.redirect('/') : context.html(signedOut, 401);
     })
     .get('/', (context) => (access.isSignedIn(context) ? context.html(page) : context.html(signedOut, 401)))
+    .get('*', leadToView)
     .use((context, next) => {
+      assertNotCrossSite(context);
       if (access.isSignedIn(context)) return next();
       throw new HerdlensError('signed-out', 'You are not signed in. Run `herdlens open` for a new link.');
     })

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 
 import type { Home } from '#server/config/home.ts';
@@ -13,23 +12,10 @@ import { createApi } from './api/api.ts';
 import { createApp } from './app.ts';
 import { buildId } from './assets.ts';
 import { HUB, HubOrder, type HubStatus } from './control.ts';
+import { listen } from './port.ts';
 import { dashboardSettings } from './settings.ts';
 
-const NEARBY_PORTS = 10;
 const CHECK_STORE_MS = 2000;
-
-/** Tries the next few ports before a random one, so that open pages can find a restarted hub. */
-async function listenNear(server: Server, wanted: number): Promise<number> {
-  for (let step = 0; ; step++) {
-    const port = step < NEARBY_PORTS && wanted + step <= 65_535 ? wanted + step : 0;
-    try {
-      await once(server.listen(port, '127.0.0.1'), 'listening');
-      return (server.address() as AddressInfo).port;
-    } catch (error) {
-      if (port === 0) throw error;
-    }
-  }
-}
 
 /**
  * Resolves when the hub is told to stop, has been idle or has lost its store, or at once if another runs. The process
@@ -42,7 +28,7 @@ export async function runHub({ home, port: formerPort }: { home: Home; port?: nu
   const build = buildId();
   const store = openStore(home);
   const server = createServer(getRequestListener(createApp(access, createApi(store, build)).fetch));
-  const port = await listenNear(server, formerPort ?? settings.port);
+  const port = await listen(server, home, formerPort ?? settings.port);
 
   const idle = setTimeout(() => server.close().closeAllConnections(), settings.idle_minutes * 60_000);
   // It would go on showing what is gone, and none of what is new. The next `open` starts a hub on the new store.

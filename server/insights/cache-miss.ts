@@ -12,7 +12,7 @@ export type Explanation = Pick<CacheMiss, 'cause' | 'detail'>;
 const FIVE_MINUTES = 300_000;
 const HOUR = 3_600_000;
 /** Providers cache nothing shorter. */
-const MIN_CACHED_TOKENS = 1024;
+export const MIN_CACHED_TOKENS = 1024;
 /** The end of a prompt is often left out of the cache. Losing less than this share of it is no miss. */
 const MISSED_SHARE = 0.2;
 const COMPACTION_DROP = 0.15;

@@ -1,5 +1,6 @@
 // The answers of `usage`, `quota` and `search`.
 import type { Spend, Usage } from './cost.ts';
+import { oneLine } from './format.ts';
 import type { QuotaReading, QuotaWindow } from './quota.ts';
 import type { Login } from './run.ts';
 
@@ -66,6 +67,13 @@ export interface UsageReport {
   /** Only by commit: projects whose commits could not be read, so that all their cost is `uncommitted`. */
   unreadProjects?: string[];
 }
+
+export function unpricedNote({ unpricedModels }: UsageReport): string | false {
+  const models = unpricedModels.map((model) => oneLine(model) || 'an unnamed model').join(', ');
+  return models !== '' && `No price is known for ${models}, so the total is incomplete.`;
+}
+
+export const HOW_TO_PRICE = 'Add one under [prices] in config.toml, then run `herdlens prices reprice`.';
 
 export interface ForecastWindow extends QuotaWindow {
   /** Its reset time has passed, so `used` tells of an earlier window. */

@@ -54,3 +54,17 @@ export interface AgentStatus {
   startedAt: number | null;
   lastTurnAt: number | null;
 }
+
+/** `working` or `idle` would mislead during these signals, so their word replaces the state. */
+const TROUBLES = new Map([
+  ['loop', 'looping'],
+  ['stall', 'stalled'],
+  ['provider-error', 'failing'],
+  ['tool-failures', 'failing'],
+  ['held', 'held'],
+  ['stopped', 'stopped'],
+]);
+
+export function troubleWord({ state, signals: [worst] }: AgentStatus): string | undefined {
+  return state !== 'blocked' && worst?.severity === 'severe' ? TROUBLES.get(worst.kind) : undefined;
+}

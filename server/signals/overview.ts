@@ -29,11 +29,11 @@ export function spendToday(store: Store, now: number): Spend {
   return spendOver(totalsSince(store, startOfDay(now)));
 }
 
-export function overview(store: Store, now = Date.now()): Overview {
+export function overview(store: Store, now = Date.now(), midnight = startOfDay(now)): Overview {
   const since = now - (now % SLOT_MS) - SLOT_MS;
   const { costUsd, confidence } = spendOver(totalsSince(store, since));
   return {
-    today: spendToday(store, now),
+    today: spendOver(totalsSince(store, midnight)),
     perHour: { costUsd: costUsd && (costUsd * HOUR) / (now - since), confidence },
     quotas: quotaCards(store, now).filter(({ readAt }) => readAt !== null),
   };

@@ -1,7 +1,7 @@
 // Which system prompts and tools the turns carried, and what they paid for them.
 import type { PromptPart, PromptVersion } from '#server/model/api/prompts.ts';
 import type { Usage } from '#server/model/cost.ts';
-import { checkoutsOf } from './projects.ts';
+import { checkoutsOf, PROJECT } from './projects.ts';
 import type { Store } from './store.ts';
 
 /** How many of a session's requests paid for their system prompt and tools at one rate. */
@@ -12,17 +12,24 @@ export interface RateGroup {
   at: number;
 }
 
-/** Grouped by agent, lane and model, with the newest version of each group first. */
-export function promptVersions(store: Store, part: PromptPart, since: number): PromptVersion[] {
-  const sql = `SELECT versions.*, (SELECT run_id FROM turns WHERE id = turnId) AS runId FROM (
-      SELECT agent, iif(lane_label IS NULL, lane, lane || ': ' || lane_label) AS lane, model, ${part}_hash AS hash,
-        min(turns.started_at) AS firstAt, max(turns.started_at) AS lastAt, count(*) AS turns,
-        count(DISTINCT run_id) AS runs, max(turns.id) AS turnId
-      FROM turns JOIN runs ON runs.id = run_id
-      WHERE turns.started_at >= ? AND hash IS NOT NULL AND request_frame IS NOT NULL AND turns.lane != 'probe'
-      GROUP BY 1, 2, 3, 4) versions
-    ORDER BY agent, lane != 'main', lane, model, firstAt DESC`;
-  return store.all<PromptVersion>(sql, since);
+/** Consecutive turns of one lane and model that had the same system prompt, or the same tools. */
+export type PromptStretch = Omit<PromptVersion, 'runs' | 'number' | 'previous'>;
+
+/** Oldest first. A replay is left out, since it only repeats a recording. */
+export function promptStretches(store: Store, part: PromptPart, since: number): PromptStretch[] {
+  const sql = `WITH marked AS (
+      SELECT id, run_id, lane, lane_id, lane_label, model, started_at, coalesce(${part}_hash, '') AS hash,
+        ${part}_hash IS NOT lag(${part}_hash) OVER (PARTITION BY run_id, lane, lane_id, lane_label, model ORDER BY id) AS is_new
+      FROM turns WHERE started_at >= ? AND request_frame IS NOT NULL AND dialect IS NOT NULL AND lane != 'probe'),
+    numbered AS (
+      SELECT *, sum(is_new) OVER (PARTITION BY run_id, lane, lane_id, lane_label, model ORDER BY id) AS stretch FROM marked),
+    stretches AS (
+      SELECT run_id AS runId, iif(lane_label IS NULL, lane, lane || ': ' || lane_label) AS lane, model, hash,
+        min(started_at) AS firstAt, max(started_at) AS lastAt, count(*) AS turns, min(id) AS firstTurnId, max(id) AS turnId
+      FROM numbered GROUP BY run_id, numbered.lane, lane_id, lane_label, model, stretch)
+    SELECT stretches.*, agent, ${PROJECT} AS project FROM stretches JOIN runs ON runs.id = runId
+    WHERE kind != 'replay' ORDER BY firstAt, firstTurnId`;
+  return store.all(sql, since);
 }
 
 /**

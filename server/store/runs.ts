@@ -66,11 +66,6 @@ export function newestRuns(store: Store, project: string | undefined, limit = -1
   return selectRuns(store, clauses, ...values, activeSince, limit, offset);
 }
 
-/** Replays cost nothing, and a trace is somebody else's spend. */
-export function newestPaidRuns(store: Store, limit: number): Run[] {
-  return selectRuns(store, "WHERE kind NOT IN ('replay', 'trace') ORDER BY started_at DESC LIMIT ?", limit);
-}
-
 /** Its forks and replays, oldest first. */
 export function childRuns(store: Store, runId: string): Run[] {
   return selectRuns(store, 'WHERE parent_id = ? ORDER BY started_at', runId);

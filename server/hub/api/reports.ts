@@ -4,7 +4,7 @@ import { LAUNCHERS } from '#server/agents/registry.ts';
 import { cacheLifetime } from '#server/insights/cache-miss.ts';
 import { contextBreakdown } from '#server/insights/context.ts';
 import { footprint } from '#server/insights/footprint.ts';
-import { DAY_MS } from '#server/ledger/calendar.ts';
+import { calendarOf, DAY_MS, rangeOf } from '#server/ledger/calendar.ts';
 import { quotaCards } from '#server/ledger/quota.ts';
 import { usage } from '#server/ledger/usage.ts';
 import type { FleetReport, RunStatus, SpendReport } from '#server/model/api/overview.ts';
@@ -15,23 +15,21 @@ import { indexPending } from '#server/search/index-pending.ts';
 import { search } from '#server/search/search.ts';
 import { fleet, statusOfRun } from '#server/signals/fleet.ts';
 import { overview } from '#server/signals/overview.ts';
-import { promptVersions } from '#server/store/prompts.ts';
 import type { Store } from '#server/store/store.ts';
 import { recentTurns } from '#server/store/turns.ts';
 import { waste } from '#server/waste/waste.ts';
 import { cacheOverview, missFinder } from '../views/cache.ts';
 import { fileReader, runCheckpoints } from '../views/files.ts';
+import { comparableText, versionFinder } from '../views/system-prompts.ts';
 import { checked, Days, Limit, Paging, requireRun, requireTurn, slicePage } from './input.ts';
 
 /** A page should not wait for a first import. A search that then runs out of time says so. */
 const INDEXING_MS = 1000;
 
-const MONTHS = 6;
-
-const SpendQuery = z.object({
-  by: z.enum(['model', 'project', 'agent']).default('model'),
+const Zoned = z.object({ timezone: z.string().optional() });
+const SpendQuery = Zoned.extend({
+  by: z.enum(['model', 'project', 'branch', 'agent']).default('model'),
   days: Days.default(30),
-  timezone: z.string().optional(),
 });
 const SearchQuery = z.object({
   text: z.string(),
@@ -39,12 +37,8 @@ const SearchQuery = z.object({
   agent: z.string().optional(),
   limit: Limit,
 });
-const PromptQuery = Paging.extend({ of: z.enum(['system', 'tools']).default('system'), days: Days.default(30) });
-
-function monthBefore(count: number): string {
-  const now = new Date();
-  return new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() - count)).toISOString().slice(0, 7);
-}
+const PromptPart = z.object({ of: z.enum(['system', 'tools']).default('system') });
+const PromptQuery = Paging.extend(PromptPart.shape).extend({ days: Days.default(30) });
 
 function spendReport(store: Store, { by, days, timezone }: z.infer<typeof SpendQuery>): SpendReport {
   const period = { since: `${days}d`, timezone };
@@ -52,17 +46,18 @@ function spendReport(store: Store, { by, days, timezone }: z.infer<typeof SpendQ
   return {
     ...usage(store, { by, ...period }),
     days: usage(store, { by: 'day', ...period }).rows.map((day) => ({ ...day, rows: split(day.key) })),
-    months: usage(store, { by: 'month', since: monthBefore(MONTHS), timezone }).rows.slice(-MONTHS),
+    months: usage(store, { by: 'month', timezone }).rows,
   };
 }
 
-const CacheQuery = z.object({ days: Days.default(30) });
+const CacheQuery = Zoned.extend({ days: Days.default(30), limit: Limit.unwrap().default(6) });
 const FootprintQuery = z.object({ project: z.string().nullable().default(null), days: Days.optional() });
-const WasteQuery = z.object({ days: Days.default(7), timezone: z.string().optional(), project: z.string().optional() });
+const WasteQuery = Zoned.extend({ days: Days.default(7), project: z.string().optional() });
 const TURNS_FOR_LIFETIME = 20;
 
-function fleetReport(store: Store): FleetReport {
-  const { today, perHour } = overview(store);
+function fleetReport(store: Store, { timezone }: z.infer<typeof Zoned>): FleetReport {
+  const now = Date.now();
+  const { today, perHour } = overview(store, now, rangeOf({ since: 'today' }, calendarOf(timezone), now).since);
   return {
     agents: fleet(store).map((agent) => withCacheClock(store, agent)),
     today,
@@ -81,6 +76,7 @@ function withCacheClock(store: Store, status: AgentStatus): RunStatus {
 /** What is asked across all runs or worked out from the record, by the functions that the command line uses too. */
 export function reportRoutes(store: Store): Hono {
   const missesOf = missFinder(store);
+  const versionsOf = versionFinder(store);
   function ofTurn<Result>(id: string, work: (run: Run, turn: Turn) => Result): Result {
     const turn = requireTurn(store, id);
     return work(requireRun(store, turn.runId), turn);
@@ -94,13 +90,16 @@ export function reportRoutes(store: Store): Hono {
       await indexPending(store, { signal: AbortSignal.timeout(INDEXING_MS) });
       return json(search(store, query));
     })
-    .get('/prompts', ({ req, json }) => {
+    .get('/prompts', async ({ req, json }) => {
       const { of, days, ...paging } = checked(PromptQuery, req.query());
-      return json(slicePage(promptVersions(store, of, Date.now() - days * DAY_MS), paging));
+      return json(slicePage(await versionsOf(of, Date.now() - days * DAY_MS), paging));
     })
-    .get('/fleet', ({ json }) => json(fleetReport(store)))
+    .get('/prompts/:turn', ({ req, json }) =>
+      json({ text: comparableText(store, requireTurn(store, req.param('turn')), checked(PromptPart, req.query()).of) }),
+    )
+    .get('/fleet', ({ req, json }) => json(fleetReport(store, checked(Zoned, req.query()))))
     .get('/cache', async ({ req, json }) =>
-      json(await cacheOverview(store, missesOf, checked(CacheQuery, req.query()).days)),
+      json(await cacheOverview(store, missesOf, checked(CacheQuery, req.query()))),
     )
     .get('/footprint', ({ req, json }) => json(footprint(store, checked(FootprintQuery, req.query()))))
     .get('/waste', async ({ req, json }) => {

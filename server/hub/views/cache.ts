@@ -1,21 +1,22 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { cacheReport } from '#server/insights/cache.ts';
+import { extraCost, MIN_CACHED_TOKENS, missedTokens } from '#server/insights/cache-miss.ts';
 import { sumCosts } from '#server/insights/sums.ts';
 import { calendarOf, rangeOf } from '#server/ledger/calendar.ts';
 import type { CacheOverview } from '#server/model/api/overview.ts';
-import { type Cost, cacheHit, NO_USAGE, promptTokens, type Usage, usageBy } from '#server/model/cost.ts';
+import { type Cost, cacheHit, NO_USAGE, promptTokens, spendOfTurn, type Usage, usageBy } from '#server/model/cost.ts';
 import type { CacheMiss } from '#server/model/insights.ts';
 import type { Run } from '#server/model/run.ts';
+import type { Turn } from '#server/model/turn.ts';
 import { loadPrices, type Prices } from '#server/pricing/prices.ts';
-import { type SimilarTurns, similarCachedTurns, totalsIn } from '#server/store/ledger.ts';
-import { newestPaidRuns } from '#server/store/runs.ts';
+import { countRunsIn, possibleMisses } from '#server/store/cache-misses.ts';
+import { type Range, type SimilarTurns, similarCachedTurns, totalsIn } from '#server/store/ledger.ts';
+import { getRun } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
 
 export type MissFinder = (run: Run, prices?: Prices) => CacheMiss[];
 
-const SEARCHED_RUNS = 50;
-const SHOWN_MISSES = 6;
-const REMEMBERED_RUNS = 4 * SEARCHED_RUNS;
+const REMEMBERED_RUNS = 200;
 
 /** Explaining a miss reads whole requests, so a run's misses are kept until it changes. */
 export function missFinder(store: Store): MissFinder {
@@ -42,25 +43,39 @@ function savingOf(prices: Prices, group: SimilarTurns): Cost {
   return { confidence: 'estimated', usd: (plain.usd - cached.usd) * calls };
 }
 
-export async function cacheOverview(store: Store, missesOf: MissFinder, days: number): Promise<CacheOverview> {
+/** From the figures alone, the costliest first. */
+function missedTurns(store: Store, prices: Prices, range: Range): Turn[] {
+  const priced = possibleMisses(store, range, MIN_CACHED_TOKENS).flatMap(({ before, turn }) => {
+    const tokens = missedTokens(before, turn);
+    return tokens > 0 ? { turn, usd: spendOfTurn(extraCost(prices, turn, tokens)).costUsd ?? 0 } : [];
+  });
+  return priced.sort((left, right) => right.usd - left.usd).map(({ turn }) => turn);
+}
+
+export async function cacheOverview(
+  store: Store,
+  missesOf: MissFinder,
+  { days, timezone, limit }: { days: number; timezone?: string; limit: number },
+): Promise<CacheOverview> {
   const prices = loadPrices(store.home);
-  const range = rangeOf({ since: `${days}d` }, calendarOf(undefined), Date.now());
+  const range = rangeOf({ since: `${days}d` }, calendarOf(timezone), Date.now());
   const saved = sumCosts(similarCachedTurns(store, range).map((group) => savingOf(prices, group)));
   const totals = totalsIn(store, range);
-  const runs = newestPaidRuns(store, SEARCHED_RUNS);
+  await yieldTurn();
+  const missed = missedTurns(store, prices, range);
   const misses: CacheOverview['misses'] = [];
-  for (const run of runs) {
+  for (const turn of missed.slice(0, limit)) {
     await yieldTurn();
-    misses.push(
-      ...missesOf(run, prices).map((miss) => ({ ...miss, runId: run.id, title: run.title, parent: run.parent })),
-    );
+    const run = getRun(store, turn.runId);
+    const miss = run && missesOf(run, prices).find(({ turnId }) => turnId === turn.id);
+    if (miss) misses.push({ ...miss, runId: run.id, title: run.title, parent: run.parent });
   }
-  misses.sort((left, right) => (right.extra.costUsd ?? 0) - (left.extra.costUsd ?? 0));
   return {
     hitRate: totals?.turns ? cacheHit(totals) : null,
     // Writes that were never read cost more than they saved.
     saved: { ...saved, costUsd: saved.costUsd && Math.max(0, saved.costUsd) },
-    runs: runs.length,
-    misses: misses.slice(0, SHOWN_MISSES),
+    runs: countRunsIn(store, range),
+    misses,
+    moreMisses: Math.max(0, missed.length - limit),
   };
 }

@@ -4,10 +4,10 @@ import type { UsageReport, UsageRow } from '../ledger.ts';
 import type { Run } from '../run.ts';
 import type { AgentStatus } from '../status.ts';
 
-/** The totals of a period by model or project, and the same split for each of its days that had a turn. */
+/** The totals of a period by model, project, branch or agent, and the same split for each of its days that had a turn. */
 export interface SpendReport extends UsageReport {
   days: (UsageRow & { rows: UsageRow[] })[];
-  /** Whole months, whatever the period: up to six recent ones that had a turn. */
+  /** Whole months, whatever the period: every one that had a turn. */
   months: UsageRow[];
 }
 
@@ -30,8 +30,10 @@ export interface CacheOverview {
   hitRate: number | null;
   /** Against sending every prompt uncached. */
   saved: Spend;
-  /** How many of the latest runs were searched for misses. */
+  /** How many runs had a turn in the period. All were searched for misses. */
   runs: number;
   /** Most expensive first. */
   misses: (CacheMiss & { runId: string } & Pick<Run, 'title' | 'parent'>)[];
+  /** How many cheaper ones are left out. */
+  moreMisses: number;
 }

@@ -1,6 +1,6 @@
 // How an agent's status is put into words, for Mission Control and `status` alike.
 import { formatAge, formatPercent, oneLine } from '#server/model/format.ts';
-import type { AgentStatus, ContextReading, Severity } from '#server/model/status.ts';
+import { type AgentStatus, type ContextReading, type Severity, troubleWord } from '#server/model/status.ts';
 import { waitingSince } from '#server/signals/attention.ts';
 
 export type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim' | 'reset';
@@ -8,22 +8,9 @@ export type Colour = 'red' | 'yellow' | 'green' | 'cyan' | 'dim' | 'reset';
 /** Only the terminal's own named colours, which its theme makes readable on light and dark alike. */
 export const SEVERITY_COLOURS: Record<Severity, Colour> = { severe: 'red', warning: 'yellow', info: 'cyan' };
 
-/** `working` or `idle` would mislead during these signals, so their word replaces the state. */
-const TROUBLES = new Map([
-  ['loop', 'looping'],
-  ['stall', 'stalled'],
-  ['provider-error', 'failing'],
-  ['tool-failures', 'failing'],
-  ['held', 'held'],
-  ['stopped', 'stopped'],
-]);
-
 export function stateWords(agent: AgentStatus, now: number): { text: string; colour: Colour } {
-  const {
-    state,
-    signals: [worst],
-  } = agent;
-  const trouble = state !== 'blocked' && worst?.severity === 'severe' ? TROUBLES.get(worst.kind) : undefined;
+  const { state } = agent;
+  const trouble = troubleWord(agent);
   const age = formatAge(now - (trouble ? waitingSince(agent) : agent.stateSince));
   const isTimed = age !== 'now' && (trouble !== undefined || (state !== 'working' && state !== 'unknown'));
   const colours: Record<typeof state, Colour> = {

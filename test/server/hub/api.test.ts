@@ -90,17 +90,6 @@ test('a search within one agent finds what newer turns of another would crowd ou
   expect((await get('/search?text=invoice&agent=codex&limit=1')).hits).toMatchObject([{ agent: 'codex' }]);
 });
 
-test('monthly totals reach back past the period', async () => {
-  const { store, get } = serve();
-  const [ancient, older, newer] = [400, 100, 40].map((days) => Date.now() - days * 86_400_000);
-  for (const startedAt of [ancient, older, newer, newer]) seedRun(store, { startedAt }).turn();
-  const monthOf = (at) => new Date(at).toISOString().slice(0, 7);
-  expect((await get('/spend?days=7&timezone=UTC')).months).toMatchObject([
-    { key: monthOf(older), turns: 1 },
-    { key: monthOf(newer), turns: 2 },
-  ]);
-});
-
 test("a turn's row and detail hold its calls, with the results that a later turn carried", async () => {
   const { store, get, all } = serve();
   const run = seedRun(store);

@@ -70,7 +70,7 @@ test('a link signs in once, with a cookie that scripts cannot read and that is n
   const first = await hub.call(link, { headers: STRANGER });
   const cookie = first.headers['set-cookie'];
   expect(first).toMatchObject({ status: 302, headers: { location: '/' } });
-  expect(cookie).toMatch(/; HttpOnly; SameSite=Strict/);
+  expect(cookie).toMatch(/; HttpOnly; SameSite=Lax/);
   expect((await hub.call(link, { headers: STRANGER })).status).toBe(401);
 
   const page = await hub.call('/', { headers: { ...STRANGER, cookie: cookie.split(';')[0] } });
@@ -79,6 +79,17 @@ test('a link signs in once, with a cookie that scripts cannot read and that is n
   const secret = join(user.home.dataDir, 'hub.secret');
   expect(statSync(secret).mode & 0o777).toBe(0o600);
   expect(cookie).not.toContain(readFileSync(secret, 'utf8'));
+});
+
+test('another site can link to the page but not to the API, and a mistyped path leads to a view', async () => {
+  const hub = await startHub(scratchUser());
+  const typed = (path) => hub.call(path, { headers: { accept: 'text/html' } });
+  const linked = async (path) => (await hub.call(path, { headers: { 'sec-fetch-site': 'cross-site' } })).status;
+  expect([await linked('/'), await linked('/api/v1/runs')]).toEqual([200, 403]);
+  const views = { '/waste/?days=30': '/#/waste?days=30', '/prompts': '/#/system-prompts', '/x': '/#/overview' };
+  for (const [path, location] of Object.entries({ ...views, '/sign-in/': '/' }))
+    expect((await typed(path)).headers.location).toBe(location);
+  expect((await typed('/api/v1/run')).text).toContain('no route GET /api/v1/run');
 });
 
 test('a busy port gives way to another, and an upgrade replaces the hub on that one', async () => {

@@ -53,11 +53,6 @@ export function hasEstimates({ totals, rows }: UsageReport): boolean {
     .some(({ confidence }) => confidence === 'estimated');
 }
 
-export function unpricedNote({ unpricedModels }: UsageReport): string | false {
-  const models = unpricedModels.map((model) => oneLine(model) || 'an unnamed model').join(', ');
-  return models !== '' && `No price is known for ${models}, so the total is incomplete.`;
-}
-
 export function commitNotes({ rows, unreadProjects = [] }: UsageReport): (string | false)[] {
   const unread = unreadProjects.map((project) => oneLine(basename(project)));
   return [

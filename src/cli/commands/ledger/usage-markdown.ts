@@ -1,10 +1,10 @@
 // A table for a pull request or an expense report. No figure in it adds a subscription's use to what was billed.
 import { formatSpend } from '#server/model/cost.ts';
 import { formatCount } from '#server/model/format.ts';
-import type { UsageReport, UsageRow } from '#server/model/ledger.ts';
+import { type UsageReport, type UsageRow, unpricedNote } from '#server/model/ledger.ts';
 import { escapeMarkdown, markdownTable } from '#src/terminal/markdown.ts';
 import type { Column } from '#src/terminal/table.ts';
-import { commitNotes, descriptionIn, groupingsOf, hasEstimates, namer, unpricedNote } from './usage-labels.ts';
+import { commitNotes, descriptionIn, groupingsOf, hasEstimates, namer } from './usage-labels.ts';
 
 const LONGEST_DESCRIPTION = 80;
 

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { formatSpend } from '#server/model/cost.ts';
 import { formatCount, formatTokens } from '#server/model/format.ts';
-import type { Grouping, UsageReport, UsageRow } from '#server/model/ledger.ts';
+import { type Grouping, HOW_TO_PRICE, type UsageReport, type UsageRow, unpricedNote } from '#server/model/ledger.ts';
 import type { Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
-import { commitNotes, descriptionIn, groupingsOf, hasEstimates, namer, unpricedNote } from './usage-labels.ts';
+import { commitNotes, descriptionIn, groupingsOf, hasEstimates, namer } from './usage-labels.ts';
 
 /** Room for whole ids beside the cost, with one grouping and with two. */
 const WHOLE_IDS_WIDTH = { one: 50, two: 75 };
@@ -34,7 +34,7 @@ function notesOf(report: UsageReport): string[] {
   return [
     hasEstimates(report) && '~ is an estimate: see `herdlens prices`.',
     ...commitNotes(report),
-    unpriced && `${unpriced} Add one under [prices] in config.toml, then run \`herdlens prices reprice\`.`,
+    unpriced && `${unpriced} ${HOW_TO_PRICE}`,
     report.apiEquivalent && 'Some of this ran on a subscription: its cost is the API equivalent, not a bill.',
   ].filter((note) => note !== false);
 }
