@@ -4,7 +4,7 @@ import { HerdlensError } from '#server/model/error.ts';
 import { holdsOtherContent } from '#src/share/earlier-export.ts';
 import { type CommonFlags, confirm, notice } from '#src/terminal/output.ts';
 
-const OTHER_FORMAT = /^\.(?:md|markdown|txt|jsonl?|csv|pdf|zip|tar|t?gz|svg|png|gif|jpe?g)$/i;
+const FILE_ENDING = /^\.(?:herdlens|html|md|markdown|txt|jsonl?|csv|pdf|zip|tar|t?gz|svg|png|gif|jpe?g)$/i;
 
 async function requireYes(flags: CommonFlags, question: string): Promise<void> {
   if (!(await confirm(flags, question))) throw new HerdlensError('declined', 'Nothing was written.');
@@ -15,14 +15,10 @@ export async function askToReplace(flags: CommonFlags, path: string): Promise<vo
 }
 
 /** Nothing is lost by a misleading name, so a script is only warned. */
-export async function askAboutEnding(
-  flags: CommonFlags,
-  path: string,
-  written: 'an HTML page' | 'a folder',
-): Promise<void> {
+export async function askAboutFolderName(flags: CommonFlags, path: string): Promise<void> {
   const ending = extname(path);
-  if (!OTHER_FORMAT.test(ending)) return;
-  const warning = `${path} will be ${written}, not a ${ending} file.`;
+  if (!FILE_ENDING.test(ending)) return;
+  const warning = `${path} will be a folder, not a ${ending} file.`;
   if (process.stdin.isTTY && !flags.yes) await requireYes(flags, `${warning} Go on?`);
   else notice(warning);
 }

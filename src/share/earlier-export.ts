@@ -2,13 +2,14 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { constants, inflateSync } from 'node:zlib';
 import { COLOURS, PNG_SCALE, WIDTH } from './cards/svg.ts';
+import { isRunFile } from './run-file.ts';
 
 const HEAD_BYTES = 4096;
 const BACKGROUND = Buffer.from(COLOURS.background.slice(1), 'hex');
 /** A GIF's colours are rounded. */
 const COLOUR_TOLERANCE = 4;
 
-function headOf(path: string): Buffer {
+export function headOf(path: string): Buffer {
   const [file, head] = [openSync(path, 'r'), Buffer.alloc(HEAD_BYTES)];
   try {
     readSync(file, head);
@@ -40,14 +41,18 @@ function isGifCard(head: Buffer): boolean {
   return isBackground(head, 13);
 }
 
-/** False for a new or empty file, a device such as /dev/stdout, and a page or card that herdlens wrote. */
+export function isPageOrCard(head: Buffer): boolean {
+  return [isPage, isPngCard, isGifCard].some((isOurs) => isOurs(head));
+}
+
+/** False for a new or empty file, a device such as /dev/stdout, and an export that herdlens wrote. */
 export function holdsOtherContent(path: string): boolean {
   let hasContent = false;
   try {
     const found = statSync(path);
     hasContent = found.isFile() && found.size > 0;
     const head = hasContent && headOf(path);
-    return head && ![isPage, isPngCard, isGifCard].some((isOurs) => isOurs(head));
+    return head && !isRunFile(head) && !isPageOrCard(head);
   } catch {
     return hasContent;
   }

@@ -15,11 +15,13 @@ import { cardWriter } from './cards/write.ts';
 import { chainTo, type Hop, subjectOf } from './graph/chain.ts';
 import type { Graph } from './graph/edges.ts';
 import { graphOf, requireNode } from './graph/graph.ts';
-import { streamTrace } from './trace/export.ts';
+import { packRunFile } from './run-file.ts';
+import { exportTrace, streamTrace } from './trace/export.ts';
 import { writeTraceFolder } from './trace/folder.ts';
+import { readTrace } from './trace/import/read.ts';
 import { type Written, writeExport } from './write-file.ts';
 
-export type ExportForm = 'html' | 'trace' | 'card' | 'graph-card';
+export type ExportForm = 'html' | 'herdlens' | 'trace' | 'card' | 'graph-card';
 
 export interface ExportOptions {
   form: ExportForm;
@@ -28,7 +30,7 @@ export interface ExportOptions {
   cwd: string;
   /** The event that a card explains. */
   to?: Position;
-  /** Puts the snapshots in a trace. */
+  /** Puts the snapshots in a `.herdlens` file or a trace. */
   fs?: boolean;
   /** Told what the export holds, once nothing can refuse it. */
   onNotice?(text: string): void;
@@ -40,6 +42,7 @@ export interface Exported extends Written {
 
 type Exporter = (store: Store, run: Run, options: ExportOptions) => Promise<Written>;
 
+const HOLDS_ALL = 'It holds every request and answer whole: system prompts, prompts and tool output.';
 const READ_IT = 'Redaction knows only what looks like a secret, so look through it before you send it.';
 
 function announcement(store: Store, run: Run, { path, bytes }: Written, ...contents: string[]): string {
@@ -64,14 +67,24 @@ function aboutSnapshots(store: Store, run: Run, fs: boolean | undefined): string
   if (!filesOf(store, run)) return fs ? [`It has no snapshots. ${oneLine(whyNoSnapshots(store, run), 400)}`] : [];
   return fs
     ? ["It holds the project's files as well, and those are not redacted."]
-    : ["The project's files stay out, so a replay starts from the reader's own. Add --fs to send them."];
+    : [
+        "The project's files stay out, so a replay starts from the reader's own, and it can't be forked. Add --fs to send them.",
+      ];
 }
 
 async function exportFolder(store: Store, run: Run, { path, fs, onNotice }: ExportOptions): Promise<Written> {
   const bytes = await writeTraceFolder(path, (addFile) => streamTrace(store, run, addFile, { fs }));
   const written = { path, bytes };
-  const contents = 'It holds every request and answer whole: system prompts, prompts and tool output.';
-  onNotice?.(announcement(store, run, written, contents, ...aboutSnapshots(store, run, fs)));
+  onNotice?.(announcement(store, run, written, HOLDS_ALL, ...aboutSnapshots(store, run, fs)));
+  return written;
+}
+
+async function exportFile(store: Store, run: Run, { path, fs, onNotice }: ExportOptions): Promise<Written> {
+  const files = await exportTrace(store, run, { fs, compact: true });
+  // A run past an import's limits is refused now, and not on the reader's machine.
+  readTrace(files);
+  const written = writeExport(path, packRunFile(files));
+  onNotice?.(announcement(store, run, written, HOLDS_ALL, ...aboutSnapshots(store, run, fs)));
   return written;
 }
 
@@ -105,6 +118,7 @@ async function exportGraph(store: Store, run: Run, { path, to }: ExportOptions):
 
 const EXPORTERS: Record<ExportForm, Exporter> = {
   html: exportHtml,
+  herdlens: exportFile,
   trace: exportFolder,
   card: exportChain,
   'graph-card': exportGraph,

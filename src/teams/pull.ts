@@ -4,9 +4,10 @@ import { asObject, parseJson } from '#server/model/json.ts';
 import { RUN_ID } from '#server/model/run.ts';
 import { getRun } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
+import { isRunFile, unpackRunFile } from '#src/share/run-file.ts';
+import { unpackArchive } from '#src/share/trace/archive.ts';
 import { badTrace, MANIFEST } from '#src/share/trace/format.ts';
 import { importTrace } from '#src/share/trace/import.ts';
-import { unpackArchive } from './archive.ts';
 import { chooseRemote, type RemoteOptions } from './remote/choose.ts';
 
 export interface PullOptions extends RemoteOptions {
@@ -42,7 +43,7 @@ export async function pull(store: Store, runId: string, options: PullOptions): P
   if (!options.force && getRun(store, runId)) throw alreadyHere(runId);
   // With `truncated`, the gateway says that it kept only a part of the run.
   const { archive, truncated } = await remote.download(runId);
-  const files = unpackArchive(runId, archive);
+  const files = isRunFile(archive) ? unpackRunFile(archive) : unpackArchive(archive, runId);
   // Otherwise an archive could choose which run `force` replaces.
   const manifest = asObject(parseJson(new TextDecoder().decode(files.get(MANIFEST))));
   if (manifest.run_id !== runId) throw badTrace(`it has no ${MANIFEST} for ${runId}.`);

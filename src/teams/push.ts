@@ -5,10 +5,11 @@ import type { Run } from '#server/model/run.ts';
 import { snapshotTexts } from '#server/snapshots/search.ts';
 import { snapshotStoreOf } from '#server/snapshots/snapshot-store.ts';
 import type { Store } from '#server/store/store.ts';
+import { packRunFile } from '#src/share/run-file.ts';
+import { packArchive } from '#src/share/trace/archive.ts';
 import { exportTrace } from '#src/share/trace/export.ts';
 import { SNAPSHOTS, type TraceEvent } from '#src/share/trace/format.ts';
 import { readTrace } from '#src/share/trace/import/read.ts';
-import { packArchive } from './archive.ts';
 import { chooseRemote, type RemoteOptions } from './remote/choose.ts';
 import type { Listed } from './remote/remote.ts';
 import { type Finding, scanTrace } from './scan.ts';
@@ -69,14 +70,22 @@ function holdsSecrets(runId: string, secrets: readonly Finding[]): HerdlensError
 export async function push(store: Store, run: Run, options: PushOptions): Promise<Pushed> {
   const { env, force = false } = options;
   const remote = chooseRemote(store.home, options);
-  const files = await exportTrace(store, run, { fs: options.fs });
+  const compact = remote.format === 'herdlens';
+  const files = await exportTrace(store, run, { fs: options.fs, compact });
   const trace = readTrace(files);
   const fs = [...files.keys()].some((path) => path.startsWith(`${SNAPSHOTS}/`));
   const secrets = await scanTrace(trace, fs ? snapshotTexts(snapshotStoreOf(store.home, run), run.id) : [], env);
   if (secrets.length > 0 && !force) throw holdsSecrets(run.id, secrets);
 
-  const archive = packArchive(run.id, files);
-  const packed = { runId: run.id, remote: remote.name, files: files.size, bytes: archive.length, fs, secrets };
+  const archive = compact ? packRunFile(files) : packArchive(run.id, files);
+  const packed = {
+    runId: run.id,
+    remote: remote.name,
+    files: compact ? 1 : files.size,
+    bytes: archive.length,
+    fs,
+    secrets,
+  };
   options.onPacked?.(packed);
   return { ...packed, ...(await remote.upload(listingOf(run, trace.events, packed), archive, force)) };
 }

@@ -61,7 +61,7 @@ test('one user pushes to the bucket, and another lists, pulls and shows the run'
   const run = smallRun(scratchStore(mine.home));
   configure(mine.home, `[remote]\nbucket = "s3://runs/shop"\nendpoint = "${endpoint}"`);
   const pushed = await mine.run(['push', run.id]);
-  expect(pushed.stderr).toMatch(/^Sending run_\w+ to s3:\/\/runs\/shop\/ .*: 3 files, [\d.]+ (Ki)?B, no snapshots\.$/);
+  expect(pushed.stderr).toMatch(/^Sending run_\w+ to s3:\/\/runs\/shop\/ .*: 1 file, [\d.]+ (Ki)?B, no snapshots\.$/);
   expect(pushed.exitCode).toBe(0);
 
   const theirs = scratchUser(awsEnv());

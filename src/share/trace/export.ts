@@ -11,6 +11,7 @@ import { logLines } from './export/log.ts';
 import { inTemporaryFolder, listFiles } from './folder.ts';
 import {
   type AddFile,
+  blobPath,
   bytesOf,
   EVENTS,
   MANIFEST,
@@ -20,7 +21,9 @@ import {
   sizeGuard,
   type TraceFiles,
 } from './format.ts';
+import { toJsonString } from './json-string.ts';
 import { ADAPTER_NAMES } from './names.ts';
+import { TEXTS, TextWriter } from './texts.ts';
 
 const SCHEMA_VERSION = '0.3.0';
 const POLICY_VERSION = 1;
@@ -30,6 +33,23 @@ const SHARED_ENV = [
   ...FOLDER_VARIABLES,
   ...partsOf('variables').flatMap(({ shared }) => shared ?? []),
 ];
+
+const MOST_INLINE_BYTES = 4096;
+
+export interface TraceOptions {
+  /** Adds the run's snapshots, which are not redacted. */
+  fs?: boolean;
+  /** Keeps all payloads in one file without their repeats, which only herdlens can read. */
+  compact?: boolean;
+}
+
+function inlineOrBlob(text: Buffer, addFile: AddFile): unknown {
+  const json = toJsonString(text);
+  if (json.length <= MOST_INLINE_BYTES) return text.toString();
+  const digest = sha256(json);
+  addFile(blobPath(digest), json);
+  return { $blob: `sha256:${digest}`, bytes: json.length, media_type: 'application/json' };
+}
 
 function jsonFile(value: unknown): Buffer {
   return Buffer.from(`${JSON.stringify(value, null, 2)}\n`);
@@ -62,11 +82,13 @@ function addSnapshots(store: Store, run: Run, addFile: AddFile): Promise<void> {
   });
 }
 
-/**
- * Gives a run to `write` as the files of an orca-trace, one at a time, and returns their size in bytes.
- * `fs` adds its snapshots, which are not redacted.
- */
-export async function streamTrace(store: Store, run: Run, write: AddFile, { fs = false } = {}): Promise<number> {
+/** Gives a run to `write` as the files of an orca-trace, one at a time, and returns their size in bytes. */
+export async function streamTrace(
+  store: Store,
+  run: Run,
+  write: AddFile,
+  { fs, compact }: TraceOptions = {},
+): Promise<number> {
   const written = new Set<string>();
   const guard = sizeGuard();
   let total = 0;
@@ -78,8 +100,10 @@ export async function streamTrace(store: Store, run: Run, write: AddFile, { fs =
     total += bytes.length;
   };
 
-  const lines = logLines(store, run, addFile);
+  const texts = compact ? new TextWriter() : undefined;
+  const lines = logLines(store, run, (payload) => texts?.add(payload) ?? inlineOrBlob(payload, addFile));
   const blobs = written.size;
+  if (texts) addFile(TEXTS, texts.file());
   const log = Buffer.concat(lines.map((line) => Buffer.from(line)));
   const fired = redactionCounts(store, run.id);
   const records = Object.entries(fired).map(([rule, count]) => ({ rule, identifier: `run:${run.id}`, count }));
@@ -96,7 +120,7 @@ export async function streamTrace(store: Store, run: Run, write: AddFile, { fs =
 }
 
 /** The same files in memory, in the order of their paths. */
-export async function exportTrace(store: Store, run: Run, options: { fs?: boolean } = {}): Promise<TraceFiles> {
+export async function exportTrace(store: Store, run: Run, options: TraceOptions = {}): Promise<TraceFiles> {
   const files: TraceFiles = new Map();
   await streamTrace(store, run, (path, bytes) => files.set(path, bytes), options);
   return new Map([...files].sort(([a], [b]) => (a < b ? -1 : 1)));

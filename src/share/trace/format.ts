@@ -27,6 +27,8 @@ export interface TraceEvent {
   attrs: JsonObject;
   /** Wire bodies and tool output are text, whether inline or in a blob. */
   payload(): string | undefined;
+  /** The same in UTF-8, for a body that is too large to be worth decoding. */
+  payloadBytes(): Buffer | undefined;
 }
 
 export const MANIFEST = 'manifest.json';
@@ -54,7 +56,11 @@ export function blobPath(digest: string): string {
 }
 
 export function badTrace(cause: string): HerdlensError {
-  return new HerdlensError('bad-trace', `The trace was refused, and nothing was stored: ${cause}`);
+  return new HerdlensError('bad-trace', `The run was refused, and nothing was stored: ${cause}`);
+}
+
+export function tooLarge(cause: string): HerdlensError {
+  return new HerdlensError('too-large', `The run is too large, so nothing was written: ${cause}.`);
 }
 
 export function assertInside(path: string): void {
@@ -67,8 +73,6 @@ export function assertInside(path: string): void {
 /** Gives a function to be told of each file before it is read or made, which throws at the first one too many. */
 export function sizeGuard(): (path: string, bytes: number) => void {
   const sum = { bytes: 0, files: 0 };
-  const tooLarge = (cause: string): HerdlensError =>
-    new HerdlensError('too-large', `The trace is too large, so nothing was written: ${cause}.`);
   return (path, bytes) => {
     sum.bytes += bytes;
     if (bytes > TRACE_LIMITS.fileBytes) {

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { checkoutOf, projectOf } from '#server/config/project.ts';
 import { HerdlensError } from '#server/model/error.ts';
-import { oneLine } from '#server/model/format.ts';
+import { formatBytes, oneLine } from '#server/model/format.ts';
 import type { RunStart } from '#server/model/run.ts';
 import { loadPrices } from '#server/pricing/prices.ts';
 import { openPacker } from '#server/recording/open-packer.ts';
+import type { Form, Packed, Packer } from '#server/recording/packer.ts';
 import { RequestReader } from '#server/recording/worker/requests.ts';
 import { deleteSnapshots } from '#server/retention/remove-runs.ts';
 import { importTrees } from '#server/snapshots/transfer.ts';
@@ -17,7 +18,7 @@ import { asyncTransaction, type Store } from '#server/store/store.ts';
 import { applyChanges, countRedactions } from '#server/store/write/apply.ts';
 import { interruptOpenTurns } from '#server/store/write/run.ts';
 import { inTemporaryFolder, writeFiles } from './folder.ts';
-import { badTrace, SNAPSHOTS, type TraceSource } from './format.ts';
+import { badTrace, SNAPSHOTS, TRACE_LIMITS, type TraceSource, tooLarge } from './format.ts';
 import { isKnownType } from './import/other-events.ts';
 import { type Manifest, readTrace, type Trace } from './import/read.ts';
 import { Timeline } from './import/timeline.ts';
@@ -76,9 +77,22 @@ function endingOf({ manifest, events }: Trace, changes: readonly Change[]): RunF
   };
 }
 
+/** A compact trace can name the same text any number of times, so what counts is how much is new to the store's reader. */
+function withLimit(packer: Packer): Packer {
+  let bytes = 0;
+  return {
+    ...packer,
+    pack(content: Buffer | string, form: Form): Packed {
+      bytes += content.length;
+      if (bytes > TRACE_LIMITS.bytes) throw tooLarge(`it holds over ${formatBytes(TRACE_LIMITS.bytes)}`);
+      return packer.pack(content, form);
+    },
+  };
+}
+
 /** All the slow work is done here, so that the commit keeps recorders waiting only briefly. */
 function planImport(store: Store, trace: Trace, project: string): Plan {
-  const packer = openPacker(store.home);
+  const packer = withLimit(openPacker(store.home));
   const stated = runOf(trace.manifest, project);
   const run = { ...stated, ...packer.clean({ cwd: stated.cwd, args: stated.args, env: stated.env }) };
   const tools = { agent: run.agent, packer, prices: loadPrices(store.home), requests: new RequestReader(packer) };

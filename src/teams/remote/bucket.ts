@@ -1,9 +1,10 @@
-// Runs in an S3 bucket. Each is `runs/ID.orca.zip`, and then a summary in `index/`, so that all that is listed is whole.
+// Runs in an S3 bucket. Each is `runs/ID.herdlens`, and then a summary in `index/`, so that all that is listed is whole.
 import { AwsV4Signer } from 'aws4fetch';
 import type { Env } from '#server/config/home.ts';
 import { parseJson } from '#server/model/json.ts';
+import { RUN_FILE_ENDING } from '#src/share/run-file.ts';
+import { MOST_ARCHIVE_BYTES } from '#src/share/trace/archive.ts';
 import { sha256 } from '#src/share/trace/format.ts';
-import { MOST_ARCHIVE_BYTES } from '../archive.ts';
 import { type Answer, type Call, send } from '../http.ts';
 import { type Listed, noListing, noSuchRun, type Remote, refusal } from './remote.ts';
 
@@ -34,7 +35,9 @@ function elements({ body }: Answer, tag: string): string[] {
 export function bucketRemote({ endpoint, bucket, prefix, region, keys }: Bucket, env: Env): Remote {
   const name = `s3://${bucket}/${prefix} at ${endpoint}`;
   const index = `${prefix}index/`;
-  const archivePath = (runId: string): string => `/${prefix}runs/${runId}.orca.zip`;
+  const filePath = (runId: string): string => `/${prefix}runs/${runId}${RUN_FILE_ENDING}`;
+  /** What earlier releases push. A later push empties it, so one that has content is the newest copy. */
+  const zipPath = (runId: string): string => `/${prefix}runs/${runId}.orca.zip`;
 
   async function call(method: Call['method'], path: string, rest: Partial<Call> = {}): Promise<Answer> {
     // With the digest signed, the bucket refuses a body that was damaged on the way.
@@ -71,18 +74,28 @@ export function bucketRemote({ endpoint, bucket, prefix, region, keys }: Bucket,
     return answer.status === 404 ? undefined : parseJson(accepted(answer).body.toString());
   }
 
+  async function readObject(path: string): Promise<Buffer | undefined> {
+    const answer = await call('GET', path, { mostBytes: MOST_ARCHIVE_BYTES });
+    return answer.status === 404 && elements(answer, 'Code')[0] === 'NoSuchKey' ? undefined : accepted(answer).body;
+  }
+
   return {
     name,
+    format: 'herdlens',
     async upload(listed, archive) {
-      const { ok: replaced } = await call('HEAD', archivePath(listed.run_key));
-      accepted(await call('PUT', archivePath(listed.run_key), { body: archive }));
+      const runId = listed.run_key;
+      const [file, zip] = await Promise.all([call('HEAD', filePath(runId)), call('HEAD', zipPath(runId))]);
+      accepted(await call('PUT', filePath(runId), { body: archive }));
+      // It may hold what has been scrubbed since, and the key need not be allowed to delete.
+      if (zip.ok) accepted(await call('PUT', zipPath(runId), { body: new Uint8Array() }));
       accepted(await call('PUT', `/${index}${summaryName(listed)}`, { body: Buffer.from(JSON.stringify(listed)) }));
-      return { replaced };
+      return { replaced: file.ok || zip.ok };
     },
     async download(runId) {
-      const answer = await call('GET', archivePath(runId), { mostBytes: MOST_ARCHIVE_BYTES });
-      if (answer.status === 404 && elements(answer, 'Code')[0] === 'NoSuchKey') throw noSuchRun(name, runId);
-      return { archive: accepted(answer).body, truncated: false };
+      const zip = await readObject(zipPath(runId));
+      const archive = zip?.length ? zip : await readObject(filePath(runId));
+      if (!archive) throw noSuchRun(name, runId);
+      return { archive, truncated: false };
     },
     async list({ source, skip, limit }) {
       // A bucket records nothing by itself.

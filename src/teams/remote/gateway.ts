@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Env } from '#server/config/home.ts';
 import { asObject, asString, type JsonObject, parseJson } from '#server/model/json.ts';
-import { MOST_ARCHIVE_BYTES } from '../archive.ts';
+import { MOST_ARCHIVE_BYTES } from '#src/share/trace/archive.ts';
 import { type Answer, type Call, send } from '../http.ts';
 import { noListing, noSuchRun, type Remote, refusal } from './remote.ts';
 
@@ -30,6 +30,7 @@ export function gatewayRemote(base: string, key: string, env: Env): Remote {
 
   return {
     name: base,
+    format: 'zip',
     async upload({ run_key: runId }, archive, force) {
       const answer = await call('POST', force ? '?force=1' : '', formOf(`${runId}.orca.zip`, archive));
       return { replaced: dataOf(answer).replaced === true };

@@ -41,6 +41,8 @@ export interface Query {
 export interface Remote {
   /** Its address, for people to read. */
   name: string;
+  /** A bucket keeps `.herdlens` files. A gateway's protocol wants a zipped trace. */
+  format: 'herdlens' | 'zip';
   upload(listed: Listed, archive: Uint8Array, force: boolean): Promise<{ replaced: boolean }>;
   download(runId: string): Promise<{ archive: Buffer; truncated: boolean }>;
   /** Newest first, and unchecked. */

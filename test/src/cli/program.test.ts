@@ -82,7 +82,6 @@ test('a script is warned of an ending that promises another format', async () =>
   const user = programUser();
   await user.record([{ text: 'Done.' }]);
 
-  expect((await user.run(['export', '-o', 'a.md'])).stderr).toContain('a.md will be an HTML page, not a .md file.');
   expect((await user.run(['export', '--trace', 'a.zip'])).stderr).toContain('a.zip will be a folder, not a .zip file.');
   expect(statSync(join(user.cwd, 'a.zip')).isDirectory()).toBe(true);
 });

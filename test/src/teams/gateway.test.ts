@@ -4,7 +4,7 @@ import { getRun } from '#server/store/runs.ts';
 import { turnsOfRun } from '#server/store/turns.ts';
 import { writeGateway } from '#src/replay/gateway/gateway.ts';
 import { exportTrace } from '#src/share/trace/export.ts';
-import { packArchive } from '#src/teams/archive.ts';
+import { packArchive } from '#src/share/trace/archive.ts';
 import { listRemote } from '#src/teams/list.ts';
 import { pull } from '#src/teams/pull.ts';
 import { push } from '#src/teams/push.ts';

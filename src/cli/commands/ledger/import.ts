@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import { agentsWith, FOLDER_VARIABLES } from '#server/agents/registry.ts';
 import { findHome } from '#server/config/home.ts';
@@ -44,18 +45,37 @@ async function importAll(flags: Flags): Promise<void> {
   report(flags, result, renderImport);
 }
 
+function isInAgentFolder(path: string): boolean {
+  const real = `${realpathSync(path)}/`;
+  return agentFolders(findHome(), process.env).some(({ dir }) => real.startsWith(`${realpathSync(dir)}/`));
+}
+
+async function importPath(path: string, flags: Flags): Promise<void> {
+  const { importSharedRun } = await import('../share/import-run.ts');
+  if (await importSharedRun(path, flags)) return;
+  // A session's forks and subagents are files of their own, so one transcript is read along with the rest.
+  if (flags.trace === undefined && isInAgentFolder(path)) return importAll(flags);
+  throw new HerdlensError(
+    'no-trace',
+    `${path} is not a .herdlens file, an orca trace or its ZIP, nor is it in an agent's folder. ` +
+      "To read an agent's history from another place, add that config folder under [transcripts] in config.toml.",
+  );
+}
+
 export const command = new Command('import')
-  .description(`read in the history that ${joinWords(TITLES, 'and')} have kept, or a trace`)
+  .description(`read in the history that ${joinWords(TITLES, 'and')} have kept, or a run that somebody sent`)
+  .argument('[path]', "a .herdlens file, an orca trace or its ZIP, or an agent's transcript (default: all history)")
   .option('--skipped', 'list the lines that imports could not read, and import nothing')
-  .addOption(new Option('--trace <dir>', "read one run's folder in the orca-trace format instead").conflicts('skipped'))
-  .option('--force', 'with --trace, replace a stored run that has the same id')
-  .addHelpText('after', examples('import', 'import --skipped', 'import --trace bug-trace'))
-  .action(async (flags: Flags) => {
-    if (flags.trace !== undefined) {
-      const { importTraceFolder } = await import('../share/import-trace.ts');
-      return importTraceFolder(flags.trace, flags);
+  .addOption(new Option('--trace <dir>', 'the same as giving the path').conflicts('skipped'))
+  .option('--force', 'replace a stored run that has the same id as the one that was sent')
+  .addHelpText('after', examples('import', 'import bug.herdlens', 'import --skipped'))
+  .action(async (given: string | undefined, flags: Flags) => {
+    if (given !== undefined && (flags.skipped || flags.trace !== undefined)) {
+      throw new HerdlensError('usage', `Give a path or ${flags.skipped ? '--skipped' : '--trace'}, not both.`);
     }
-    if (flags.force) throw new HerdlensError('usage', '--force replaces a run with its trace. Add --trace DIR.');
+    const path = given ?? flags.trace;
+    if (path !== undefined) return importPath(path, flags);
+    if (flags.force) throw new HerdlensError('usage', '--force replaces a run with one that was sent. Add its path.');
     if (flags.skipped) report(flags, { lines: await withStore(findHome(), skippedLines) }, renderSkipped);
     else await importAll(flags);
   });

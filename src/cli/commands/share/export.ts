@@ -1,12 +1,14 @@
+import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import { HerdlensError } from '#server/model/error.ts';
-import { formatBytes } from '#server/model/format.ts';
+import { formatBytes, oneLine } from '#server/model/format.ts';
 import type { Position } from '#server/model/prompt.ts';
-import { type ExportOptions, exportRun } from '#src/share/export.ts';
+import { type ExportForm, type ExportOptions, exportRun } from '#src/share/export.ts';
+import { RUN_FILE_ENDING } from '#src/share/run-file.ts';
 import { type CommonFlags, notice, report } from '#src/terminal/output.ts';
 import { examples, position, runArgument } from '../../arguments.ts';
 import { onRun } from '../../on-run.ts';
-import { askAboutEnding, askToReplace } from '../../output-file.ts';
+import { askAboutFolderName, askToReplace } from '../../output-file.ts';
 
 interface Flags extends CommonFlags {
   out?: string;
@@ -19,19 +21,54 @@ interface Flags extends CommonFlags {
 
 const OTHER_FORMS = ['trace', 'card', 'graphCard'];
 
-function targetOf({ out = 'trace.html', trace, card, graphCard, to, fs }: Flags): Pick<ExportOptions, 'form' | 'path'> {
-  if (fs && trace === undefined) throw new HerdlensError('usage', '--fs adds snapshots to a trace. Add --trace DIR.');
+/** A name with no ending, such as /dev/stdout, gets the page. */
+const FORMS_BY_ENDING = new Map<string, ExportForm>([
+  ['', 'html'],
+  ['.html', 'html'],
+  ['.htm', 'html'],
+  [RUN_FILE_ENDING, 'herdlens'],
+  ['.svg', 'card'],
+  ['.png', 'card'],
+  ['.gif', 'card'],
+]);
+
+type Target = Pick<ExportOptions, 'form' | 'path'>;
+
+function namedTarget({ out = 'trace.html', trace, card, graphCard }: Flags): Target {
   if (card !== undefined) return { form: 'card', path: card };
   if (graphCard !== undefined) return { form: 'graph-card', path: graphCard };
-  if (to !== undefined) throw new HerdlensError('usage', '--to picks the event on a card. Add --card or --graph-card.');
-  return trace === undefined ? { form: 'html', path: out } : { form: 'trace', path: trace };
+  if (trace !== undefined) return { form: 'trace', path: trace };
+  const form = FORMS_BY_ENDING.get(extname(out).toLowerCase());
+  if (form) return { form, path: out };
+  throw new HerdlensError(
+    'usage',
+    `There is no ${oneLine(extname(out), 40)} export, so nothing was written. End the name in .html for a page, ` +
+      `${RUN_FILE_ENDING} for a run that others can import, or .svg, .png or .gif for a card.`,
+  );
+}
+
+function targetOf(flags: Flags): Target {
+  const { form, path } = namedTarget(flags);
+  if (flags.fs && form !== 'herdlens' && form !== 'trace') {
+    throw new HerdlensError(
+      'usage',
+      `--fs adds snapshots to a run that others import. Add -o bug${RUN_FILE_ENDING}, or --trace DIR.`,
+    );
+  }
+  if (flags.to !== undefined && form !== 'card' && form !== 'graph-card') {
+    throw new HerdlensError('usage', '--to picks the event on a card. Add --card or --graph-card.');
+  }
+  return { form, path };
 }
 
 export const command = new Command('export')
-  .description('write a run as one HTML file, a picture, or a trace that others can replay')
+  .description('write a run as a page, a picture, or a file that others can replay')
   .addArgument(runArgument())
   .addOption(
-    new Option('-o, --out <file>', 'one HTML file with the timeline (default: trace.html)').conflicts(OTHER_FORMS),
+    new Option(
+      '-o, --out <file>',
+      'a page (.html), a run to import (.herdlens) or a card (default: trace.html)',
+    ).conflicts(OTHER_FORMS),
   )
   .addOption(
     new Option('--card [file]', 'the chain that led to the failure, as .svg, .png or .gif')
@@ -43,19 +80,17 @@ export const command = new Command('export')
   )
   .option('--to <seq|pN>', 'the event that a card explains (default: the last failure)', position)
   .option('--trace <dir>', 'a new folder in the orca-trace format')
-  .option('--fs', "put the project's files in the trace too, which are not redacted")
+  .option('--fs', "put the project's files in a .herdlens file or a trace, which are not redacted")
   .addHelpText(
     'after',
-    examples('export last -o bug.html', 'export last --card why.png', 'export run_3fa9 --trace bug-trace --fs'),
+    examples('export last -o bug.html', 'export run_3fa9 -o bug.herdlens --fs', 'export last --card why.png'),
   )
   .action(async (reference: string, flags: Flags) => {
     const options = { ...targetOf(flags), cwd: process.cwd(), to: flags.to, fs: flags.fs, onNotice: notice };
     const { form, path } = options;
     const result = await onRun(reference, async (store, run) => {
-      if (form === 'html' || form === 'trace')
-        await askAboutEnding(flags, path, form === 'html' ? 'an HTML page' : 'a folder');
       // A trace takes only a new or empty folder.
-      if (form !== 'trace') await askToReplace(flags, path);
+      await (form === 'trace' ? askAboutFolderName : askToReplace)(flags, path);
       return exportRun(store, run, options);
     });
     report(flags, result, ({ path, bytes }) => [`Wrote ${path} (${formatBytes(bytes)}).`]);

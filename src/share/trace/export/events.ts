@@ -2,15 +2,16 @@ import { isUtf8 } from 'node:buffer';
 import { type Exchange, textOf } from '#server/model/conversation.ts';
 import type { EventData, RunEvent } from '#server/model/event.ts';
 import type { TurnEvent } from '#server/model/events/core.ts';
-import { asArray, asObject, asString, type JsonObject, parseJson } from '#server/model/json.ts';
+import { asObject, asString, type JsonObject, parseJson } from '#server/model/json.ts';
 import type { ToolCall } from '#server/model/tool.ts';
 import { durationMs, type Turn } from '#server/model/turn.ts';
-import { readExchange, readRequest, readResponseOf, readWholeBody } from '#server/store/content.ts';
+import { readExchange, readResponseOf } from '#server/store/content.ts';
 import type { Store } from '#server/store/store.ts';
 import { getTurn } from '#server/store/turns.ts';
 import { BASE64_PREFIX } from '../format.ts';
 import { attrName, DIALECT_NAMES, OWN_RULE } from '../names.ts';
 import { anonymousHeaders, anonymousRequest, anonymousResponse } from './anonymous.ts';
+import type { SharedRequest, SharedRequestReader } from './requests.ts';
 
 /** An event of a trace, before it is given its seq, time and causes. */
 export interface DraftEvent {
@@ -19,20 +20,16 @@ export interface DraftEvent {
   attrs: JsonObject;
   /** What only herdlens reads, as `attrs.herdlens`. */
   own?: JsonObject;
-  payload?: string;
+  /** Text, or its bytes in UTF-8. */
+  payload?: string | Buffer;
 }
 
-function bodyText(body: Buffer): string {
-  return isUtf8(body) ? body.toString() : BASE64_PREFIX + body.toString('base64');
+function asText(body: Buffer): Buffer {
+  return isUtf8(body) ? body : Buffer.from(BASE64_PREFIX + body.toString('base64'));
 }
 
-function requestDraft(store: Store, turn: Turn): DraftEvent {
+function requestDraft(turn: Turn, request: SharedRequest | undefined): DraftEvent {
   const { model, dialect, messageCount: messages, lane, transport, replayed } = turn;
-  const request = readRequest(store, turn);
-  const sent = request && bodyText(request.body);
-  const { previous_response_id: previous, tools } = asObject(sent && parseJson(sent));
-  // On a WebSocket a request holds only what is new, and a trace's must stand alone.
-  const body = previous ? JSON.stringify(readWholeBody(store, turn)) : sent;
   return {
     type: 'model.request',
     actor: 'agent',
@@ -41,17 +38,17 @@ function requestDraft(store: Store, turn: Turn): DraftEvent {
       dialect: dialect && DIALECT_NAMES.get(dialect),
       path: request?.path,
       messages,
-      tools: request && asArray(tools).length,
+      tools: request?.toolCount,
     },
     own: { lane, transport, replayed, headers: request && anonymousHeaders(request.headers) },
-    payload: body && anonymousRequest(body),
+    payload: request && asText(request.body),
   };
 }
 
 function responseDraft(store: Store, turn: Turn): DraftEvent {
   const { model, status, usage, outcome, error, billing, contextTokens, window, phases } = turn;
   const response = readResponseOf(store, turn);
-  const body = response && anonymousResponse(bodyText(response.body));
+  const body = response && anonymousResponse(asText(response.body).toString());
   const text = response ? undefined : textOf(readExchange(store, turn)?.reply ?? []);
   return {
     type: 'model.response',
@@ -93,8 +90,9 @@ function resultDraft({ callId, name, result }: ToolCall, exchange: Exchange | un
   };
 }
 
-export function turnDraft(store: Store, event: RunEvent & TurnEvent): DraftEvent {
-  if ('turn' in event) return (event.kind === 'model.request' ? requestDraft : responseDraft)(store, event.turn);
+export function turnDraft(store: Store, event: RunEvent & TurnEvent, requestOf: SharedRequestReader): DraftEvent {
+  if (event.kind === 'model.request') return requestDraft(event.turn, requestOf(event.turn));
+  if ('turn' in event) return responseDraft(store, event.turn);
   const turn = getTurn(store, Number(event.turnId));
   return (event.kind === 'tool.call' ? callDraft : resultDraft)(event.call, turn && readExchange(store, turn));
 }

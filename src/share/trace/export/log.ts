@@ -7,10 +7,11 @@ import { readEvents, readPayload } from '#server/store/events.ts';
 import type { Store } from '#server/store/store.ts';
 import { edgesByEffect } from '../../graph/edges.ts';
 import { recordedEdges } from '../../graph/graph.ts';
-import { type AddFile, blobPath, sha256 } from '../format.ts';
 import { type DraftEvent, otherDrafts, turnDraft } from './events.ts';
+import { type SharedRequestReader, sharedRequestReader } from './requests.ts';
 
-const MOST_INLINE_BYTES = 4096;
+/** Keeps a payload somewhere, and gives what stands for it in its event. */
+export type PlacePayload = (payload: Buffer) => unknown;
 
 /**
  * The format pairs the nth request with the nth response, so each answer moves up to its request, and a call still
@@ -36,26 +37,17 @@ function inTraceOrder(run: Run, events: readonly RunEvent[]): RunEvent[] {
   return [...kept.sort((a, b) => positionOf(a) - positionOf(b)), end];
 }
 
-function draftsOf(store: Store, runId: string, event: RunEvent): DraftEvent[] {
-  if ('turn' in event || 'call' in event) return [turnDraft(store, event)];
+function draftsOf(store: Store, runId: string, event: RunEvent, requestOf: SharedRequestReader): DraftEvent[] {
+  if ('turn' in event || 'call' in event) return [turnDraft(store, event, requestOf)];
   return otherDrafts(event, event.hasPayload ? readPayload(store, runId, event.seq)?.toString() : undefined);
-}
-
-function inlineOrBlob(payload: string | undefined, addFile: AddFile): unknown {
-  if (payload === undefined) return undefined;
-  const json = Buffer.from(JSON.stringify(payload));
-  if (json.length <= MOST_INLINE_BYTES) return payload;
-  const digest = sha256(json);
-  addFile(blobPath(digest), json);
-  return { $blob: `sha256:${digest}`, bytes: json.length, media_type: 'application/json' };
 }
 
 function withoutNulls(attrs: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(attrs).filter(([, value]) => value !== null));
 }
 
-/** Large payloads go to `addFile`. */
-export function logLines(store: Store, run: Run, addFile: AddFile): string[] {
+export function logLines(store: Store, run: Run, place: PlacePayload): string[] {
+  const requestOf = sharedRequestReader(store);
   const stored = readEvents(store, run.id);
   const causesOf = edgesByEffect(recordedEdges(store, run.id, stored));
   const events = inTraceOrder(run, stored);
@@ -69,7 +61,7 @@ export function logLines(store: Store, run: Run, addFile: AddFile): string[] {
     if (event.kind === 'model.request') turnsBegun++;
     const turn = turns.get(event.turnId);
     let causes = (causesOf.get(event.seq) ?? []).flatMap(({ from }) => traceSeqs.get(from) ?? []);
-    for (const { type, actor, attrs, own, payload } of draftsOf(store, run.id, event)) {
+    for (const { type, actor, attrs, own, payload } of draftsOf(store, run.id, event, requestOf)) {
       const seq = lines.length;
       const line = {
         seq,
@@ -80,7 +72,8 @@ export function logLines(store: Store, run: Run, addFile: AddFile): string[] {
         actor,
         causes: causes.length > 0 ? causes : undefined,
         attrs: { ...withoutNulls(attrs), herdlens: { seq: event.seq, inTurn: turn !== undefined, ...own } },
-        payload: inlineOrBlob(payload, addFile),
+        payload:
+          payload === undefined ? undefined : place(typeof payload === 'string' ? Buffer.from(payload) : payload),
       };
       lines.push(`${JSON.stringify(line)}\n`);
       traceSeqs.set(event.seq, seq);

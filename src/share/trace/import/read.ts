@@ -17,6 +17,8 @@ import {
   type TraceSource,
   type UnreadFile,
 } from '../format.ts';
+import { fromJsonString } from '../json-string.ts';
+import { TEXTS, textReader } from '../texts.ts';
 import { count, ifValid, orNull, time } from './lenient-schemas.ts';
 
 const DIGEST = /^[0-9a-f]{64}$/;
@@ -99,19 +101,24 @@ function checkFiles(files: TraceSource): void {
 }
 
 /** A blob counts against the size limit each time that it is named, since each time it is read. */
-function payloadReader(files: TraceSource): (payload: unknown) => TraceEvent['payload'] {
+function payloadReader(files: TraceSource): (payload: unknown) => TraceEvent['payloadBytes'] {
   const guard = sizeGuard();
+  const texts = files.get(TEXTS);
+  const readText = texts && textReader(bytesOf(texts));
   return (payload) => {
+    if (payload === undefined || payload === null) return () => undefined;
+    if (readText && isObject(payload) && '$ranges' in payload) return readText(payload.$ranges);
     if (!isObject(payload) || !('$blob' in payload))
-      return () => asString(payload) ?? JSON.stringify(payload ?? undefined);
+      return () => Buffer.from(asString(payload) ?? JSON.stringify(payload));
     const digest = /^sha256:([0-9a-f]{64})$/.exec(asString(payload.$blob) ?? '')?.[1];
     if (!digest) throw badTrace(`"${oneLine(asString(payload.$blob) ?? '', 80)}" is not the name of a blob inside it.`);
     const blob = required(files, blobPath(digest));
     guard(blobPath(digest), blob.length);
     const isJson = (asString(payload.media_type) ?? 'json').includes('json');
     return () => {
-      const content = decode(blob);
-      return (isJson && content.startsWith('"') ? asString(parseJson(content)) : undefined) ?? content;
+      const { buffer, byteOffset, length } = bytesOf(blob);
+      const content = Buffer.from(buffer, byteOffset, length);
+      return (isJson ? fromJsonString(content) : undefined) ?? content;
     };
   };
 }
@@ -128,12 +135,11 @@ export function readTrace(files: TraceSource): Trace {
   const lines = allLines.filter((line) => line.trim() !== '');
   const events = lines
     .flatMap((line) => lineSchema.safeParse(parseJson(line)).data ?? [])
-    .map(({ ts, mono_us, attrs, payload, ...envelope }) => ({
-      ...envelope,
-      at: ts ?? manifest.created_at + Math.round(mono_us / 1000),
-      attrs: asObject(attrs),
-      payload: payloadOf(payload),
-    }));
+    .map(({ ts, mono_us, attrs, payload, ...envelope }) => {
+      const payloadBytes = payloadOf(payload);
+      const at = ts ?? manifest.created_at + Math.round(mono_us / 1000);
+      return { ...envelope, at, attrs: asObject(attrs), payloadBytes, payload: () => payloadBytes()?.toString() };
+    });
   if (events.length === 0) throw badTrace(`${EVENTS} holds no event that can be read as JSON in UTF-8.`);
   return { manifest, events, unreadable: lines.length - events.length };
 }

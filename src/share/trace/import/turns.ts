@@ -73,9 +73,9 @@ const ownResponse = z.object({
 });
 
 function bodyOf(event: TraceEvent): Buffer | undefined {
-  const text = event.payload();
-  if (text === undefined) return undefined;
-  return text.startsWith(BASE64_PREFIX) ? Buffer.from(text.slice(BASE64_PREFIX.length), 'base64') : Buffer.from(text);
+  const bytes = event.payloadBytes();
+  if (bytes?.toString('latin1', 0, BASE64_PREFIX.length) !== BASE64_PREFIX) return bytes;
+  return Buffer.from(bytes.toString('latin1', BASE64_PREFIX.length), 'base64');
 }
 
 function dialectNamed(named: string | null, path = ''): Dialect {

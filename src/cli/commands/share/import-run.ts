@@ -1,7 +1,7 @@
 import { findHome } from '#server/config/home.ts';
 import { plural } from '#server/model/format.ts';
 import { withStore } from '#server/store/with-store.ts';
-import { readTraceFolder } from '#src/share/trace/folder.ts';
+import { openSharedRun } from '#src/share/open-run.ts';
 import { importTrace, type TraceImport } from '#src/share/trace/import.ts';
 import { type CommonFlags, report } from '#src/terminal/output.ts';
 
@@ -16,9 +16,11 @@ function render({ runId, status, integrity, turns, skipped }: TraceImport): stri
   ];
 }
 
-/** What `import --trace` does. */
-export async function importTraceFolder(folder: string, flags: CommonFlags & { force?: boolean }): Promise<void> {
-  const files = readTraceFolder(folder);
+/** False, with nothing done, for a path that holds no shared run. */
+export async function importSharedRun(path: string, flags: CommonFlags & { force?: boolean }): Promise<boolean> {
+  const files = openSharedRun(path);
+  if (!files) return false;
   const options = { cwd: process.cwd(), replace: flags.force };
   report(flags, await withStore(findHome(), (store) => importTrace(store, files, options)), render);
+  return true;
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { packArchive, unpackArchive } from '#src/teams/archive.ts';
+import { packArchive, unpackArchive } from '#src/share/trace/archive.ts';
 
 const ID = 'run_abcdef';
 const zipOf = (name, bytes = Buffer.alloc(100_000)) => Buffer.from(zipSync({ [name]: bytes }));
@@ -24,18 +24,18 @@ test.each([
   ['a wrong checksum', claiming(16, 1), /checksum/],
   ['a web page', Buffer.from('<html>'), /not a ZIP/],
 ])('%s is refused', (_name, zip, cause) => {
-  expect(() => unpackArchive(ID, zip)).toThrow(cause);
+  expect(() => unpackArchive(zip, ID)).toThrow(cause);
 });
 
 test('an archive gives its files back, and with any byte damaged it gives them or a refusal', () => {
   const damage = fc.tuple(fc.uint8Array({ maxLength: 300 }), fc.nat(), fc.integer({ min: 1, max: 255 }));
   const holds = fc.property(damage, ([bytes, at, flip]) => {
     const zip = Buffer.from(packArchive(ID, new Map([['a/b', bytes]])));
-    expect(unpackArchive(ID, zip)).toEqual(new Map([['a/b', Buffer.from(bytes)]]));
+    expect(unpackArchive(zip, ID)).toEqual(new Map([['a/b', Buffer.from(bytes)]]));
     zip[at % zip.length] ^= flip;
     let files = new Map();
     try {
-      files = unpackArchive(ID, zip);
+      files = unpackArchive(zip, ID);
     } catch (error) {
       expect(error.name).toBe('HerdlensError');
     }

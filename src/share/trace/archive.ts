@@ -3,7 +3,7 @@ import { crc32, inflateRawSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { codeOf, HerdlensError } from '#server/model/error.ts';
 import { formatBytes, formatCount, oneLine } from '#server/model/format.ts';
-import { assertInside, badTrace, sizeGuard, type TraceFiles, traceBytes } from '#src/share/trace/format.ts';
+import { assertInside, badTrace, sizeGuard, type TraceFiles, traceBytes } from './format.ts';
 
 interface Entry {
   name: string;
@@ -28,6 +28,11 @@ function isBomb(packedBytes: number, bytes: number): boolean {
   return bytes > Math.max(HARMLESS_BYTES, packedBytes * MOST_RATIO);
 }
 
+/** The start of a file is enough. */
+export function isArchive(file: Buffer): boolean {
+  return file.toString('latin1', 0, 4) === 'PK\x03\x04';
+}
+
 /** Equal runs give equal bytes. */
 export function packArchive(runId: string, files: TraceFiles): Uint8Array {
   const entries = Object.fromEntries([...files].map(([path, bytes]) => [`${runId}/${path}`, bytes]));
@@ -36,7 +41,7 @@ export function packArchive(runId: string, files: TraceFiles): Uint8Array {
   throw new HerdlensError(
     'too-large',
     `${runId} is too large to be pulled again, so nothing was sent. An archive takes ${formatCount(MOST_ENTRIES)} files ` +
-      `and ${formatBytes(MOST_ARCHIVE_BYTES)}, packed at most ${MOST_RATIO} to 1. Use \`herdlens export --trace\`.`,
+      `and ${formatBytes(MOST_ARCHIVE_BYTES)}, packed at most ${MOST_RATIO} to 1. Use a bucket, or \`herdlens export -o bug.herdlens\`.`,
   );
 }
 
@@ -66,7 +71,7 @@ function checkEntries(runId: string, entries: readonly Entry[], zipBytes: number
   const guard = sizeGuard();
   for (const { name, size } of entries) {
     assertInside(name);
-    if (!name.startsWith(`${runId}/`)) throw badTrace(`"${oneLine(name, 80)}" is no part of ${runId}.`);
+    if (!name.startsWith(`${runId}/`)) throw badTrace(`"${oneLine(name, 80)}" is no part of ${oneLine(runId, 80)}.`);
     guard(name, size);
   }
   if (new Set(entries.map(({ name }) => name)).size < entries.length) throw badTrace('it names a file twice.');
@@ -83,15 +88,16 @@ function inflate({ name, method, crc, size, packed }: Entry): Buffer {
   throw badTrace(`${oneLine(name, 100)} does not match its size or checksum.`);
 }
 
-/** Every name and size is checked before anything is inflated. */
-export function unpackArchive(runId: string, zip: Buffer): TraceFiles {
+/** Every name and size is checked before anything is inflated. `folder` is what all must be in: as a rule, the run's id. */
+export function unpackArchive(zip: Buffer, folder?: string): TraceFiles {
   try {
     const entries = listEntries(zip).filter(({ name }) => !name.endsWith('/'));
+    const runId = folder ?? entries[0]?.name.split('/')[0] ?? '';
     checkEntries(runId, entries, zip.length);
     return new Map(entries.map((entry) => [entry.name.slice(runId.length + 1), inflate(entry)]));
   } catch (error) {
     if (error instanceof HerdlensError) throw error;
     const lied = codeOf(error) === 'ERR_BUFFER_TOO_LARGE';
-    throw badTrace(lied ? 'a file in it is larger than it claims.' : 'the archive is damaged. Have it pushed again.');
+    throw badTrace(lied ? 'a file in it is larger than it claims.' : 'the archive is damaged. Get a fresh copy.');
   }
 }
