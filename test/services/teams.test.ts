@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { AwsClient } from 'aws4fetch';
 import { execa } from 'execa';
 import { beforeAll, expect, test, vi } from 'vitest';
+import { packArchive } from '#src/share/trace/archive.ts';
+import { exportTrace } from '#src/share/trace/export.ts';
 import { listRemote } from '#src/teams/list.ts';
 import { pull } from '#src/teams/pull.ts';
 import { push } from '#src/teams/push.ts';
@@ -71,6 +73,24 @@ test('one user pushes to the bucket, and another lists, pulls and shows the run'
   ]);
   expect(await theirs.json(['pull', run.id, ...where])).toMatchObject({ turns: 2, integrity: 'verified' });
   expect((await theirs.run(['show', run.id, '--events'])).stdout).toContain('ls apricot');
+});
+
+test("an earlier release's ZIP is pulled, is emptied by a push, and counts again when that release pushes after it", async () => {
+  const store = scratchStore();
+  const options = { env: awsEnv(), bucket: 's3://runs/old', cwd: '/srv/shop' };
+  const run = smallRun(store);
+  const [key, zip] = [`runs/old/runs/${run.id}.orca.zip`, packArchive(run.id, await exportTrace(store, run))];
+  const pulledBytes = async () => (await pull(scratchStore(), run.id, options)).bytes;
+  await put(key, zip);
+  expect(await pulledBytes()).toBe(zip.length);
+
+  const pushed = await push(store, run, options);
+  expect([pushed.replaced, await pulledBytes()]).toEqual([true, pushed.bytes]);
+  expect(await (await s3.fetch(`${endpoint}/${key}`)).text()).toBe('');
+  expect(await (await s3.fetch(`${endpoint}/runs/old/runs/${run.id}.herdlens`)).text()).toMatch(/^herdlens run 1\n/);
+
+  await put(key, zip);
+  expect(await pulledBytes()).toBe(zip.length);
 });
 
 test('the list is newest first and paged, past files that are not ours', async () => {

@@ -46,12 +46,12 @@ test('a run goes to somebody else with its files, and there it has the same grap
   expect(readFileSync(join(replayed.workspace, 'hello.txt'), 'utf8')).toBe('hello\n');
 });
 
-test('an imported run can be forked onto other models, and the comparison drawn as a card', async () => {
+test('a run from a .herdlens file is asked about, and can be forked onto other models, and the comparison drawn as a card', async () => {
   const user = programUser();
   const { runId } = await user.record([shell('echo one > one.txt'), { text: 'Done.' }]);
-  const store = scratchStore(user.home);
-  const files = await exportTrace(store, getRun(store, runId), { fs: true });
-  await importTrace(store, files, { cwd: user.cwd, replace: true });
+  await user.json(['export', '-o', '../bug.herdlens', '--fs']);
+  expect(await user.json(['import', '../bug.herdlens', '--force'])).toMatchObject({ status: 'replaced', turns: 2 });
+  expect((await user.json(['replay'])).error.code).toBe('needs-consent');
   await user.provide(() => ({ text: 'Done.' }));
 
   const flags = ['--from', await user.seqAfter(runId, 1), '--models', 'gpt-5.5', '--verify', 'test -f one.txt'];

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { findHome } from '#server/config/home.ts';
 import { plural } from '#server/model/format.ts';
 import { withStore } from '#server/store/with-store.ts';
@@ -20,6 +21,8 @@ function render({ runId, status, integrity, turns, skipped }: TraceImport): stri
 export async function importSharedRun(path: string, flags: CommonFlags & { force?: boolean }): Promise<boolean> {
   const files = openSharedRun(path);
   if (!files) return false;
+  // A long run's requests are megabytes each, and a small young generation frees them sooner.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const options = { cwd: process.cwd(), replace: flags.force };
   report(flags, await withStore(findHome(), (store) => importTrace(store, files, options)), render);
   return true;
