@@ -141,8 +141,11 @@ export interface Agent {
   /** Null when the user's first argument is the program. */
   program: string | null;
 
-  /** Only reads: whatever must be written goes in `setUp`. Throws `bad-config` for settings that it cannot read. */
-  route(input: LaunchInput): Routing | Promise<Routing>;
+  /**
+   * Only reads: whatever must be written goes in `setUp`. Throws `bad-config` for settings that it cannot read.
+   * Without it, the agent is known from its transcripts alone.
+   */
+  route?(input: LaunchInput): Routing | Promise<Routing>;
   launcher?: Launcher;
   /** True for `--version`, `login` and the like, which make no run. */
   callsNoModel?(args: readonly string[]): boolean;

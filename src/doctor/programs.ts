@@ -44,6 +44,7 @@ async function checkAgent({ path, isDeclared, howToInstall }: FoundAgent, env: E
 }
 
 async function checkRouting({ agent }: FoundAgent, { home, env, cwd }: DoctorContext): Promise<Finding> {
+  if (!agent.route) return ok('it is not recorded, and its sessions are read from its own files');
   const { bypass } = await agent.route({ baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir: home.dataDir });
   if (bypass)
     return fail(...causeAndRemedy(bypass, 'Change that setting, or count its sessions with `herdlens import`.'));

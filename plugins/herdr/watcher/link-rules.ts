@@ -1,5 +1,6 @@
 // Decides which run or session a pane is linked to. If the evidence allows two answers, the pane stays unlinked.
 
+import { isLauncher } from '#server/agents/registry.ts';
 import type { PaneLink } from '#server/model/pane.ts';
 import type { LiveRun } from '#server/store/runs.ts';
 import { hasSessions, reportsOf } from '../sessions.ts';
@@ -43,22 +44,22 @@ function heldSession({
 
 function unlinked({ paneAgent: { agent, workingSince, state }, active }: Evidence): PaneLink {
   const because = (reason: string, remedy: string): PaneLink => ({ kind: 'none', reason, remedy });
-  const recorded = `Start it with \`herdlens ${agent}\` to have it linked from the first.`;
+  const recorded = isLauncher(agent) ? ` Start it with \`herdlens ${agent}\` to have it linked from the first.` : '';
   if (active.some(({ isContested }) => isContested))
     return because(
       `Another ${agent} pane worked in the same folder at the same time.`,
-      `It links at the next prompt that it works on alone. ${recorded}`,
+      `It links at the next prompt that it works on alone.${recorded}`,
     );
   if (active.length > 1)
     return because(
       'Several sessions in its folder took a turn while it worked.',
-      `It links at the next prompt during which the others rest. ${recorded}`,
+      `It links at the next prompt during which the others rest.${recorded}`,
     );
   if (workingSince === null) return because('It has not been seen to take a turn.', 'It links at its next prompt.');
   if (isBusy(state)) return because('Its transcript has no answer yet.', 'It links at its first answer.');
   return because(
     'No transcript in its folder took a turn while it worked.',
-    `It links at the next prompt that gets an answer. ${recorded}`,
+    `It links at the next prompt that gets an answer.${recorded}`,
   );
 }
 

@@ -55,11 +55,13 @@ function otherName({ PWD }: Env, workDir: string): Record<string, string> {
 
 /** With settings that cannot be read, nobody knows where the agent's calls should go, so it is left to make them itself. */
 async function routeOrBypass(agent: Agent, invocation: LaunchInput): Promise<Routing> {
+  const bypassed = (bypass: string): Routing => ({ args: invocation.args, env: {}, routes: [], bypass });
+  if (!agent.route) return bypassed(`herdlens reads the sessions of ${agent.title} from its own files.`);
   try {
     return await agent.route(invocation);
   } catch (error) {
     if (codeOf(error) !== 'bad-config') throw error;
-    return { args: invocation.args, env: {}, routes: [], bypass: messageOf(error) };
+    return bypassed(messageOf(error));
   }
 }
 

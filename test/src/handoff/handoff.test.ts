@@ -31,6 +31,17 @@ test("a profile's account and arguments are used, in the run's folder, and the n
   expect((await user.run(['list'])).stdout).toContain(`hand-off of ${run.id}`);
 });
 
+test('an agent that cannot be recorded takes the task over all the same, and leaves no empty run', async () => {
+  const { user, run } = userWithTask();
+  const { stdout, stderr } = await user.run(['handoff', '--to', 'claude', '--json'], {
+    env: { CLAUDE_CODE_USE_BEDROCK: '1' },
+  });
+
+  expect(stderr).toMatch(/starts unrecorded.*Fix the cart/s);
+  expect(JSON.parse(stdout)).toMatchObject({ runId: null, exitCode: 7 });
+  expect((await user.json(['list'])).runs).toMatchObject([{ id: run.id }]);
+});
+
 test.for([
   [{}, [], /--to codex/],
   [{}, ['--to', 'cloud'], /Use claude, codex/],

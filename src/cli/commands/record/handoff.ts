@@ -8,7 +8,8 @@ import { resolveRun } from '#server/store/resolve-run.ts';
 import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
 import { briefOf, planHandoff, RECEIVERS } from '#src/handoff/handoff.ts';
-import { launch } from '#src/record/launch/launch.ts';
+import { launch, reserveRun } from '#src/record/launch/launch.ts';
+import { type AgentOptions, exitLike, runAgent } from '#src/record/launch/run-agent.ts';
 import { type CommonFlags, notice, report } from '#src/terminal/output.ts';
 import { examples, runArgument, splitAtDashes } from '../../arguments.ts';
 import { catchUpAloud } from '../../caught-up.ts';
@@ -44,7 +45,18 @@ async function handOver(reference: string, args: string[], flags: Flags): Promis
       notice(`herdlens: ${run.id} is still at work. Stop it, or two agents will change the same files.`);
     return planned;
   });
-  finishRecording(await launch({ ...request, forwardsSignals: true, stdio: [0, flags.json ? 2 : 1, 2] }), flags);
+  const options: AgentOptions = { forwardsSignals: true, stdio: [0, flags.json ? 2 : 1, 2] };
+  const reserved = await reserveRun(request);
+  const { bypass, command } = reserved.planned;
+  if (!bypass) return finishRecording(await launch({ ...request, ...options }, reserved), flags);
+
+  // An empty run would hide the session's transcript from its pane.
+  reserved.reservation.close();
+  const unrecorded = `${request.agent.title} starts unrecorded. ${bypass}`;
+  notice(`herdlens: ${unrecorded}`);
+  const exit = await runAgent({ ...request, program: command.program }, options);
+  report(flags, { runId: null, turns: 0, exitCode: exit.exitCode, notices: [unrecorded] }, () => []);
+  exitLike(exit);
 }
 
 export const command = new Command('handoff')
