@@ -63,9 +63,10 @@ export function bindingsIn(text: string): Binding[] {
 
 /** Binds each action that has no key yet, unless all of its keys are taken. */
 export function addKeys(text: string): string {
-  const taken = takenKeys(text);
   const bindings = bindingsIn(text);
   return ACTIONS.filter((_, index) => bindings[index]?.key === undefined).reduce((edited, { action, title, keys }) => {
+    // One action's second choice may be another's first.
+    const taken = takenKeys(edited);
     const key = keys.map((name) => `prefix+${name}`).find((name) => !taken.includes(canonical(name)));
     if (key === undefined) return edited;
     const fields = { key, type: 'plugin_action', command: `${PLUGIN_ID}.${action}`, description: SIGNATURE + title };
