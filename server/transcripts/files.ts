@@ -127,7 +127,6 @@ export function listTranscripts(starts: readonly SearchDir[]): Listing {
       add(folder, path);
     } else if (
       (entry.isDirectory() || (entry.isSymbolicLink() && depth < MAX_LINK_DEPTH)) &&
-      depth !== folder.format.maxDepth &&
       !entry.name.endsWith('.bak')
     ) {
       visit({ folder, dir: path, depth: depth + 1 });
@@ -135,6 +134,7 @@ export function listTranscripts(starts: readonly SearchDir[]): Listing {
   }
 
   function visit(start: SearchDir): void {
+    if (start.depth > (start.folder.format.maxDepth ?? Infinity)) return;
     attempt(start.dir, () => {
       const entries = readdirSync(start.dir, { withFileTypes: true });
       listing.dirs.push(start);
