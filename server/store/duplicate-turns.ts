@@ -13,13 +13,20 @@ export type SeenTurn = Pick<
 
 /** How long after an answer an agent may still be writing it down. */
 const LAG_MS = 2000;
+/** From a request to the start of its answer. */
+const LONGEST_WAIT_MS = 10 * 60_000;
 
-/** A few turns with the same id, and the session's turns whose prompt has the same size or, being open, none yet. */
+/**
+ * A few turns with the same id; the session's turns whose prompt has the same size or, being open, none yet; and those of
+ * that size and time whose request named no session.
+ */
 const CANDIDATES = `
   SELECT * FROM (SELECT id, source, 1 AS isById FROM turns WHERE response_id = ?1 ORDER BY id DESC LIMIT 3)
   UNION ALL SELECT id, source, 0 FROM turns WHERE session_id = ?2 AND source = ?3 AND context_tokens = ?4
   UNION ALL SELECT id, source, 0 FROM turns WHERE session_id = ?2 AND source = ?3 AND context_tokens IS NULL
-    AND outcome = 'open'`;
+    AND outcome = 'open'
+  UNION ALL SELECT id, source, 0 FROM turns WHERE ?1 IS NULL AND ?3 = 'wire' AND session_id IS NULL AND context_tokens = ?4
+    AND started_at BETWEEN ?5 - ${LONGEST_WAIT_MS} AND ?5 + ${LAG_MS}`;
 
 /** A transcript gives no usage for a failed call, and Grok's gives one sum for several. Those can only be matched by time. */
 export function isComparable({ usage, billing }: SeenTurn): boolean {
@@ -38,6 +45,7 @@ function areDuplicates(wire: Turn, imported: SeenTurn, isIdRare: boolean): boole
   const hasIds = Boolean(wire.responseId && imported.responseId);
   if (wire.lane.kind === 'probe' || (hasIds && wire.responseId !== imported.responseId)) return false;
   const isSamePrompt = wire.contextTokens === imported.contextTokens;
+  if (wire.sessionId === null && !hasIds) return isSameUsage(wire, imported) && distance(wire, imported) <= LAG_MS;
   if (wire.sessionId !== imported.sessionId) return hasIds && isSamePrompt && (isIdRare || wire.sessionId === null);
   if (isSamePrompt && (hasIds || isSameUsage(wire, imported))) return true;
   const isSameLane = wire.lane.kind === imported.lane.kind && wire.lane.id === imported.lane.id;
@@ -46,7 +54,7 @@ function areDuplicates(wire: Turn, imported: SeenTurn, isIdRare: boolean): boole
 
 /** The turns from one source that could be duplicates of `seen`, and whether few enough share its id to trust it. */
 function candidates(store: Store, source: Turn['source'], seen: SeenTurn, mostWithId: number): [Turn[], boolean] {
-  const values = [seen.responseId, seen.sessionId, source, seen.contextTokens];
+  const values = [seen.responseId, seen.sessionId, source, seen.contextTokens, seen.startedAt];
   const rows = store.all<{ id: number; source: string; isById: number }>(CANDIDATES, ...values);
   const free = rows.filter((row) => row.source === source && (source === 'transcript' || isUnmatched(store, row.id)));
   return [free.flatMap(({ id }) => getTurn(store, id) ?? []), rows.filter(({ isById }) => isById).length <= mostWithId];

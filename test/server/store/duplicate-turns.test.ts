@@ -115,3 +115,17 @@ test('so is one that was matched while it streamed, and whose recorder then died
 
   expect(home.totals().turns).toBe(2);
 });
+
+test.each([
+  ['the same usage at the same time', {}, ['wire', 'wire', 'wire']],
+  [
+    'the same usage an hour earlier',
+    { startedAt: LONG_AGO - 3_600_000 },
+    ['wire', 'wire', 'wire', ...Array(3).fill('transcript')],
+  ],
+])('with no id in the transcript and no session on the wire, %s', async (_, wire, expected) => {
+  const home = scene({ id: () => null, wire: { sessionId: null, responseId: 'msg_1', ...wire } });
+  home.record();
+  await home.import();
+  expect(sources(home)).toEqual(expected);
+});
