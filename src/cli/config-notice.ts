@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { findHome, type Home } from '#server/config/home.ts';
 
 /** `doctor` reports the mistakes itself. The others are run by a shell or an agent, so nobody would see them. */
-const SILENT_COMMANDS = ['doctor', 'completion', 'shell-init', 'statusline'];
+const SILENT_COMMANDS = ['doctor', 'completion', 'complete', 'shell-init', 'statusline'];
 
 let told: string[] = [];
 

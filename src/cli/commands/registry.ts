@@ -83,5 +83,6 @@ export const COMMAND_GROUPS: CommandGroups = {
 
 /** These are run by an agent or a shell, so no help lists them. */
 export const UNLISTED_COMMANDS: CommandTable = {
+  complete: () => import('./setup/complete.ts'),
   statusline: () => import('./setup/statusline.ts'),
 };

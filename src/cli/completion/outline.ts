@@ -1,16 +1,22 @@
 // The words and flags that a shell may offer for each command, read from the program itself.
-import type { Command } from 'commander';
+import type { Command, Option } from 'commander';
 
 export interface Word {
   word: string;
   description: string;
 }
 
+/** Values that only the store knows, which a script asks `herdlens complete` for. */
+export const STORED_VALUES = ['runs', 'prompts', 'runs-and-prompts'] as const;
+
+export type StoredValues = (typeof STORED_VALUES)[number];
+
 export interface Flag {
   names: string[];
   description: string;
   /** Null for a switch. An empty list means any value, and the shell offers files. */
   values: string[] | null;
+  stored?: StoredValues;
 }
 
 export interface CommandOutline {
@@ -18,6 +24,22 @@ export interface CommandOutline {
   name: string;
   words: Word[];
   flags: Flag[];
+  stored?: StoredValues;
+}
+
+function storedOperands({ registeredArguments }: Command): StoredValues | undefined {
+  const [first = '', second] = registeredArguments.map((argument) => argument.name());
+  if (!['run', 'runs', 'fork'].includes(first)) return undefined;
+  return second === 'prompt' ? 'runs-and-prompts' : 'runs';
+}
+
+function flagOf({ flags, short, long, description, required, argChoices = [] }: Option): Flag {
+  return {
+    names: [long, short].filter((flag) => flag !== undefined),
+    description,
+    values: required ? argChoices : null,
+    stored: flags.endsWith('<run>') ? 'runs' : flags.endsWith('pN>') ? 'prompts' : undefined,
+  };
 }
 
 export function outline(command: Command, name = command.name()): CommandOutline[] {
@@ -31,13 +53,8 @@ export function outline(command: Command, name = command.name()): CommandOutline
     })),
     ...choices.map((word) => ({ word, description: '' })),
   ];
-  const flags = help.visibleOptions(command).map(({ short, long, description, required, argChoices = [] }) => ({
-    names: [long, short].filter((flag) => flag !== undefined),
-    description,
-    values: required ? argChoices : null,
-  }));
   return [
-    { name, words, flags },
+    { name, words, flags: help.visibleOptions(command).map(flagOf), stored: storedOperands(command) },
     ...subcommands.flatMap((subcommand) => outline(subcommand, `${name} ${subcommand.name()}`)),
   ];
 }

@@ -178,3 +178,13 @@ test('from a shell, Quick Start offers the link, and outlives a broken config', 
   await sees(terminal, /✓ Link /);
   expect(user.read('.config/herdr/plugins.json')).toContain('herdlens');
 });
+
+test('a bare `herdlens` offers to install once, and then opens Mission Control', async () => {
+  const user = herdrUser();
+  const bare = shellQuote(process.execPath, HERDLENS);
+  const terminal = openTerminal(['sh', '-c', `${bare}; ${bare}`], user);
+
+  await sees(terminal, /Link .* into Herdr[\s\S]*Make these changes\?/);
+  terminal.type('n\r');
+  await sees(terminal, /q quit/);
+});

@@ -1,11 +1,15 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { homeAt } from '#server/config/home.ts';
+import { shellQuote } from '#server/model/format.ts';
 import { shimPath } from '#src/setup/shim.ts';
 import { agentEnv } from '#test/support/agent-env.ts';
 import { HERDLENS, scratchUser } from '#test/support/cli.ts';
 import { startProvider } from '#test/support/provider.ts';
+import { scratchStore } from '#test/support/scratch.ts';
+import { seedRun } from '#test/support/seed.ts';
 import { openTerminal, sees } from './terminal.ts';
 
 const RC = { bash: '.bashrc', zsh: '.zshrc', fish: '.config/fish/config.fish' };
@@ -90,12 +94,19 @@ describe.each(Object.keys(RC))('%s', (shell) => {
     expect(notes.join()).toMatch(/Your own `codex`.*Your own `grok`/);
   });
 
-  test('Tab completes commands, subcommands, flags, their values and files', async () => {
+  test('Tab completes commands, subcommands, flags, their values, runs, prompts and files', async () => {
     const user = shellUser(shell);
     const script = join(user.root, 'completion');
     writeFileSync(script, (await user.run(['completion', shell])).stdout);
     writeFileSync(join(user.cwd, 'unique-file.txt'), '');
-    writeFileSync(join(user.root, 'herdlens'), '#!/bin/sh\necho "ran: $*"\n', { mode: 0o755 });
+    const real = `[ "$1" = complete ] && exec ${shellQuote(process.execPath, HERDLENS)} "$@"`;
+    writeFileSync(join(user.root, 'herdlens'), `#!/bin/sh\n${real}\necho "ran: $*"\n`, { mode: 0o755 });
+    const store = scratchStore(homeAt(user.env.HERDLENS_HOME));
+    const prompt = (text) => ({ input: [{ role: 'user', blocks: [{ type: 'text', text }] }] });
+    const older = seedRun(store, { id: 'run_a1b2c3d4e5f6', project: user.cwd, startedAt: Date.now() - 60_000 });
+    for (let n = 1; n <= 10; n++) older.turn(prompt(`Step ${n}: $(touch expanded)`));
+    older.end();
+    seedRun(store, { id: 'run_f6e5d4c3b2a1', project: user.cwd }).turn(prompt('Mend the cart'));
     const prelude = { bash: '', zsh: 'autoload -U compinit; compinit -u -D', fish: '' }[shell];
     writeFileSync(user.rcFile, `${prelude}\nsource ${script}\necho ready\n`);
     const terminal = openTerminal([shell, '-i'], {
@@ -109,6 +120,10 @@ describe.each(Object.keys(RC))('%s', (shell) => {
       'hub sto\t': 'hub stop',
       'usage --json --timez\t': 'usage --json --timezone',
       'usage --by proj\t': 'usage --by project',
+      'show run_a\t': 'show run_a1b2c3d4e5f6',
+      'footprint --run run_f\t': 'footprint --run run_f6e5d4c3b2a1',
+      'undo p\t': 'undo p1',
+      'fork last --from p\t': 'fork last --from p1',
       'shell-init fi\t': 'shell-init fish',
       'record exec -- uniq\t': 'record exec -- unique-file.txt',
     };
@@ -116,6 +131,9 @@ describe.each(Object.keys(RC))('%s', (shell) => {
       terminal.type(`herdlens ${keys}\r`);
       await sees(terminal, `ran: ${line}\n`);
     }
+    terminal.type('herdlens diff run_a1 p1\t\t');
+    await sees(terminal, 'p10');
+    expect(readdirSync(user.cwd)).not.toContain('expanded');
   });
 });
 

@@ -75,6 +75,7 @@ function argumentsOf(command, run, out) {
   const takesRun = command.registeredArguments[0]?.name() === 'run';
   const lines = {
     blame: [['same.txt']],
+    complete: [['runs'], ['prompts', run]],
     search: [['echo']],
     usage: [[], ['--by', 'commit,prompt', '--markdown']],
     handoff: [[run, '--print']],

@@ -13,7 +13,7 @@ const EXAMPLES = [
 ];
 
 export const command = new Command('completion')
-  .description('print a script that completes commands and flags in your shell')
+  .description('print a script that completes commands, flags, runs and prompts in your shell')
   .addArgument(shellArgument())
   .addHelpText('after', examples(...EXAMPLES))
   .action((shell: Shell | undefined, flags: CommonFlags, self: Command) => {
