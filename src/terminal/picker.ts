@@ -17,6 +17,8 @@ interface Question<Value> {
   /** Picks a colour for one of `lines`, as for a diff. */
   colourOf?: (line: string) => 'red' | 'green' | 'yellow' | 'dim' | undefined;
   items: readonly Choice<Value>[];
+  /** Wraps each detail that does not fit, where it would otherwise be cut short. */
+  wrapsDetails?: boolean;
   /** The index that is selected at first. */
   initial?: number;
 }
@@ -27,8 +29,15 @@ interface PickerState {
   scrolled: number;
 }
 
+interface Row {
+  line: string;
+  choice: number;
+}
+
 const MOST_CHARACTERS = 1000;
 const MOST_DETAIL_LINES = 3;
+/** Any narrower, and a wrapped detail is hard to read. */
+const NARROWEST_WRAP = 16;
 const SCROLL_LINES = 5;
 
 /** Keeps the spaces that align text, which `oneLine` would not. */
@@ -48,19 +57,25 @@ function renderText<Value>({ lines = [], colourOf }: Question<Value>, { width, c
     });
 }
 
-function renderChoices<Value>(items: readonly Choice<Value>[], selected: number, frame: Frame): [string[], string[]] {
+function renderChoices<Value>(question: Question<Value>, selected: number, frame: Frame): [Row[], string[]] {
+  const { items, wrapsDetails } = question;
   const { width, chalk } = frame;
   const labels = items.map(({ label }) => clip(withoutControlCodes(label), width - 4));
   const details = items.map(({ detail }) => oneLine(detail ?? '', MOST_CHARACTERS));
   const labelWidth = Math.max(0, ...labels.map(widthOf));
   const room = width - labelWidth - 6;
-  const rows = labels.map((label, index) => {
-    const detail = clip(details[index] ?? '', room);
+  const wraps = wrapsDetails && room >= NARROWEST_WRAP;
+  const rows = labels.flatMap((label, choice) => {
+    const [detail = '', ...rest] = wraps ? wrap(details[choice] ?? '', room) : [clip(details[choice] ?? '', room)];
     const name = detail ? `${pad(label, labelWidth)}  ` : label;
-    return (index === selected ? ` ${chalk.cyan('▶')} ${chalk.bold(name)}` : `   ${name}`) + chalk.dim(detail);
+    const first = (choice === selected ? ` ${chalk.cyan('▶')} ${chalk.bold(name)}` : `   ${name}`) + chalk.dim(detail);
+    return [first, ...rest.map((part) => ' '.repeat(labelWidth + 5) + chalk.dim(part))].map((line) => ({
+      line,
+      choice,
+    }));
   });
   const detail = details[selected] ?? '';
-  const whole = detail && widthOf(detail) > room ? wrap(detail, width - 4).slice(0, MOST_DETAIL_LINES) : [];
+  const whole = !wraps && detail && widthOf(detail) > room ? wrap(detail, width - 4).slice(0, MOST_DETAIL_LINES) : [];
   return [rows, whole.map((line) => `   ${chalk.dim(line)}`)];
 }
 
@@ -72,14 +87,18 @@ export function renderPicker<Value>(
 ): { lines: string[]; mostScrolled: number; choiceAt(row: number): number | undefined } {
   const { width, height, chalk } = frame;
   const text = renderText(question, frame);
-  const [rows, detail] = renderChoices(question.items, selected, frame);
+  const [rows, detail] = renderChoices(question, selected, frame);
   const room = Math.max(2, height - detail.length - (text.length > 0 ? 5 : 4));
   const rowRoom = Math.min(rows.length, Math.max(room - text.length, Math.ceil(room / 2)));
   const mostScrolled = Math.max(0, text.length - (room - rowRoom));
-  const first = scrollTo(selected, rows.length, rowRoom);
+  const first = scrollTo(
+    rows.findIndex(({ choice }) => choice === selected),
+    rows.length,
+    rowRoom,
+  );
   const top = Math.min(scrolled, mostScrolled);
   const hints = [
-    rows.length > 1 && '↑↓ move',
+    question.items.length > 1 && '↑↓ move',
     rows.length > 0 && 'enter choose',
     mostScrolled > 0 && `pgdn more${top < mostScrolled ? ` (${mostScrolled - top})` : ''}`,
     'esc back',
@@ -91,13 +110,13 @@ export function renderPicker<Value>(
   ];
   const lines = [
     ...above,
-    ...rows.slice(first, first + rowRoom),
+    ...rows.slice(first, first + rowRoom).map(({ line }) => line),
     ...detail,
     '',
     ` ${chalk.dim(clip(hints.filter(Boolean).join(' · '), width - 2))}`,
   ];
   const choiceAt = (row: number): number | undefined =>
-    row >= above.length && row < above.length + rowRoom ? first + row - above.length : undefined;
+    row >= above.length && row < above.length + rowRoom ? rows[first + row - above.length]?.choice : undefined;
   return { lines, mostScrolled, choiceAt };
 }
 

@@ -177,7 +177,12 @@ test('wrapping loses no word and passes no edge', () => {
 
 test('the picker fits its frame, with the selected choice in view', () => {
   const items = fc.array(fc.record({ label: text, detail: text }), { minLength: 1, maxLength: 30 });
-  const question = fc.record({ title: text, lines: fc.array(text, { maxLength: 30 }), items });
+  const question = fc.record({
+    title: text,
+    lines: fc.array(text, { maxLength: 30 }),
+    items,
+    wrapsDetails: fc.boolean(),
+  });
   const frame = fc.record({ width: fc.integer({ min: 30, max: 120 }), height: fc.integer({ min: 10, max: 30 }) });
   const property = fc.property(question, frame, fc.nat(), (asked, size, index) => {
     const state = { selected: index % asked.items.length, scrolled: index % 40 };
@@ -186,6 +191,26 @@ test('the picker fits its frame, with the selected choice in view', () => {
     expect(expectFit(lines, size.width).filter((line) => line.startsWith(' ▶'))).toHaveLength(1);
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test('a picker that wraps its details cuts none, and a click on any line of one picks its choice', () => {
+  const items = ['Tab bar line', 'Snapshots for every pane'].map((label) => ({
+    label,
+    detail: 'diff and undo for any agent, recorded or not',
+  }));
+  const frame = { width: 60, height: 12, chalk: new Chalk({ level: 0 }) };
+
+  const { lines, choiceAt } = renderPicker(
+    { title: 'Set up', items, wrapsDetails: true },
+    { selected: 0, scrolled: 0 },
+    frame,
+  );
+
+  expect(lines.slice(2, 4)).toEqual([
+    ' ▶ Tab bar line              diff and undo for any agent,',
+    '                             recorded or not',
+  ]);
+  expect([2, 3, 4, 5, 6].map(choiceAt)).toEqual([0, 0, 1, 1, undefined]);
 });
 
 test("the picker's text keeps its indent when it wraps", () => {

@@ -152,6 +152,7 @@ async function chooseNotifications(
     title: 'Where should notifications appear?',
     lines: ["herdlens notifies you through Herdr's toasts, which are off by default."],
     items: DELIVERIES,
+    wrapsDetails: true,
     initial: isOff ? 0 : indexOf(DELIVERIES, oldDelivery),
   });
   if (delivery === undefined) return [];
@@ -161,6 +162,7 @@ async function chooseNotifications(
       'With toasts on, Herdr itself announces a background agent that is done or blocked. If herdlens does too, you get two toasts, and only ours says why.',
     ],
     items: MODES,
+    wrapsDetails: true,
     initial: isOff ? 0 : indexOf(MODES, oldMode),
   };
   const mode = delivery === 'off' ? oldMode : await pick(question);

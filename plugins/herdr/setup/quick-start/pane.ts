@@ -88,6 +88,7 @@ export async function quickStart(plugin: Plugin): Promise<void> {
       lines: [...problems, ...result],
       colourOf,
       items: items.map((item, index) => ({ ...item, value: { item, index } })),
+      wrapsDetails: true,
       initial,
     });
     result = last ? await last.item.choose().catch((error) => [PROBLEM + messageOf(error)]) : 'leave';
