@@ -113,11 +113,18 @@ function resultOf({ preview: { title: _title, patch: _patch, ...result }, writes
   return writes.length > 0 ? result : { ...result, files: [] };
 }
 
+/** A deleted file cannot be read again. */
+function adviceFor(files: Undone['files']): string {
+  const left = files.filter(({ action }) => action !== 'deleted').length;
+  if (left === 0) return '';
+  return ` Read a file ${left < files.length ? 'that is still there ' : ''}again before you edit it.`;
+}
+
 function sentenceFor({ sentence, preview: { files, conflicts } }: Plan): string {
   const names = files.slice(0, MOST_FILES_TOLD).map(({ path, action }) => `${oneLine(path)} (${action})`);
   const more = files.length > names.length ? [`${files.length - names.length} more`] : [];
   const unresolved = conflicts.length > 0 ? ' Some have conflicts that are still to be resolved.' : '';
-  return `${sentence}, which changed ${joinWords([...names, ...more], 'and')}.${unresolved} Read a file again before you edit it.`;
+  return `${sentence}, which changed ${joinWords([...names, ...more], 'and')}.${unresolved}${adviceFor(files)}`;
 }
 
 async function write(repo: MergeRepo, plan: Plan, options: WriteOptions): Promise<Undone> {

@@ -53,6 +53,16 @@ test('it takes back every kind of change, keeps later work, leaves git alone, an
   expect(contents(root)).toEqual(before);
 });
 
+test('the agent is told to read again only what is still there', async () => {
+  const { user, agent } = userAtWork(FILES);
+  await agent.prompt('Add and edit', `echo new > c; ${setLine('a', 1, 'edited')}`);
+  await agent.prompt('Add', 'echo new > d');
+  await agent.end();
+
+  expect((await user.json(['undo', 'p2', '--yes'])).tellAgent).toMatch(/which changed d \(deleted\)\.$/);
+  expect((await user.json(['undo', 'p1', '--yes'])).tellAgent).toMatch(/Read a file that is still there again/);
+});
+
 test('it shows the diff and asks, and blame prints the command', async () => {
   const { user, root, agent } = userAtWork(FILES);
   await agent.prompt('Break it', `${setLine('a', 1, 'broken')}; rm b`);
