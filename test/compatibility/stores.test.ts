@@ -86,30 +86,30 @@ async function makeFixture() {
   );
 }
 
-test.each(Array.from({ length: SCHEMA_VERSION }, (_, index) => index + 1))(
-  'a store of schema %i opens whole',
-  async (version) => {
-    if (process.env.HERDLENS_PIN && !existsSync(fixtureOf(version))) await makeFixture();
-    const user = scratchUser({ TZ: 'UTC' });
-    const { 'expected.json': json, ...files } = unzipSync(readFileSync(fixtureOf(version)));
-    for (const [name, bytes] of Object.entries(files)) {
-      const path = join(user.home.dataDir, name.slice('home/'.length));
-      mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true });
-      if (!name.endsWith('/')) writeFileSync(path, bytes);
-    }
-    const expected = JSON.parse(Buffer.from(json).toString());
+/** A store of each schema, and one that `npm run pin` made in a later release with the same schema. */
+const VERSIONS = [...Array.from({ length: SCHEMA_VERSION }, (_, index) => `${index + 1}`), '1-3074779'];
 
-    expect(await contentsOf(user)).toMatchObject(expected);
-    const { runs } = expected;
-    const shown = await Promise.all(runs.map(({ id }) => user.json(['show', id])));
-    expect(shown.map(({ prompts }) => prompts)).toMatchObject([
-      [{ n: 1, outcome: 'answered', files: [{ path: 'made.txt', insertions: 1 }] }],
-      [{ n: 1, text: 'What was made?', reply: 'A file.' }],
-    ]);
-    expect(expected.turns).toHaveLength(3);
-    expect(JSON.stringify(expected)).toMatch(/From a spool/);
-  },
-);
+test.each(VERSIONS)('a store of schema %s opens whole', async (version) => {
+  if (process.env.HERDLENS_PIN && !existsSync(fixtureOf(version))) await makeFixture();
+  const user = scratchUser({ TZ: 'UTC' });
+  const { 'expected.json': json, ...files } = unzipSync(readFileSync(fixtureOf(version)));
+  for (const [name, bytes] of Object.entries(files)) {
+    const path = join(user.home.dataDir, name.slice('home/'.length));
+    mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true });
+    if (!name.endsWith('/')) writeFileSync(path, bytes);
+  }
+  const expected = JSON.parse(Buffer.from(json).toString());
+
+  expect(await contentsOf(user)).toMatchObject(expected);
+  const { runs } = expected;
+  const shown = await Promise.all(runs.map(({ id }) => user.json(['show', id])));
+  expect(shown.map(({ prompts }) => prompts)).toMatchObject([
+    [{ n: 1, outcome: 'answered', files: [{ path: 'made.txt', insertions: 1 }] }],
+    [{ n: 1, text: 'What was made?', reply: 'A file.' }],
+  ]);
+  expect(expected.turns).toHaveLength(3);
+  expect(JSON.stringify(expected)).toMatch(/From a spool/);
+});
 
 test('a migration that is killed at any moment leaves a store that opens', async () => {
   const r = random('migration');

@@ -61,6 +61,8 @@ test(
     const tarball = join(plugin, (await run(plugin, 'npm', 'pack', '--silent')).stdout);
     await run(root, 'npm', 'install', '--global', '--prefix', prefix, tarball);
     await expectToRecord([join(prefix, 'bin/herdlens')]);
+    const demo = await run(root, join(prefix, 'bin/herdlens'), 'demo', '--json');
+    expect(JSON.parse(demo.stdout).agents).toHaveLength(4);
     expect(
       ['herdr-plugin.toml', 'bin/run.sh', 'NOTICE'].filter(
         (name) => !existsSync(join(prefix, 'lib/node_modules/herdlens', name)),

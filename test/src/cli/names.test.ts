@@ -21,6 +21,13 @@ test('--help fits on a screen, and names only real commands and flags', async ()
   }
 });
 
+test('the command, the package, its lock file and the manifest give one version', async () => {
+  const versionIn = (path) => /version"?(?::| =) "(.+)"/.exec(readFileSync(path, 'utf8'))[1];
+  const { stdout } = await scratchUser().run(['--version']);
+
+  expect(['package.json', 'package-lock.json', 'herdr-plugin.toml'].map(versionIn)).toEqual([stdout, stdout, stdout]);
+});
+
 test.each(['--help', '--version', 'recp'])('%s loads no command', async (word) => {
   const user = scratchUser();
   const hook = join(user.root, 'hook.cjs');
