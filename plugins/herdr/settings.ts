@@ -14,9 +14,27 @@ interface Settings {
 
 export const sidebarSettings = configSection(
   'sidebar',
-  z.strictObject({ attention_order: z.boolean().default(false) }),
+  z
+    .strictObject({
+      attention_order: z
+        .boolean()
+        .default(false)
+        .describe("Sort Herdr's list of agents so that those that need you come first."),
+    })
+    .describe("Herdr's sidebar."),
 );
-export const notificationSettings = configSection('notifications', z.strictObject({ mode: mode.default('all') }));
+export const notificationSettings = configSection(
+  'notifications',
+  z
+    .strictObject({
+      mode: mode
+        .default('all')
+        .describe(
+          '`"all"` announces agents that are done, blocked or in trouble, `"blocked"` only blocked ones, `"signals"` only trouble, and `"off"` nothing.',
+        ),
+    })
+    .describe("What herdlens announces through Herdr's toasts."),
+);
 
 export function readSettings(home: Home, onMistake: (message: string) => void): Settings {
   const [notifications, sidebar] = [notificationSettings.check(home), sidebarSettings.check(home)];

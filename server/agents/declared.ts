@@ -11,20 +11,32 @@ import { fetchHook } from './routing/fetch-hook.ts';
 import { combine, namedVariables, sdkVariables, VARIABLE_RULE } from './routing/redirect.ts';
 
 const declaration = z.strictObject({
-  title: z.string().min(1).optional(),
-  program: z.string().min(1).optional(),
-  args: z.array(z.string()).default([]),
-  base_url_vars: z.array(z.string().regex(VARIABLE_RULE, 'write NAME, NAME=/PATH or NAME=URL')).default([]),
-  fetch_hook: z.boolean().default(false),
-  also_capture: z.array(z.string().min(1)).default([]),
+  title: z.string().min(1).optional().describe('What lists call it. Without it, NAME is used.'),
+  program: z.string().min(1).optional().describe('The program to run. Without it, NAME is run.'),
+  args: z
+    .array(z.string())
+    .default([])
+    .describe("Arguments to put before your own. `{base_url}` stands for the recorder's URL."),
+  base_url_vars: z
+    .array(z.string().regex(VARIABLE_RULE, 'write NAME, NAME=/PATH or NAME=URL'))
+    .default([])
+    .describe('More variables to point at the recorder, each as `NAME`, `NAME=/PATH` or `NAME=URL`.'),
+  fetch_hook: z.boolean().default(false).describe('Take its model calls from `fetch()` in Node and Bun.'),
+  also_capture: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("Ignored paths, from the agent's folder, that snapshots keep all the same."),
 });
 
 export const declarations = configSection(
   'adapters',
-  z.record(z.string(), declaration).superRefine((table, context) => {
-    for (const name of Object.keys(table).filter((each) => isLauncher(each) || !/^\w[\w.-]*$/.test(each)))
-      context.addIssue({ code: 'custom', path: [name], message: `a name is one word, and not ${launcherIds()}` });
-  }),
+  z
+    .record(z.string(), declaration)
+    .superRefine((table, context) => {
+      for (const name of Object.keys(table).filter((each) => isLauncher(each) || !/^\w[\w.-]*$/.test(each)))
+        context.addIssue({ code: 'custom', path: [name], message: `a name is one word, and not ${launcherIds()}` });
+    })
+    .describe('Another agent, which `herdlens record NAME` can then start.'),
 );
 
 function declaredAgent(name: string, declared: z.infer<typeof declaration>): Agent {

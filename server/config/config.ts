@@ -108,6 +108,9 @@ function mistakesOf(config: Config, section: string, issue: z.core.$ZodIssue): M
 
 export interface Section<Settings> {
   (home: Home): Settings;
+  section: string;
+  /** Its descriptions, and those of its keys, are the text of docs/reference.md. */
+  schema: z.ZodType<Settings>;
   /** The settings, with the mistakes that may affect them. It never throws. */
   check(home: Home): { settings: Settings; mistakes: Mistake[] };
 }
@@ -146,7 +149,7 @@ export function configSection<Settings>(
     return settings;
   }
 
-  return Object.assign(read, { check });
+  return Object.assign(read, { section: name, schema, check });
 }
 
 /** What is wrong with the file as a whole and in these sections, one message for each setting. */

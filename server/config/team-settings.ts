@@ -21,21 +21,42 @@ export const serviceUrl = z
 // With a setting left out, these two would send runs somewhere else, or at another time, than the user meant.
 export const remoteSettings = configSection(
   'remote',
-  z.strictObject({
-    bucket: z.string().trim().regex(BUCKET, BUCKET_RULE).optional(),
-    endpoint: serviceUrl.optional(),
-    region: z.string().regex(REGION, 'Write a region like "eu-west-1".').optional(),
-  }),
+  z
+    .strictObject({
+      bucket: z
+        .string()
+        .trim()
+        .regex(BUCKET, BUCKET_RULE)
+        .optional()
+        .describe('An S3-compatible bucket, such as `"s3://team-runs/shop"`.'),
+      endpoint: serviceUrl.optional().describe("The URL of the bucket's service. Leave it out for AWS."),
+      region: z
+        .string()
+        .regex(REGION, 'Write a region like "eu-west-1".')
+        .optional()
+        .describe("The bucket's region. Without it, `AWS_REGION`, `AWS_DEFAULT_REGION` or `us-east-1` is used."),
+    })
+    .describe('The bucket that `push`, `pull` and `list --remote` use.'),
   'throw',
 );
 
 export const otlpSettings = configSection(
   'otlp',
-  z.strictObject({
-    endpoint: serviceUrl.optional(),
-    content: z.boolean().default(false),
-    automatic: z.boolean().default(true),
-    attributes: z.record(z.string(), z.string()).default({}),
-  }),
+  z
+    .strictObject({
+      endpoint: serviceUrl
+        .optional()
+        .describe("The collector's URL, to which `/v1/traces` is added. Without it, nothing is sent."),
+      content: z.boolean().default(false).describe('Also send prompts, replies, tool arguments and tool results.'),
+      automatic: z
+        .boolean()
+        .default(true)
+        .describe('Send while agents run. If this is off, only `herdlens otlp` sends.'),
+      attributes: z
+        .record(z.string(), z.string())
+        .default({})
+        .describe('Resource attributes, such as `{ team = "shop" }`.'),
+    })
+    .describe('Export to an OpenTelemetry collector.'),
   'throw',
 );

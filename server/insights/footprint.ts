@@ -3,6 +3,7 @@
 import { type Cost, NO_USAGE } from '#server/model/cost.ts';
 import { formatTokens, plural } from '#server/model/format.ts';
 import type { Capability, Footprint, Verdict } from '#server/model/insights.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import type { ToolUse } from '#server/model/tool.ts';
 import { loadPrices, type Prices } from '#server/pricing/prices.ts';
 import { readPrompt } from '#server/store/content.ts';
@@ -67,7 +68,6 @@ interface SessionCapability extends Pick<Capability, 'kind' | 'name' | 'tokens' 
 }
 
 export const FOOTPRINT_DAYS = 7;
-const DAY_MS = 86_400_000;
 /** The report reads one full request for each session, so it has a limit. */
 const MAX_SESSIONS = 200;
 

@@ -1,7 +1,7 @@
 import { HerdlensError } from '#server/model/error.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import { ALL_TIME, type Range } from '#server/store/ledger.ts';
 
-export const DAY_MS = 86_400_000;
 const WIDEST_OFFSET_MS = 15 * 3_600_000;
 
 /** A wall time is what a zone's clocks show, as if it were UTC, so that `Date`'s UTC methods can do calendar sums. */

@@ -5,19 +5,38 @@ import { canonicalName } from './names.ts';
 const amount = z.number().nonnegative().max(1e6);
 
 const RATES = {
-  input: amount,
-  output: amount,
-  cache_read: amount.optional(),
-  cache_write_5m: amount.optional(),
-  cache_write_1h: amount.optional(),
+  input: amount.describe('The rate of input that is not cached.'),
+  output: amount.describe('The rate of output.'),
+  cache_read: amount
+    .optional()
+    .describe('The rate of input that is read from the cache. Without it, the rate of `input` is used.'),
+  cache_write_5m: amount
+    .optional()
+    .describe(
+      'The rate of a write to the five-minute cache. Without it, the rate of `input` is used, times 1.25 for a Claude model.',
+    ),
+  cache_write_1h: amount
+    .optional()
+    .describe(
+      'The rate of a write to the one-hour cache. Without it, the rate of `input` is used, times 2 for a Claude model.',
+    ),
 };
 
 const override = z.strictObject({
   ...RATES,
-  long_context: z.strictObject({ above: z.int().positive(), ...RATES }).optional(),
-  tiers: z.record(z.string(), amount).default({}),
-  regions: z.record(z.string(), amount).default({}),
-  tools: z.record(z.string(), amount).default({}),
+  long_context: z
+    .strictObject({ above: z.int().positive(), ...RATES })
+    .optional()
+    .describe('Rates for the whole of a request past a size, such as `{ above = 200_000, input = 4, output = 15 }`.'),
+  tiers: z
+    .record(z.string(), amount)
+    .default({})
+    .describe('A factor for each service tier, such as `{ priority = 2 }`.'),
+  regions: z.record(z.string(), amount).default({}).describe('A factor for each region, such as `{ us = 1.1 }`.'),
+  tools: z
+    .record(z.string(), amount)
+    .default({})
+    .describe("Dollars for each use of a provider's own tool, such as `{ web_search = 0.01 }`."),
 });
 
 export const overridesSchema = z.record(z.string(), override);

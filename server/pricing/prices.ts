@@ -2,6 +2,7 @@ import type { Provider } from '@pydantic/genai-prices';
 import { configSection } from '#server/config/config.ts';
 import type { Home } from '#server/config/home.ts';
 import { type Billing, type Cost, type Usage, usageBy } from '#server/model/cost.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import { NEWEST_PRICED, STAND_INS, TABLE, TABLE_SINCE } from './built-in-prices.ts';
 import { charge } from './card.ts';
 import { catalogEntry, type Entry } from './catalog.ts';
@@ -65,10 +66,14 @@ export interface Prices {
   listing(model: string, at: number): Listing | null;
 }
 
-const DAY_MS = 86_400_000;
 const UNKNOWN: Cost = { confidence: 'unknown' };
 
-export const readOverrides = configSection('prices', overridesSchema);
+export const readOverrides = configSection(
+  'prices',
+  overridesSchema.describe(
+    'Your own rates for the model NAME, in dollars per million tokens. They replace all of its listed rates.',
+  ),
+);
 
 function sumOf(costs: Cost[]): Cost {
   let usd = 0;

@@ -8,9 +8,20 @@ import { type Keys, loadKeys } from '#server/store/vault.ts';
 import { createEraser } from './erasure.ts';
 import { createPacker, type Packer } from './packer.ts';
 
-export const recordingSettings = configSection('recording', z.strictObject({ vault: z.boolean().default(true) }), {
-  vault: false,
-});
+export const recordingSettings = configSection(
+  'recording',
+  z
+    .strictObject({
+      vault: z
+        .boolean()
+        .default(true)
+        .describe('Keep the originals of redacted secrets, encrypted, so that a replay can be exact.'),
+    })
+    .describe('What a recording keeps.'),
+  {
+    vault: false,
+  },
+);
 
 /** A packer that follows the user's vault setting and scrubbed texts. `secrets` may grow while it is in use. */
 export function openPacker(

@@ -29,7 +29,7 @@ export interface GcOptions {
 export interface Collected {
   dryRun: boolean;
   /** Those that lose their bodies and snapshots. `bytes` is an estimate. */
-  runs: Pick<AgedRun, 'id' | 'agent' | 'project' | 'lastActiveAt' | 'bytes'>[];
+  runs: ({ runId: string } & Pick<AgedRun, 'id' | 'agent' | 'project' | 'lastActiveAt' | 'bytes'>)[];
   /** Old enough, but live, starred, or needed by a fork. */
   spared: string[];
   workspaces: string[];
@@ -90,7 +90,14 @@ function summarize(
 ): Pick<Collected, 'runs' | 'spared' | 'bytesAfter' | 'overCap'> {
   const gone = new Set(idsOfRuns(dropped));
   return {
-    runs: dropped.map(({ id, agent, project, lastActiveAt, bytes }) => ({ id, agent, project, lastActiveAt, bytes })),
+    runs: dropped.map(({ id, agent, project, lastActiveAt, bytes }) => ({
+      runId: id,
+      id,
+      agent,
+      project,
+      lastActiveAt,
+      bytes,
+    })),
     spared: idsOfRuns(all.filter(({ id, lastActiveAt }) => lastActiveAt < limits.cutoff && !gone.has(id))),
     bytesAfter,
     overCap: bytesAfter > limits.maxBytes,

@@ -18,5 +18,14 @@ export const size = amount(/^\d+(?:\.\d+)? ?([kmgt])(?:i?b)?$/, BYTES, 'Write a 
 
 export const retentionSettings = configSection(
   'retention',
-  z.strictObject({ older_than: age.optional(), max_size: size.optional() }),
+  z
+    .strictObject({
+      older_than: age
+        .optional()
+        .describe('Drop those of runs that were last active longer ago than this, such as `"30d"`.'),
+      max_size: size
+        .optional()
+        .describe('Drop those of the oldest runs until the store fits in this size, such as `"2GB"`.'),
+    })
+    .describe('When old runs lose their bodies and snapshots. Their usage and cost are always kept.'),
 );

@@ -51,10 +51,17 @@ const MAX_LINK_DEPTH = 8;
 const folders = z.array(z.string().min(1)).default([]);
 export const transcriptSettings = configSection(
   'transcripts',
-  z.strictObject({
-    follow: z.boolean().default(true),
-    ...Object.fromEntries(TRANSCRIPT_AGENTS.map((id) => [id, folders])),
-  }),
+  z
+    .strictObject({
+      follow: z
+        .boolean()
+        .default(true)
+        .describe('Read new transcript lines without being asked. If this is off, only `herdlens import` reads them.'),
+      ...Object.fromEntries(
+        TRANSCRIPT_AGENTS.map((id) => [id, folders.describe(`More config folders of ${id}, besides the usual ones.`)]),
+      ),
+    })
+    .describe("Where the agents' own history is read from."),
 );
 
 /** The config folders of all agents and accounts: the usual ones, and those that config.toml adds. */

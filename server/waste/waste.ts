@@ -1,8 +1,8 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { sumBy, sumCosts } from '#server/insights/sums.ts';
-import { DAY_MS } from '#server/ledger/calendar.ts';
 import { queryOf, type UsageOptions } from '#server/ledger/query.ts';
 import { type Spend, sumSpends } from '#server/model/cost.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import type { WastePeriod, WasteReport } from '#server/model/waste.ts';
 import { currentSettings } from '#server/signals/settings.ts';
 import type { Range } from '#server/store/ledger.ts';

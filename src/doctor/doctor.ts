@@ -9,6 +9,7 @@ import { dashboardSettings } from '#server/hub/settings.ts';
 import { usage } from '#server/ledger/usage.ts';
 import { formatSpend, promptTokens } from '#server/model/cost.ts';
 import { formatBytes, formatPercent, oneLine, plural, shellQuote } from '#server/model/format.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import { newestRunWithGap } from '#server/store/runs.ts';
 import { quickCheck, type Store, storeBytes, storePath } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
@@ -18,7 +19,6 @@ import { checkConfig } from './config.ts';
 import { agentChecks, checkGit, checkNode } from './programs.ts';
 import { checkSnapshots } from './snapshots.ts';
 
-const DAY_MS = 86_400_000;
 /** SQLite's check reads the whole file. */
 const LARGEST_CHECKED_BYTES = 1024 ** 3;
 

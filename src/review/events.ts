@@ -1,3 +1,4 @@
+import { spendOfTurn } from '#server/model/cost.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { describeEvent, EVENT_KINDS, type EventKind, type RunEvent } from '#server/model/event.ts';
 import type { Description } from '#server/model/events/core.ts';
@@ -11,7 +12,13 @@ import type { Store } from '#server/store/store.ts';
 import { turnsOfRun } from '#server/store/turns.ts';
 
 /** An event with its description, the lane of its turn, and the number of the prompt that it belongs to. */
-export type TimelineEvent = RunEvent & Description & { lane: LaneKind | null; prompt: number | null };
+export type TimelineEvent = RunEvent &
+  Description & {
+    lane: LaneKind | null;
+    prompt: number | null;
+    /** Of the turn, on its response. */
+    costUsd?: number | null;
+  };
 
 export interface EventOptions {
   /** Kinds, or families of them such as `tool`. */
@@ -49,7 +56,8 @@ function timelineOf(store: Store, runId: string, events: RunEvent[]): TimelineEv
     const opening = openings.get(stored.seq);
     const event = opening ? { ...stored, n: opening.n, text: opening.text } : stored;
     const lane = turns.get(event.turnId)?.lane.kind ?? null;
-    return { ...event, ...describeEvent(event), lane, prompt: opening?.n ?? promptOf(event) };
+    const cost = event.kind === 'model.response' && { costUsd: spendOfTurn(event.turn.cost).costUsd };
+    return { ...event, ...describeEvent(event), ...cost, lane, prompt: opening?.n ?? promptOf(event) };
   });
 }
 

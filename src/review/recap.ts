@@ -1,6 +1,6 @@
 // What the agents did while the user was away.
+
 import { basename } from 'node:path';
-import { DAY_MS } from '#server/ledger/calendar.ts';
 import { type ProjectScope, projectIn, startOf } from '#server/ledger/scope.ts';
 import { formatSpend, type Spend, sumSpends } from '#server/model/cost.ts';
 import { joinFacts } from '#server/model/events/core.ts';
@@ -8,6 +8,7 @@ import { formatTime, plural } from '#server/model/format.ts';
 import type { UserPrompt } from '#server/model/prompt.ts';
 import type { Run } from '#server/model/run.ts';
 import type { AgentStatus } from '#server/model/status.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import { promptsOf } from '#server/prompts/prompts.ts';
 import { fleet } from '#server/signals/fleet.ts';
 import { promptsRunId } from '#server/store/panes.ts';

@@ -12,15 +12,24 @@ import { HerdlensError } from '#server/model/error.ts';
 import { oneLine, shellQuote } from '#server/model/format.ts';
 
 const profile = z.strictObject({
-  agent: z.string(),
-  args: z.array(z.string()).default([]),
-  account: z.string().min(1).optional(),
-  worktree: z.boolean().default(false),
+  agent: z.string().describe("An agent's id, or the name of one of your adapters."),
+  args: z.array(z.string()).default([]).describe("The agent's arguments."),
+  account: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      'An account\'s name, such as `"work"`, or the path of its config folder. Without it, the shell\'s account is used.',
+    ),
+  worktree: z.boolean().default(false).describe('Give each launch a new git worktree, on a new branch.'),
 });
 
 type Profile = z.output<typeof profile>;
 
-export const readProfiles = configSection('profiles', z.record(z.string(), profile));
+export const readProfiles = configSection(
+  'profiles',
+  z.record(z.string(), profile).describe('A way to start an agent, which `herdlens launch NAME` and Quick Start use.'),
+);
 
 export function describeProfile({ agent, args, account, worktree }: Profile): string {
   return [shellQuote(agent, ...args), account && `account ${account}`, worktree && 'in a new worktree']

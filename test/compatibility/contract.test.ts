@@ -9,12 +9,14 @@ import * as library from '#src/index.ts';
 import { TOOLS } from '#src/mcp/tools.ts';
 import { programUser, shell } from '#test/src/replay/program.ts';
 import { gitProject } from '#test/support/git-project.ts';
+import { scratchStore } from '#test/support/scratch.ts';
 import { firstLine } from '#test/support/stand-in-agent.ts';
+import { routeAnswers } from './routes.ts';
 
 const PINNED = 'fixtures/contract.txt';
 const RELEASED = readFileSync(PINNED, 'utf8').trim().split('\n');
 /** Their keys are data, not field names. */
-const OPEN_ENDED = ['env', 'redactions', 'data', 'attrs', 'byLogin'];
+const OPEN_ENDED = ['env', 'redactions', 'data', 'attrs', 'byLogin', 'input', 'body'];
 
 function* flagsOf(command, name) {
   yield `command ${name}`;
@@ -36,11 +38,18 @@ function* commandLines(program) {
 function* fieldsOf(value, path) {
   if (Array.isArray(value)) for (const item of value) yield* fieldsOf(item, `${path}[]`);
   else if (value && typeof value === 'object') {
-    for (const [key, inner] of Object.entries(value)) {
+    for (const [name, inner] of Object.entries(value)) {
+      const key = name.replace(/^(call|run)_\w+$/, 'ID');
       yield `${path}.${key}`;
       if (!OPEN_ENDED.includes(key)) yield* fieldsOf(inner, `${path}.${key}`);
     }
   }
+}
+
+function* runsWithoutRunId(value, path) {
+  if (!value || typeof value !== 'object') return;
+  if (/^run_/.test(value.id) && value.runId !== value.id) yield path;
+  for (const [key, inner] of Object.entries(value)) yield* runsWithoutRunId(inner, `${path}.${key}`);
 }
 
 /** A check needs a repository. */
@@ -87,7 +96,7 @@ async function jsonFields() {
     `fork --yes --from ${from}`,
     `compare --yes --from ${from} --models gpt-5.5 --verify true`,
     `export -o ${user.root}/run.html`,
-    'gc --dry-run',
+    'gc --older-than 0s --dry-run',
     'undo --yes',
   ];
   for (const line of [...others, 'open --no-browser', 'hub stop']) await run(line);
@@ -98,7 +107,14 @@ async function jsonFields() {
   Object.assign(documents, await checkDocuments());
   expect(Object.entries(documents).filter(([, document]) => document.error)).toEqual([]);
   documents.failure = await user.json(['show', 'nothing']);
-  return Object.entries(documents).flatMap(([name, document]) => [...fieldsOf(document, `json ${name} `)]);
+  expect(Object.entries(documents).flatMap(([name, document]) => [...runsWithoutRunId(document, name)])).toEqual([]);
+
+  const routes = await routeAnswers(scratchStore(user.home), documents.record.runId);
+  if (process.env.HERDLENS_PIN) expect(routes.refusals, 'Give these a query in routes.ts').toEqual([]);
+  return [
+    ...Object.entries(documents).flatMap(([name, document]) => [...fieldsOf(document, `json ${name} `)]),
+    ...routes.documents.flatMap(([path, document]) => [...fieldsOf(document, `route GET ${path} `)]),
+  ];
 }
 
 test('every released command, flag, JSON field, route, action, tool and export is still there', {

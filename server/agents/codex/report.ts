@@ -1,12 +1,13 @@
 // Codex writes the start and end of each prompt to its transcript at once. It writes nothing when it asks for approval.
+
 import { join } from 'node:path';
 import { asObject, asString, type JsonObject } from '#server/model/json.ts';
 import type { Progress } from '#server/model/progress.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import { lockHolders, pathsIn, processesUnder, variableOf } from '../process-files.ts';
 import { isoTime, type LiveSession, readFromEnd, sessionPath } from '../report.ts';
 import { callsInScript } from './script.ts';
 
-const DAY_MS = 86_400_000;
 /** By now a command that needed no approval has started, and a patch has been applied. */
 const STARTS_WITHIN_MS = 1200;
 /** The tools that either end at once or run a new process. */

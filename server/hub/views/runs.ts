@@ -51,6 +51,7 @@ export function runRow(store: Store, run: Run, depth = 0): RunRow {
     exitCode,
   };
   return {
+    runId: id,
     ...summary,
     depth,
     ...spendOf(totals),

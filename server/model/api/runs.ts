@@ -22,6 +22,8 @@ export interface ProjectRow extends Record<ProjectFlag, boolean> {
 type RunFields = 'id' | 'kind' | 'agent' | 'project' | 'branch' | 'title' | 'parent' | 'revision';
 
 export interface RunRow extends Spend, Pick<Run, RunFields | 'startedAt' | 'lastActiveAt' | 'endedAt' | 'exitCode'> {
+  /** The same as `id`. */
+  runId: string;
   live: boolean;
   starred: boolean;
   /** How many its list of turns has, with those that failed or reported no usage. */

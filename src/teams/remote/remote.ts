@@ -6,6 +6,8 @@ import { oneLine } from '#server/model/format.ts';
 export type Source = 'gateway' | 'upload';
 
 export interface RemoteRun {
+  runId: string;
+  /** The same as `runId`, by the gateway's name for it. */
   runKey: string;
   source: string | null;
   startedAt: number | null;
@@ -77,7 +79,7 @@ export function readListed(item: unknown): RemoteRun | undefined {
   const { source, turns, models, layers, outcome, bytes } = data;
   const start = data.started_at ?? data.first_ts ?? data.created_at;
   const startedAt = start && Math.round(start * 1000);
-  return { runKey, source, startedAt, clientApp, turns, toolCalls, models, layers, outcome, bytes };
+  return { runId: runKey, runKey, source, startedAt, clientApp, turns, toolCalls, models, layers, outcome, bytes };
 }
 
 export function refusal(name: string, status: number, said: string | undefined): HerdlensError {

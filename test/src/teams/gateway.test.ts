@@ -130,7 +130,7 @@ test('list --remote pages, filters by source, and shows layers', async () => {
   const first = { runs: [{ startedAt: 1_780_000_000_000 }], skipped: 1, nextPage: 2 };
   expect(await listRemote(home, { env, limit: 2 })).toMatchObject(first);
   expect(await listRemote(home, { env, limit: 2, page: 2 })).toMatchObject({
-    runs: [{ runKey: 'run_00000b' }],
+    runs: [{ runId: 'run_00000b', runKey: 'run_00000b' }],
     nextPage: null,
   });
   const user = scratchUser({ ...env, TZ: 'UTC' });

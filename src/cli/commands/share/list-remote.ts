@@ -10,7 +10,7 @@ export type RemoteListFlags = CommonFlags & Omit<RemoteListOptions, 'env'>;
 const MISSING = '—';
 
 const COLUMNS: Column<RemoteRun>[] = [
-  { title: 'RUN', cell: (run) => run.runKey },
+  { title: 'RUN', cell: (run) => run.runId },
   { title: 'STARTED', cell: (run) => (run.startedAt === null ? MISSING : formatTime(run.startedAt)), dropOrder: 6 },
   { title: 'SOURCE', cell: (run) => run.source ?? MISSING, dropOrder: 2 },
   { title: 'APP', cell: (run) => run.clientApp ?? MISSING, dropOrder: 3 },

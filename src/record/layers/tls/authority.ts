@@ -1,3 +1,4 @@
+import { DAY_MS } from '#server/model/time.ts';
 import 'reflect-metadata';
 import { KeyObject, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
@@ -11,7 +12,6 @@ export interface Authority {
 }
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-const DAY_MS = 86_400_000;
 const { subtle } = webcrypto;
 
 /** From yesterday, for a container whose clock is behind. */
