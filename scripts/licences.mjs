@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
 /** Bundled for the browser, by a build of its own. */
-const IN_DASHBOARD = ['node_modules/preact'];
+const IN_DASHBOARD = ['node_modules/anser', 'node_modules/marked', 'node_modules/preact'];
 
 /** Gathers the licence of each package that has a file among the bundle's inputs. */
 export function writeLicences(inputs) {

@@ -1,9 +1,8 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { PROJECT_FLAGS, type ProjectFlag, type ProjectRow } from '#server/model/api/runs.ts';
 import { formatCount } from '#server/model/format.ts';
 import { currentAddress, move } from '../lib/address.ts';
-import { changes, write } from '../lib/hub-state.ts';
+import { write } from '../lib/hub-state.ts';
 import { useKeys } from '../lib/keys.ts';
 import { usePages } from '../lib/resource.ts';
 import { withQuery } from '../lib/source.ts';
@@ -11,6 +10,7 @@ import { classes, folderName, pathEnd } from '../lib/words.ts';
 import { showToast } from '../ui/copy.tsx';
 import { List } from '../ui/list.tsx';
 import { Loaded } from '../ui/states.tsx';
+import { RUN_START } from './place.ts';
 
 const FLAG_WORDS = {
   starred: { verb: 'Star', effect: 'Keep all its sessions from herdlens gc' },
@@ -18,9 +18,9 @@ const FLAG_WORDS = {
 };
 
 /** By name, since an order by activity would shuffle under the reader. */
-function withAll(projects: ProjectRow[]): ProjectRow[] {
+function withAll(projects: ProjectRow[], showsHidden: boolean): ProjectRow[] {
   const sum = (field: 'runs' | 'live'): number =>
-    projects.reduce((total, row) => total + row[row.hidden ? 'live' : field], 0);
+    projects.reduce((total, row) => total + row[row.hidden && !showsHidden ? 'live' : field], 0);
   const byName = projects.toSorted(
     (left, right) =>
       folderName(left.project).localeCompare(folderName(right.project)) || left.project.localeCompare(right.project),
@@ -59,9 +59,9 @@ function FlagButton({ row, flag }: { row: ProjectRow; flag: ProjectFlag }): VNod
 }
 
 export function Projects(): VNode {
-  const { project: selected = '' } = currentAddress.use();
-  const projects = usePages<ProjectRow>('/projects', changes.use());
-  const [showsHidden, setShowsHidden] = useState(false);
+  const { project: selected = '', hidden } = currentAddress.use();
+  const showsHidden = hidden !== undefined;
+  const projects = usePages<ProjectRow>('/projects');
   const all = projects.data?.items ?? [];
   const chosen = all.find(({ project }) => project === selected);
   // One that has just been hidden stays until the reader moves on, so that it can be undone.
@@ -80,12 +80,12 @@ export function Projects(): VNode {
         {() => (
           <List
             label="Projects"
-            items={withAll(listed)}
+            items={withAll(listed, showsHidden)}
             rowHeight={32}
             selected={selected}
             keyOf={({ project }) => project}
             onEnd={projects.more}
-            onSelect={({ project }) => move({ project, run: undefined, turn: undefined, lane: undefined })}
+            onSelect={({ project }) => move({ ...RUN_START, project, run: undefined, part: undefined })}
           >
             {({ project, runs, live, starred, hidden }) => (
               <div class="line" title={project}>
@@ -113,7 +113,11 @@ export function Projects(): VNode {
       )}
       {hiddenCount > 0 && (
         <footer>
-          <button type="button" aria-pressed={showsHidden} onClick={() => setShowsHidden(!showsHidden)}>
+          <button
+            type="button"
+            aria-pressed={showsHidden}
+            onClick={() => move({ hidden: showsHidden ? undefined : 'show' })}
+          >
             Show {hiddenCount} hidden
           </button>
         </footer>

@@ -3,13 +3,11 @@ import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import type { RunRow } from '#server/model/api/runs.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { formatAge, plural } from '#server/model/format.ts';
-import type { SearchHit, SearchResult } from '#server/model/ledger.ts';
-import { promptName } from '#server/model/prompt.ts';
 import { currentAddress, move, useDefaultRun } from '../lib/address.ts';
 import { useNow } from '../lib/clock.tsx';
-import { changes, FleetContext, useLaunchers } from '../lib/hub-state.ts';
+import { FleetContext, useLaunchers } from '../lib/hub-state.ts';
 import { useKeys } from '../lib/keys.ts';
-import { usePages, useResource } from '../lib/resource.ts';
+import { usePages } from '../lib/resource.ts';
 import { withQuery } from '../lib/source.ts';
 import { folderName, runTitle } from '../lib/words.ts';
 import { troubleOf } from '../ui/health.tsx';
@@ -17,66 +15,8 @@ import { List } from '../ui/list.tsx';
 import { Choice, ContextMeter, chosen, cycled, Money } from '../ui/parts.tsx';
 import { CacheClock, KindTag, NoRuns, RunDot } from '../ui/run.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
-
-const TYPING_MS = 200;
-
-function Snippet({ text, query }: { text: string; query: string }): VNode {
-  const words = query.match(/[\p{L}\p{N}]+/gu);
-  const parts = words ? text.split(new RegExp(`(${words.join('|')})`, 'iu')) : [text];
-  return (
-    <div class="snippet">{parts.map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part))}</div>
-  );
-}
-
-function Hits({ query }: { query: string }): VNode {
-  const { project, agent, turn } = currentAddress.use();
-  const [text, setText] = useState<string>();
-  const [picked, setPicked] = useState<SearchHit>();
-  useEffect(() => {
-    const timer = setTimeout(() => setText(query), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [query]);
-  const keyOf = ({ turnId, half }: SearchHit): string => `${turnId} ${half}`;
-  function open(hit: SearchHit): void {
-    setPicked(hit);
-    move({ run: hit.runId, turn: String(hit.turnId), lane: undefined, tab: undefined });
-  }
-  return (
-    <Loaded of={useResource<SearchResult>(text === undefined ? null : withQuery('/search', { text, project, agent }))}>
-      {({ hits, stopped }) => {
-        if (hits.length === 0)
-          return <Empty title="Nothing was found" why="A search covers prompts, replies, commands and tool results." />;
-        return (
-          <>
-            <List
-              label="Search results"
-              items={hits}
-              rowHeight={70}
-              keyOf={keyOf}
-              selected={picked && String(picked.turnId) === turn ? keyOf(picked) : undefined}
-              onSelect={open}
-            >
-              {(hit) => (
-                <>
-                  <Snippet text={hit.snippet} query={query} />
-                  <div class="line second">
-                    {joinFacts(
-                      hit.prompt !== null && promptName(hit.prompt),
-                      hit.agent,
-                      folderName(hit.project),
-                      formatAge(Date.now() - hit.at),
-                    )}
-                  </div>
-                </>
-              )}
-            </List>
-            {stopped && <footer class="dim">There may be more. Add a word to narrow it.</footer>}
-          </>
-        );
-      }}
-    </Loaded>
-  );
-}
+import { Hits } from './hits.tsx';
+import { RUN_START } from './place.ts';
 
 const SHOWS = { all: 'All', recent: '24 h', live: 'Live', starred: '★' };
 const RUNS_A_PAGE = 50;
@@ -112,9 +52,9 @@ function RunItem({ run, now }: { run: RunRow; now: number }): VNode {
       <div class="line">
         <RunDot run={run} />
         <span class="clip name">{runTitle(run)}</span>
-        {run.starred && (
-          <span class="warn" title="Starred">
-            ★
+        {(run.starred || run.projectStarred) && (
+          <span class="warn" title={run.starred ? 'Starred' : "Kept by its project's star"}>
+            {run.starred ? '★' : '☆'}
           </span>
         )}
         <Money of={run} />
@@ -129,9 +69,15 @@ function RunItem({ run, now }: { run: RunRow; now: number }): VNode {
 }
 
 function RunList({ show }: { show: keyof typeof SHOWS }): VNode {
-  const { project, agent, run: selected } = currentAddress.use();
-  const hidden = project ? 'show' : 'skip';
-  const runs = usePages<RunRow>(withQuery('/runs', { project, agent, show, hidden }), changes.use(), RUNS_A_PAGE);
+  const { project, agent, hidden: showsHidden, run: selected } = currentAddress.use();
+  const hidden = project || showsHidden || show === 'starred' ? 'show' : 'skip';
+  // A link may lead to a run that lies past the first page.
+  const [through, setThrough] = useState<string>();
+  const runs = usePages<RunRow>(withQuery('/runs', { project, agent, show, hidden, through }), undefined, RUNS_A_PAGE);
+  const isPastEnd = runs.data?.next && !runs.data.items.some(({ id }) => id === selected);
+  useEffect(() => {
+    if (isPastEnd && selected) setThrough(selected);
+  }, [isPastEnd, selected]);
   const now = useNow(30_000);
   useDefaultRun(selected ?? runs.data?.items[0]?.id);
   const none = project || agent || show !== 'all' ? <Empty title="No session matches" /> : <NoRuns />;
@@ -148,7 +94,7 @@ function RunList({ show }: { show: keyof typeof SHOWS }): VNode {
             selected={selected}
             keyOf={({ id }) => id}
             onEnd={runs.more}
-            onSelect={({ id }) => move({ run: id, turn: undefined, lane: undefined })}
+            onSelect={({ id }) => id !== selected && move({ ...RUN_START, run: id, part: undefined })}
           >
             {(run) => <RunItem run={run} now={now} />}
           </List>
@@ -156,6 +102,12 @@ function RunList({ show }: { show: keyof typeof SHOWS }): VNode {
       }
     </Loaded>
   );
+}
+
+/** Such as `live sessions in shop`. Undefined with no filter. */
+function scopeOf(show: keyof typeof SHOWS, agent: string, project: string | undefined): string | undefined {
+  const words = [show !== 'all' && show, agent, 'sessions', project && `in ${folderName(project)}`].filter(Boolean);
+  return words.length > 1 ? words.join(' ') : undefined;
 }
 
 export function Runs(): VNode {
@@ -167,17 +119,25 @@ export function Runs(): VNode {
     '/': ['search', () => box.current?.focus()],
     a: ['filter', () => move({ show: cycled(SHOWS, show, 1) })],
   });
-  function enterList({ key }: KeyboardEvent): void {
-    if (key === 'Enter' || key === 'ArrowDown')
-      box.current?.closest('.column')?.querySelector<HTMLElement>('.list')?.focus();
+  const [wantsFirst, setWantsFirst] = useState(false);
+  const focusList = (): void => box.current?.closest('.column')?.querySelector<HTMLElement>('.list')?.focus();
+  function enterList({ key, isComposing }: KeyboardEvent): void {
+    if (isComposing || (key !== 'Enter' && key !== 'ArrowDown')) return;
+    if (q.trim()) setWantsFirst(true);
+    else focusList();
   }
+  function onFirstOpened(): void {
+    setWantsFirst(false);
+    focusList();
+  }
+  const scope = scopeOf(show, agent, address.project);
   return (
     <div class="column runs">
       <header>
         <input
           ref={box}
           type="search"
-          placeholder="Search all conversations"
+          placeholder={`Search ${scope ?? 'all sessions'}`}
           aria-label="Search"
           value={q}
           onKeyDown={enterList}
@@ -198,7 +158,11 @@ export function Runs(): VNode {
           ))}
         </select>
       </header>
-      {q.trim() ? <Hits query={q} /> : <RunList show={show} />}
+      {q.trim() ? (
+        <Hits query={q} scope={scope} onFirstOpened={wantsFirst ? onFirstOpened : undefined} />
+      ) : (
+        <RunList show={show} />
+      )}
     </div>
   );
 }

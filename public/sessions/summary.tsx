@@ -2,34 +2,35 @@ import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { formatAddress } from '#server/model/api/address.ts';
 import type { RunStatus } from '#server/model/api/overview.ts';
-import type { RunDetail, RunRow, TurnRow } from '#server/model/api/runs.ts';
+import type { RunDetail, TurnRow } from '#server/model/api/runs.ts';
 import { cacheHit, NO_USAGE, type Usage } from '#server/model/cost.ts';
 import { joinFacts } from '#server/model/events/core.ts';
-import { formatCount, formatDuration, formatPercent, formatTime, formatTokens, plural } from '#server/model/format.ts';
+import { formatCount, formatDuration, formatPercent, formatTime, formatTokens } from '#server/model/format.ts';
 import { relationOf } from '#server/model/run.ts';
-import { ArmButton } from '../intercept/arming.tsx';
-import { move, turnLink } from '../lib/address.ts';
+import { keepPlace, move, turnLink } from '../lib/address.ts';
 import { useNow } from '../lib/clock.tsx';
-import { write } from '../lib/hub-state.ts';
 import { useResource } from '../lib/resource.ts';
-import { folderName, runTitle } from '../lib/words.ts';
 import { type Mark, nearest, Tracks } from '../timeline/tracks.tsx';
 import { Columns, Legend } from '../ui/column-chart.tsx';
-import { ShellCommand } from '../ui/copy.tsx';
 import { Reasons, WeatherTag } from '../ui/health.tsx';
 import { Card, Meter, Money, Pane, Stat } from '../ui/parts.tsx';
-import { CacheClock, KindTag, RunDot } from '../ui/run.tsx';
+import { CacheClock } from '../ui/run.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { hasFailed, type LaneGroup } from './lanes.ts';
-import { UserPrompts } from './prompts.tsx';
+import { RunCommands } from './commands.tsx';
+import { hasFailed, type LaneGroup, lanesOf } from './lanes.ts';
 
 const SERIES: { name: string; tone: string; of(usage: Usage): number }[] = [
-  { name: 'cache read', tone: 'c1', of: ({ cacheRead }) => cacheRead },
-  { name: 'cache write', tone: 'c3', of: ({ cacheWrite5m, cacheWrite1h }) => cacheWrite5m + cacheWrite1h },
-  { name: 'input', tone: 'c4', of: ({ input }) => input },
-  { name: 'output', tone: 'c2', of: ({ output }) => output },
+  { name: 'Cache read', tone: 'c1', of: ({ cacheRead }) => cacheRead },
+  { name: 'Cache write', tone: 'c3', of: ({ cacheWrite5m, cacheWrite1h }) => cacheWrite5m + cacheWrite1h },
+  { name: 'Input', tone: 'c4', of: ({ input }) => input },
+  { name: 'Output', tone: 'c2', of: ({ output }) => output },
 ];
 const MOST_COLUMNS = 160;
+
+function showTurn(id: number | undefined): void {
+  keepPlace();
+  move({ turn: id?.toString() });
+}
 
 /** A column for each turn; in a long session, for the fullest of every few. */
 function TokenChart({ turns }: { turns: TurnRow[] }): VNode {
@@ -40,7 +41,7 @@ function TokenChart({ turns }: { turns: TurnRow[] }): VNode {
   const columns = shown.map(({ id, usage, contextTokens }) => ({
     title: contextTokens === null ? 'no usage reported' : `${formatTokens(contextTokens)} in context`,
     parts: SERIES.map(({ tone, of }) => ({ tone, value: of(usage ?? NO_USAGE) })),
-    onPick: () => move({ turn: String(id) }),
+    onPick: () => showTurn(id),
   }));
   return (
     <>
@@ -52,10 +53,6 @@ function TokenChart({ turns }: { turns: TurnRow[] }): VNode {
 
 const SHOWN_TOOLS = 12;
 const STATUS_MS = 5000;
-
-export function toggleStar({ id, starred }: RunRow): void {
-  void write(`/runs/${id}/star`, { method: starred ? 'DELETE' : 'PUT' });
-}
 
 function markOf(turn: TurnRow): Mark {
   return { from: turn.startedAt, to: turn.endedAt ?? turn.lastByteAt ?? turn.startedAt, failed: hasFailed(turn) };
@@ -71,7 +68,7 @@ function Lanes({ run, lanes }: { run: RunDetail; lanes: LaneGroup[] }): VNode {
       origin={run.startedAt}
       from={run.startedAt}
       to={to}
-      onPick={(at, track) => move({ turn: nearest(turnsOf(track), at, markOf)?.id.toString() })}
+      onPick={(at, track) => showTurn(nearest(turnsOf(track), at, markOf)?.id)}
     />
   );
 }
@@ -126,36 +123,16 @@ function RelatedRuns({ run: { parent, children, id, kind } }: { run: RunDetail }
   );
 }
 
-export function Summary({ run, turns, lanes }: { run: RunDetail; turns: TurnRow[]; lanes: LaneGroup[] }): VNode {
+export function Summary({ run, turns }: { run: RunDetail; turns: TurnRow[] }): VNode {
   const now = useNow(STATUS_MS);
   const status = useResource<RunStatus>(`/runs/${run.id}/status`, `${run.revision} ${run.live && now}`);
+  const lanes = useMemo(() => lanesOf(turns), [turns]);
   const main = lanes.find(({ key }) => key === 'main');
   const window = status.data?.context.window;
   const coldAt = run.live && status.data?.cacheColdAt;
   return (
-    <div class="detail">
-      <header>
-        <div class="line">
-          <RunDot run={run} />
-          <h2>{runTitle(run)}</h2>
-          <KindTag run={run} />
-          <span class="push" />
-          <button
-            type="button"
-            aria-pressed={run.starred}
-            title="Keep it from herdlens gc for good"
-            onClick={() => toggleStar(run)}
-          >
-            Star
-          </button>
-          {run.live && <ArmButton runId={run.id} />}
-          <a class="button" href={formatAddress({ view: 'timeline', run: run.id })}>
-            Timeline
-          </a>
-        </div>
-        <p class="dim clip">
-          {joinFacts(run.agent, run.model, folderName(run.cwd), run.branch, formatTime(run.startedAt), run.id)}
-        </p>
+    <Pane label="Session" place={`summary ${run.id}`}>
+      <div class="stack">
         <div class="stats">
           <Stat label="Cost">
             <Money of={run} />
@@ -175,43 +152,39 @@ export function Summary({ run, turns, lanes }: { run: RunDetail; turns: TurnRow[
             </Stat>
           ) : null}
         </div>
-      </header>
-      <Pane label="Session">
-        <div class="stack">
-          {run.resume && <ShellCommand label="Resume" command={run.resume} />}
-          {run.sessions.map(
-            ({ id, resume }, at) =>
-              id !== run.sessionId && resume && <ShellCommand key={id} label={`Session ${at + 1}`} command={resume} />,
-          )}
-          {run.gaps > 0 && (
-            <p class="callout warn">This recording has {plural(run.gaps, 'gap')}. The timeline says where.</p>
-          )}
-          <Card title="Health" aside={status.data && <WeatherTag weather={status.data.weather} />}>
-            <Loaded of={status}>{(data) => <Reasons status={data} turns={turns} />}</Loaded>
+        <p class="note">{joinFacts(`Started ${formatTime(run.startedAt)}`, run.cwd, run.id)}</p>
+        <RunCommands run={run} />
+        <Card title="Health" aside={status.data && <WeatherTag weather={status.data.weather} />}>
+          <Loaded of={status}>{(data) => <Reasons status={data} turns={turns} />}</Loaded>
+        </Card>
+        {run.totals.turns > 0 && (
+          <Card title="Tokens">
+            <div class="stats">
+              {SERIES.map(({ name, of }) => (
+                <Stat key={name} label={name}>
+                  {formatCount(of(run.totals))}
+                </Stat>
+              ))}
+            </div>
+            {main && <TokenChart turns={main.turns} />}
           </Card>
-          <UserPrompts run={run} turns={turns} />
-          {main && (
-            <Card title="Tokens by turn">
-              <TokenChart turns={main.turns} />
-            </Card>
-          )}
-          {lanes.length > 0 && (
-            <Card title="Lanes">
-              <Lanes run={run} lanes={lanes} />
-            </Card>
-          )}
-          {run.tools.length > 0 && (
-            <Card title="Tools">
-              <Tools tools={run.tools} />
-            </Card>
-          )}
-          {(run.parent || run.children.length > 0) && (
-            <Card title="Related runs">
-              <RelatedRuns run={run} />
-            </Card>
-          )}
-        </div>
-      </Pane>
-    </div>
+        )}
+        {lanes.length > 0 && (
+          <Card title="Lanes">
+            <Lanes run={run} lanes={lanes} />
+          </Card>
+        )}
+        {run.tools.length > 0 && (
+          <Card title="Tools">
+            <Tools tools={run.tools} />
+          </Card>
+        )}
+        {(run.parent || run.children.length > 0) && (
+          <Card title="Related runs">
+            <RelatedRuns run={run} />
+          </Card>
+        )}
+      </div>
+    </Pane>
   );
 }

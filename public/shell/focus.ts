@@ -9,9 +9,7 @@ function columns(): HTMLElement[] {
 /** The last list that has a selected row. The rows that are selected by default don't count. */
 function activeList(): HTMLElement | undefined {
   const lists = columns().filter((column) => column.role === 'listbox');
-  const chosen = lists.findLast((list) =>
-    list.querySelector('[aria-selected=true]:not(.projects *, .turns [data-row="0"])'),
-  );
+  const chosen = lists.findLast((list) => list.querySelector('[aria-selected=true]:not(.projects *)'));
   return chosen ?? lists.at(-1);
 }
 

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { HistoryMessage } from '#server/model/api/turns.ts';
 import type { Block } from '#server/model/conversation.ts';
 import { oneLine } from '#server/model/format.ts';
+import { Markdown } from '../ui/markdown.tsx';
 import { Fold, Text } from '../ui/text.tsx';
 import { type KnownCalls, Picture, ToolView } from './tool.tsx';
 
@@ -15,10 +16,10 @@ export function Aside({ name, text }: { name: string; text: string }): VNode {
   return <Fold summary={summary}>{() => <Text text={text} />}</Fold>;
 }
 
-export function BlockView({ block, known }: { block: Block; known: KnownCalls }): VNode {
+export function BlockView({ block, known, isReply }: { block: Block; known: KnownCalls; isReply?: boolean }): VNode {
   switch (block.type) {
     case 'text':
-      return <Text text={block.text} prose lines={40} />;
+      return isReply ? <Markdown text={block.text} /> : <Text text={block.text} prose lines={40} />;
     case 'thinking':
       return (
         <div class="thinking">
@@ -40,7 +41,12 @@ export function MessageView({ message: { role, blocks, steps } }: { message: His
     <div class="message">
       <h4>{role}</h4>
       {blocks.map((block, index) => (
-        <BlockView key={index} block={block} known={{ calls: [], results: [], steps }} />
+        <BlockView
+          key={index}
+          block={block}
+          known={{ calls: [], results: [], steps, isAwaited: false }}
+          isReply={role === 'assistant'}
+        />
       ))}
     </div>
   );

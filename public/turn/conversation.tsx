@@ -88,7 +88,7 @@ export function Conversation({ detail, isSaved }: { detail: TurnDetail; isSaved?
       <Input detail={detail} input={exchange.input} />
       <h4>Reply</h4>
       {exchange.reply.map((block, index) => (
-        <BlockView key={index} block={block} known={detail} />
+        <BlockView key={index} block={block} known={detail} isReply />
       ))}
       {turn.outcome === 'open' && (
         <p class="note">

@@ -25,7 +25,7 @@ interface TurnProps {
 }
 
 const TABS = {
-  conversation: 'Conversation',
+  conversation: 'Messages',
   usage: 'Usage',
   context: 'Context',
   files: 'Files',
@@ -88,14 +88,14 @@ function TabBody({
     case 'context':
       return <ContextTab turn={detail.turn} />;
     case 'files':
-      return <FilesTab turnId={detail.turn.id} revision={revision} />;
+      return <FilesTab turn={detail.turn} revision={revision} />;
     default:
       return <RawTab detail={detail} side={tab} />;
   }
 }
 
 /** A turn that has ended, and whose calls are all answered, is not read again however its run goes on. */
-function useTurn(turnId: string, revision: number): Resource<TurnDetail> {
+export function useTurn(turnId: string, revision: number): Resource<TurnDetail> {
   const seen = useMemo(() => ({ revision, isFinal: false }), [turnId]);
   if (!seen.isFinal) seen.revision = revision;
   const resource = useResource<TurnDetail>(`/turns/${encodeURIComponent(turnId)}`, seen.revision);
@@ -106,7 +106,8 @@ function useTurn(turnId: string, revision: number): Resource<TurnDetail> {
 
 export function TurnView({ turnId, revision, isSaved }: TurnProps): VNode {
   const tabs = isSaved ? SAVED_TABS : TABS;
-  const tab = chosen<Tab>(tabs, currentAddress.use().tab);
+  const { tab: named, mark = '' } = currentAddress.use();
+  const tab = chosen<Tab>(tabs, named);
   const show = (next: Tab): void => move({ tab: next });
   useKeys({ '[': ['tab', () => show(cycled(tabs, tab, -1))], ']': ['tab', () => show(cycled(tabs, tab, 1))] });
   const resource = useTurn(turnId, revision);
@@ -116,7 +117,7 @@ export function TurnView({ turnId, revision, isSaved }: TurnProps): VNode {
         {resource.data && <Heading detail={resource.data} />}
         <Choice look="tabs" label="Parts of the turn" options={tabs} value={tab} onChange={show} />
       </header>
-      <Pane label="Turn" place={`turn ${turnId} ${tab}`}>
+      <Pane label="Turn" place={`turn ${turnId} ${tab} ${mark}`}>
         <Loaded of={resource}>
           {(detail) => (
             <TabBody key={`${turnId} ${tab}`} tab={tab} detail={detail} revision={revision} isSaved={isSaved} />

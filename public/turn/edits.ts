@@ -14,11 +14,16 @@ export function editLines(input: unknown): string[] | undefined {
   const patch = patchIn(asString(input) ?? asString(fields.input) ?? asString(fields.patch) ?? '');
   if (patch) return patch;
   const lines = [fields, ...asArray(fields.edits).map(asObject)].flatMap((edit) => {
-    const after = asString(edit.new_string) ?? asString(edit.content) ?? asString(edit.new_source);
+    const after = asString(edit.new_string) ?? asString(edit.new_source);
     // The lines are counted within the excerpt, which says nothing of where they are in the file.
     return after === undefined
       ? []
       : diffLines(asString(edit.old_string) ?? '', after).map((line) => line.replace(/^@@.*/, '@@'));
   });
   return lines.length > 0 ? lines.slice(1) : undefined;
+}
+
+/** The new content, for a tool that writes a whole file. Its arguments do not say what was there before. */
+export function writtenText(input: unknown): string | undefined {
+  return asString(asObject(input).content);
 }

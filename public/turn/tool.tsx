@@ -1,20 +1,22 @@
 // A tool call and its result, as one card for each real tool that the call ran.
 import { Fragment, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { TurnDetail } from '#server/model/api/turns.ts';
+import type { TurnDetail, TurnFiles } from '#server/model/api/turns.ts';
 import { type ToolCallBlock, type ToolResultBlock, textOf } from '#server/model/conversation.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { formatBytes, formatDuration, oneLine } from '#server/model/format.ts';
 import { asObject, asString, formatValue } from '#server/model/json.ts';
-import type { BareResult, ToolCall, ToolStep } from '#server/model/tool.ts';
+import { type BareResult, hasWritten, type ToolCall, type ToolStep } from '#server/model/tool.ts';
+import { useResource } from '../lib/resource.ts';
 import { classes, subjectOf } from '../lib/words.ts';
 import { Patch } from '../ui/diff.tsx';
 import { Tag } from '../ui/parts.tsx';
-import { Text } from '../ui/text.tsx';
-import { editLines } from './edits.ts';
+import { Output, Text } from '../ui/text.tsx';
+import { editLines, writtenText } from './edits.ts';
+import { patchLines } from './files.tsx';
 
 /** What is known of the calls and results among some blocks. */
-export type KnownCalls = Pick<TurnDetail, 'calls' | 'results' | 'steps'>;
+export type KnownCalls = Pick<TurnDetail, 'calls' | 'results' | 'steps' | 'isAwaited'>;
 
 /** Only inline raster images are shown. An SVG can hold scripts, and loading a URL would tell its host. */
 const PICTURE = /^data:image\/(png|jpeg|gif|webp);base64,/;
@@ -38,15 +40,37 @@ function Subject({ step }: { step: ToolStep }): VNode {
   );
 }
 
-function Outcome({ status, exitCode }: BareResult): VNode | null {
+export function ResultTag({ status, exitCode }: Omit<BareResult, 'output'>): VNode | null {
   if (status === 'unknown') return null;
   if (status === 'declined') return <Tag>declined by you</Tag>;
   return <Tag tone={status === 'ok' ? 'ok' : 'high'}>{exitCode ? `exit ${exitCode}` : status}</Tag>;
 }
 
-function Arguments({ step: { input, command, summary, kind, paths } }: { step: ToolStep }): VNode | null {
+/** Only a snapshot can tell what a write replaced. `turnId` is that of a call that has been answered. */
+function Written({ text, path, turnId }: { text: string; path: string; turnId: number | undefined }): VNode {
+  const { data } = useResource<TurnFiles>(turnId === undefined ? null : `/turns/${turnId}/files`);
+  const change = data?.changes
+    .filter((each) => `/${path}`.endsWith(`/${each.path}`))
+    .sort((left, right) => right.path.length - left.path.length)[0];
+  const patch = data?.patch
+    ?.split(/^(?=diff --git )/m)
+    .find((each) => each.startsWith(`diff --git a/${change?.path} b/`));
+  if (change && patch) return <Patch lines={patchLines(patch).slice(1)} />;
+  return (
+    <>
+      <p class="note">The whole file, as it was to be written:</p>
+      <Text text={text} lines={14} />
+    </>
+  );
+}
+
+function Arguments({ step, call }: { step: ToolStep; call: ToolCall | undefined }): VNode | null {
+  const { input, command, summary, kind, paths } = step;
   const lines = useMemo(() => (paths.length > 0 ? editLines(input) : undefined), [input]);
   if (lines) return <Patch lines={lines} />;
+  const [path, written] = [paths[0], writtenText(input)];
+  if (path && written !== undefined)
+    return <Written text={written} path={path} turnId={call && hasWritten(call) ? call.turnId : undefined} />;
   const isInHeading = (value: unknown): boolean =>
     value === summary && (kind === 'read' || summary.length < HEADING_CHARACTERS);
   const script = command ?? asString(input);
@@ -69,13 +93,14 @@ function Arguments({ step: { input, command, summary, kind, paths } }: { step: T
 
 interface CardProps {
   step: ToolStep;
+  call: ToolCall | undefined;
   /** Shows the result alone, for a call that an earlier turn made. */
   isResult?: boolean;
   note?: string;
   pictures: string[];
 }
 
-function Card({ step, isResult, note, pictures }: CardProps): VNode {
+function Card({ step, call, isResult, note, pictures }: CardProps): VNode {
   const { name, result } = step;
   return (
     <div class={classes('tool', result?.status === 'failed' && 'failed')}>
@@ -83,12 +108,12 @@ function Card({ step, isResult, note, pictures }: CardProps): VNode {
         <b>{isResult ? `${name} result` : name}</b>
         <Subject step={step} />
         {note && <span class="dim">{note}</span>}
-        {result && <Outcome {...result} />}
+        {result && <ResultTag {...result} />}
       </header>
-      {!isResult && <Arguments step={step} />}
+      {!isResult && <Arguments step={step} call={call} />}
       {(result?.output || pictures.length > 0) && (
         <div class="result">
-          {result?.output && <Text text={result.output} lines={14} />}
+          {result?.output && <Output text={result.output} />}
           {pictures.map((url, index) => (
             <Picture key={index} url={url} />
           ))}
@@ -98,9 +123,13 @@ function Card({ step, isResult, note, pictures }: CardProps): VNode {
   );
 }
 
-function noteOn(step: ToolStep, call: ToolCall | undefined, isLast: boolean): string | undefined {
+export function noResult(isAwaited: boolean): string {
+  return isAwaited ? 'no result yet' : 'no result recorded';
+}
+
+function noteOn(step: ToolStep, call: ToolCall | undefined, isLast: boolean, isAwaited: boolean): string | undefined {
   if (!call) return undefined;
-  if (!call.result) return 'no result recorded';
+  if (!call.result) return noResult(isAwaited);
   if (!step.result) return 'not run';
   // The time and the size are those of the whole call.
   return isLast ? joinFacts(formatDuration(Math.max(0, call.result.at - call.at)), formatBytes(call.result.bytes)) : '';
@@ -127,8 +156,17 @@ export function ToolView({ block, known }: { block: ToolCallBlock | ToolResultBl
         const isLast = index === steps.length - 1;
         // In a request's history, the result has a message of its own.
         const shown = result ? step : { ...step, result: null };
-        const note = noteOn(step, call, isLast);
-        return <Card key={index} step={shown} isResult={isResult} note={note} pictures={isLast ? pictures : []} />;
+        const note = noteOn(step, call, isLast, known.isAwaited);
+        return (
+          <Card
+            key={index}
+            step={shown}
+            call={call}
+            isResult={isResult}
+            note={note}
+            pictures={isLast ? pictures : []}
+          />
+        );
       })}
     </>
   );

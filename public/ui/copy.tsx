@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { sharedState } from '../lib/shared-state.ts';
 
 export const toast = sharedState<string | null>(null);
@@ -27,12 +27,23 @@ export function CopyButton({ text, what }: { text: string; what: string }): VNod
   );
 }
 
-export function ShellCommand({ label, command }: { label: string; command: string }): VNode {
+interface CommandProps {
+  label: string;
+  command: string;
+  /** What comes of running it. */
+  does?: string;
+  /** Controls that change it. */
+  children?: ComponentChildren;
+}
+
+export function ShellCommand({ label, command, does, children }: CommandProps): VNode {
   return (
     <div class="command">
       <span>{label}</span>
-      <code>{command}</code>
+      <code title={command}>{command}</code>
+      {children}
       <CopyButton text={command} what={`the ${label.toLowerCase()} command`} />
+      {does && <small>{does}</small>}
     </div>
   );
 }

@@ -1,8 +1,8 @@
 import { structuredPatch } from 'diff';
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useContext, useMemo, useState } from 'preact/hooks';
 import { plural } from '#server/model/format.ts';
-import { marked } from './text.tsx';
+import { marked, Sought } from './text.tsx';
 
 const FIRST_LINES = 600;
 const TIMEOUT_MS = 400;
@@ -23,12 +23,15 @@ export function diffLines(before: string, after: string): string[] {
 }
 
 export function Patch({ lines }: { lines: string[] }): VNode {
-  const [count, setCount] = useState(FIRST_LINES);
+  const sought = useContext(Sought);
+  const [asked, setCount] = useState(FIRST_LINES);
+  const found = lines.findIndex((line) => sought.some((pattern) => pattern.test(line)));
+  const count = Math.max(asked, found + 1);
   return (
     <div class="patch">
       {lines.slice(0, count).map((line, index) => (
         <div key={index} class={LINE_KINDS.find(([opening]) => opening.test(line))?.[1]}>
-          {marked(line.replace(FILE_OPENING, '') || ' ')}
+          {marked(line.replace(FILE_OPENING, '') || ' ', sought)}
         </div>
       ))}
       {lines.length > count && (

@@ -1,4 +1,4 @@
-import type { ComponentChild, ComponentChildren, RenderableProps, VNode } from 'preact';
+import type { ComponentChild, ComponentChildren, RefObject, RenderableProps, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatSpend, type Spend } from '#server/model/cost.ts';
 import { formatPercent } from '#server/model/format.ts';
@@ -107,14 +107,17 @@ interface PaneProps {
   shows?: string;
   /** In place of `shows`: names its content wholly, so that a reader who comes back finds it scrolled as they left it. */
   place?: string;
+  /** For an owner that scrolls it. */
+  box?: RefObject<HTMLElement | null>;
   children: ComponentChildren;
 }
 
 /** A scrolling column that the keyboard can enter. */
-export function Pane({ label, shows, place, children }: PaneProps): VNode {
-  const pane = useRef<HTMLElement>(null);
+export function Pane({ label, shows, place, box, children }: PaneProps): VNode {
+  const own = useRef<HTMLElement>(null);
+  const pane = box ?? own;
   useLayoutEffect(() => void pane.current?.scrollTo(0, 0), [shows]);
-  useKeptScroll(pane, place);
+  useKeptScroll(pane, place, ['mark.found']);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region must take the focus to be scrolled by key
     <section ref={pane} class="pane" aria-label={label} tabIndex={0} data-column>

@@ -1,7 +1,10 @@
-import type { ComponentChildren, VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
-import { formatCount } from '#server/model/format.ts';
+import { type ComponentChildren, createContext, Fragment, type VNode } from 'preact';
+import { useContext, useMemo, useState } from 'preact/hooks';
+import { formatCount, plural } from '#server/model/format.ts';
+import { useRemembered } from '../lib/tab-memory.ts';
 import { classes } from '../lib/words.ts';
+import { type Look, readAnsi, type Stretch } from './ansi.ts';
+import { CHARACTERS_A_LINE, excerptsOf } from './excerpts.ts';
 
 const CHUNK_CHARACTERS = 6000;
 
@@ -18,6 +21,119 @@ export function chunksOf(text: string, size = CHUNK_CHARACTERS): string[] {
   return chunks;
 }
 
+/** What the reader searched for, the whole query first. Text keeps it in view, and marks it. */
+export const Sought = createContext<readonly RegExp[]>([]);
+
+const REDACTED = /(<secret:[\w:-]{1,80}>)/;
+/** These would draw a command in another order than it runs in. */
+const REORDERING = /[\u202d\u202e]/g;
+
+/** Splits at a pattern with one group, and draws what it matched and what lies between. */
+function around(text: string, pattern: RegExp, draw: (part: string, isMatch: boolean) => ComponentChildren): VNode[] {
+  return text.split(pattern).map((part, index) => <Fragment key={index}>{draw(part, index % 2 === 1)}</Fragment>);
+}
+
+function withFound(text: string, sought: readonly RegExp[]): ComponentChildren {
+  if (sought.length === 0) return text;
+  const any = new RegExp(`(${sought.map(({ source }) => source).join('|')})`, 'iu');
+  return around(text, any, (part, isFound) => (isFound ? <mark class="found">{part}</mark> : part));
+}
+
+export function marked(chunk: string, sought: readonly RegExp[] = []): ComponentChildren {
+  const inOrder = chunk.replace(REORDERING, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+  if (!REDACTED.test(inOrder)) return withFound(inOrder, sought);
+  return around(inOrder, REDACTED, (part, isSecret) =>
+    isSecret ? <mark title="A secret, redacted">{part}</mark> : withFound(part, sought),
+  );
+}
+
+interface Content {
+  text: string;
+  looks: readonly Look[];
+  sought: readonly RegExp[];
+}
+
+function drawn({ text, looks, sought }: Content, { from, to }: Stretch): ComponentChildren[] {
+  const parts: ComponentChildren[] = [];
+  let at = from;
+  for (const look of looks.filter((each) => each.to > from && each.from < to)) {
+    const [start, end] = [Math.max(from, look.from), Math.min(to, look.to)];
+    parts.push(
+      marked(text.slice(at, start), sought),
+      <span class={look.class} style={look.colour && { '--ansi': `rgb(${look.colour})` }}>
+        {marked(text.slice(start, end), sought)}
+      </span>,
+    );
+    at = end;
+  }
+  return [...parts, marked(text.slice(at, to), sought)];
+}
+
+/** The browser lays out only the chunks near the view, so megabytes scroll freely and Find still works. */
+function Chunks({ content }: { content: Content }): VNode {
+  return useMemo(() => {
+    const chunks = chunksOf(content.text);
+    if (chunks.length <= 1) return <>{drawn(content, { from: 0, to: content.text.length })}</>;
+    let to = 0;
+    return (
+      <>
+        {chunks.map((chunk, index) => {
+          const height = Math.max(chunk.split('\n').length - 1, chunk.length / CHARACTERS_A_LINE);
+          to += chunk.length;
+          return (
+            <div key={index} class="chunk" style={{ containIntrinsicBlockSize: `auto ${height}lh` }}>
+              {drawn(content, { from: to - chunk.length, to })}
+            </div>
+          );
+        })}
+      </>
+    );
+  }, [content]);
+}
+
+function sizeOf(gap: string): string {
+  const lines = gap.split('\n').length - 1;
+  return lines > 1 ? plural(lines, 'more line') : `${formatCount(gap.length)} more characters`;
+}
+
+interface FoldedProps extends Omit<Content, 'sought'> {
+  class: string;
+  /** How many lines stay in view at its start and at its end. Without `head`, it is never folded. */
+  head: number | undefined;
+  tail: number;
+}
+
+function Folded({ text, looks, class: names, head, tail }: FoldedProps): VNode {
+  const [isWhole, setWhole] = useState(false);
+  const sought = useContext(Sought);
+  const content = useMemo(() => ({ text, looks, sought }), [text, looks, sought]);
+  const folded = useMemo(() => {
+    const excerpts = head === undefined ? [] : excerptsOf(text, head, tail, sought);
+    const shown = excerpts.reduce((sum, { from, to }) => sum + to - from, 0);
+    if (head === undefined || text.length <= shown * 1.25) return undefined;
+    return excerpts.map((excerpt, index) => (
+      <Fragment key={index}>
+        {index > 0 && (
+          <button type="button" class="more gap" onClick={() => setWhole(true)}>
+            Show all · {sizeOf(text.slice(excerpts[index - 1]?.to, excerpt.from))}
+          </button>
+        )}
+        {drawn(content, excerpt)}
+      </Fragment>
+    ));
+  }, [content, head, tail]);
+  return (
+    <div class={names}>
+      {folded && !isWhole ? folded : <Chunks content={content} />}
+      {folded && isWhole && (
+        <button type="button" class="more" onClick={() => setWhole(false)}>
+          Show less
+        </button>
+      )}
+    </div>
+  );
+}
+
 interface TextProps {
   text: string;
   /** Uses the proportional font, and not the monospace one. */
@@ -26,77 +142,32 @@ interface TextProps {
   lines?: number;
 }
 
-const CHARACTERS_A_LINE = 110;
-const REDACTED = /(<secret:[\w:-]{1,80}>)/;
-
-/** These would draw a command in another order than it runs in. */
-const REORDERING = /[\u202d\u202e]/g;
-
-export function marked(chunk: string): ComponentChildren {
-  const inOrder = chunk.replace(REORDERING, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
-  return inOrder.split(REDACTED).map((part, index) =>
-    index % 2 === 1 ? (
-      <mark key={index} title="A secret, redacted">
-        {part}
-      </mark>
-    ) : (
-      part
-    ),
-  );
-}
-
-/** The browser lays out only the chunks near the view, so megabytes scroll freely and Find still works. */
-function Chunks({ text }: { text: string }): VNode {
-  return useMemo(() => {
-    const chunks = chunksOf(text);
-    const heightOf = (chunk: string): number =>
-      Math.max(chunk.split('\n').length - 1, chunk.length / CHARACTERS_A_LINE);
-    if (chunks.length <= 1) return <>{marked(text)}</>;
-    return (
-      <>
-        {chunks.map((chunk, index) => (
-          <div key={index} class="chunk" style={{ containIntrinsicBlockSize: `auto ${heightOf(chunk)}lh` }}>
-            {marked(chunk)}
-          </div>
-        ))}
-      </>
-    );
-  }, [text]);
-}
+const NO_LOOKS: Look[] = [];
 
 /** Recorded text, which is never read as markup. */
 export function Text({ text, prose, lines }: TextProps): VNode {
-  const [isWhole, setWhole] = useState(false);
-  const start =
-    lines === undefined
-      ? text
-      : text
-          .slice(0, lines * CHARACTERS_A_LINE)
-          .split('\n', lines)
-          .join('\n');
-  const isLong = text.length > start.length * 1.25 + 80;
-  return (
-    <div class={classes('text', prose && 'prose')}>
-      <Chunks text={isLong && !isWhole ? start : text} />
-      {isLong && (
-        <button type="button" class="more" onClick={() => setWhole(!isWhole)}>
-          {isWhole ? 'Show less' : `Show all ${formatCount(text.length)} characters`}
-        </button>
-      )}
-    </div>
-  );
+  return <Folded text={text} looks={NO_LOOKS} class={classes('text', prose && 'prose')} head={lines} tail={0} />;
+}
+
+/** What a command printed, in its colours. A long one keeps its end in view, which is where a failure is told. */
+export function Output({ text }: { text: string }): VNode {
+  return <Folded {...useMemo(() => readAnsi(text), [text])} class="text" head={6} tail={14} />;
 }
 
 interface FoldProps {
   summary: ComponentChildren;
+  class?: string;
+  /** With a name of its own, it is found open or closed as it was left. */
+  name?: string;
+  startsOpen?: boolean;
   /** Not called until it is opened. */
   children(): ComponentChildren;
 }
 
-export function Fold({ summary, children }: FoldProps): VNode {
-  const [isOpen, setOpen] = useState(false);
+export function Fold({ summary, class: names, name, startsOpen = false, children }: FoldProps): VNode {
+  const [isOpen, setOpen] = useRemembered(name && `fold ${name} ${startsOpen}`, startsOpen);
   return (
-    <details class="fold" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+    <details class={classes('fold', names)} open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>{summary}</summary>
       {isOpen && children()}
     </details>

@@ -5,7 +5,7 @@ import { type Address, formatAddress } from '#server/model/api/address.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { resolveRun } from '#server/store/resolve-run.ts';
 import type { Store } from '#server/store/store.ts';
-import { getTurn, recentTurns } from '#server/store/turns.ts';
+import { getTurn } from '#server/store/turns.ts';
 import { withStore } from '#server/store/with-store.ts';
 import { askHub, ensureHub } from './client.ts';
 
@@ -13,7 +13,7 @@ export interface OpenOptions {
   home: Home;
   /** Says which project `last` means. */
   cwd?: string;
-  /** Anything that names a run. It opens on its newest turn. With neither this nor `turnId`, the overview opens. */
+  /** Anything that names a run. It opens on its newest prompt. With neither this nor `turnId`, the overview opens. */
   run?: string;
   turnId?: number;
   /** Shows it in the user's browser too. */
@@ -37,8 +37,7 @@ function addressOf(store: Store, { run, turnId, cwd = process.cwd() }: OpenOptio
     return { view: 'sessions', run: turn.runId, turn: String(turn.id) };
   }
   if (run === undefined) return { view: 'overview' };
-  const runId = resolveRun(store, run, cwd).id;
-  return { view: 'sessions', run: runId, turn: recentTurns(store, runId, 'main', 1)[0]?.id.toString() };
+  return { view: 'sessions', run: resolveRun(store, run, cwd).id };
 }
 
 async function linkTo(home: Home, address: Address): Promise<string> {

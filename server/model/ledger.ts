@@ -1,8 +1,10 @@
 // The answers of `usage`, `quota` and `search`.
+
 import type { Spend, Usage } from './cost.ts';
 import { oneLine } from './format.ts';
 import type { QuotaReading, QuotaWindow } from './quota.ts';
 import type { Login } from './run.ts';
+import type { LaneKind } from './turn.ts';
 
 export const GROUPINGS = [
   'day',
@@ -111,6 +113,7 @@ export interface SearchHit {
   project: string;
   /** `input` is a prompt or a tool's result; `reply` is the model's text or a tool's arguments. */
   half: 'input' | 'reply';
+  lane: LaneKind;
 }
 
 export interface SearchResult {

@@ -14,7 +14,7 @@ import { type PromptFilter, type PromptSpan, promptSpans } from './spans.ts';
 
 const TURNS_SEARCHED_FOR_WORDS = 20;
 
-function isLive({ kind, endedAt, lastActiveAt }: Run): boolean {
+export function isLive({ kind, endedAt, lastActiveAt }: Run): boolean {
   if (kind === 'transcript') return Date.now() - lastActiveAt < TRANSCRIPT_QUIET_MS;
   return kind !== 'trace' && endedAt === null;
 }
@@ -47,7 +47,7 @@ function lastWords(store: Store, turns: readonly Turn[]): string | null {
   return null;
 }
 
-function describe(store: Store, run: Run, span: PromptSpan, history: FileHistory | undefined): UserPrompt {
+export function describePrompt(store: Store, run: Run, span: PromptSpan, history: FileHistory | undefined): UserPrompt {
   const turns = span.mainTurns;
   const [first, last] = [turns[0], turns.at(-1)];
   const outcome = outcomeOf(run, span, last);
@@ -72,5 +72,5 @@ function describe(store: Store, run: Run, span: PromptSpan, history: FileHistory
 export function promptsOf(store: Store, run: Run, filter: PromptFilter = {}): UserPrompt[] {
   const spans = promptSpans(store, run.id, filter);
   const history = spans[0] && readFileHistory(store, run, spans[0].seq);
-  return spans.map((span) => describe(store, run, span, history));
+  return spans.map((span) => describePrompt(store, run, span, history));
 }

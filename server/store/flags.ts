@@ -35,6 +35,10 @@ export function isStarred(store: Store, runId: string): boolean {
   return store.value(`SELECT ? IN ${STARRED}`, runId) === 1;
 }
 
+export function isProjectStarred(store: Store, project: string): boolean {
+  return store.value(`SELECT ? IN ${STARRED_PROJECTS}`, project) === 1;
+}
+
 /** With the runs of starred projects. */
 export function starredRuns(store: Store): Set<string> {
   return new Set(

@@ -57,3 +57,17 @@ export function matchingChildren(store: Store, filter: RunFilter, id: string): R
   const { project = null, agent = null } = filter;
   return selectRuns(store, `WHERE parent_id = :id AND ${matching(filter)} ORDER BY started_at`, { project, agent, id });
 }
+
+/** At least as many as stand above a run in the list. A fork stands under its parent. Zero if the run does not match. */
+export function placeInList(store: Store, filter: RunFilter, id: string): number {
+  const { project = null, agent = null } = filter;
+  const sql = `WITH RECURSIVE line (run, parent, at) AS (
+      SELECT id, parent_id, started_at FROM runs WHERE id = :id AND ${matching(filter)}
+      UNION SELECT id, parent_id, started_at FROM runs JOIN line ON id = parent)
+    SELECT count(*) FROM runs WHERE started_at >= (SELECT min(at) FROM line) AND ${matching(filter)}`;
+  return Number(store.value(sql, { project, agent, id }));
+}
+
+export function shownRuns(store: Store, show: RunFilter['show']): Set<string> {
+  return new Set(store.column<string>(`SELECT id FROM runs WHERE ${SHOWN[show]}`));
+}

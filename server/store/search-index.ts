@@ -88,17 +88,38 @@ export function putPendingTerms(store: Store, rows: readonly ReadRow[]): void {
   });
 }
 
-/** The rows that have a term beginning with each prefix, and the pending ones, newest first. With no prefixes, all. */
-export function rowsWith(store: Store, prefixes: readonly string[]): Iterable<{ row: number }> {
+function selectRows(prefixes: readonly string[]): [sql: string, ...parameters: string[]] {
   const match = prefixes.map((prefix) => `"${prefix}"*`).join(' ');
-  return store.each(
+  return [
     `SELECT rowid AS row FROM search ${match && 'WHERE search MATCH ?'}
      UNION SELECT row FROM search_queue WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(terms, ' ' || value) = 0)
      UNION SELECT ${PENDING_ROW} FROM state WHERE ${IS_PENDING}
      ORDER BY 1 DESC`,
     ...(match ? [match] : []),
     JSON.stringify(prefixes),
-  );
+  ];
+}
+
+/** The rows that have a term beginning with each prefix, and the pending ones, newest first. With no prefixes, all. */
+export function rowsWith(store: Store, prefixes: readonly string[]): Iterable<{ row: number }> {
+  return store.each(...selectRows(prefixes));
+}
+
+/** How many those are, up to `most`. */
+export function countRowsWith(store: Store, prefixes: readonly string[], most: number): number {
+  const [rows, ...parameters] = selectRows(prefixes);
+  return Number(store.value(`SELECT count(*) FROM (${rows} LIMIT ${most})`, ...parameters));
+}
+
+/** Those rows by their run, the run with the newest first. With `among`, only in those runs. */
+export function rowsByRun(store: Store, prefixes: readonly string[], among?: readonly string[]): Map<string, number[]> {
+  const [rows, ...parameters] = selectRows(prefixes);
+  const turnId = `row % ${ROWS_PER_DAY} / 2`;
+  const narrowed = `WHERE ${turnId} IN (SELECT id FROM turns WHERE run_id IN (SELECT value FROM json_each(?)))`;
+  const sql = `SELECT json_array(run_id, json_group_array(row ORDER BY row DESC))
+    FROM (SELECT row FROM (${rows}) ${among ? narrowed : ''}) CROSS JOIN turns ON id = ${turnId}
+    GROUP BY run_id ORDER BY max(row) DESC`;
+  return new Map(store.parsed<[string, number[]]>(sql, ...parameters, ...(among ? [JSON.stringify(among)] : [])));
 }
 
 export function turnHalfOfRow(row: number): Pick<SearchHit, 'turnId' | 'half'> {

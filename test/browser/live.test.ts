@@ -44,11 +44,12 @@ test("a live run's turns arrive without moving the reader, unless they follow", 
     { text: 'Stocked.' },
   ]);
   await region(page, 'Agents').getByRole('link', { name: 'Stock the shelves' }).click();
-  await rowsOf(page, 'Turns').filter({ hasText: 'Stock the shelves' }).click();
-  await shows(region(page, 'Turn'), 'no result recorded');
+  await shows(region(page, 'Conversation'), 'no result yet', 'Still running');
+  await button(page, 'Model calls').click();
+  await shows(region(page, 'Turn'), 'no result yet');
 
   release('a');
-  await eventually(() => rowsOf(page, 'Turns').count()).toBe(3);
+  await eventually(() => rowsOf(page, 'Turns').count()).toBe(2);
   await shows(region(page, 'Turn').locator('.result'), 'first');
   await shows(chosenIn(page, 'Turns'), 'Stock the shelves');
 
@@ -104,7 +105,7 @@ test.each([
   expect(JSON.stringify(sent.body)).toContain('7 pears');
   expect(JSON.stringify(sent.body)).not.toContain('42-apples');
 
-  const recording = await world.open('last');
+  const recording = await world.openCalls('last');
   await button(recording, 'Request').click();
   await shows(region(recording, 'Edited while held').locator('.removed'), '42-apples');
   await shows(region(recording, 'Edited while held').locator('.added'), '7 pears');
@@ -177,7 +178,7 @@ test('a quota card shows its forecast, and a turn its time to the first token', 
   run.end();
 
   await shows(region(await world.open(), 'Quota'), 'work', '75%', /full in 3\dm at this rate · resets in/);
-  await shows((await world.open(run.id)).locator('main'), /First token\s+340ms/);
+  await shows((await world.openCalls(run.id)).locator('main'), /First token\s+340ms/);
 });
 
 test('a held request that is rejected never reaches the provider', async () => {

@@ -69,7 +69,7 @@ beforeAll(async () => {
 }, 300_000);
 
 async function openTurn(run, gist, tab) {
-  const page = await world.open(run);
+  const page = await world.openCalls(run);
   await rowsOf(page, 'Turns').filter({ hasText: gist }).first().click();
   if (tab) await button(page, tab).click();
   return [page, region(page, 'Turn')];
@@ -87,8 +87,8 @@ test('the overview shows spend by model and project, quota, cache misses and the
 });
 
 describe('the columns', () => {
-  test('`open RUN` lands on its newest turn, and the address brings back the same place', async () => {
-    const page = await world.open(runs.claude);
+  test('the model calls open on the newest, and the address brings back the same place', async () => {
+    const page = await world.openCalls(runs.claude);
     await shows(region(page, 'Turn'), 'The till is mended. \\u202eTruly.');
     await shows(chosenIn(page, 'Sessions'), 'Mend the till');
     await button(page, 'Usage').click();
@@ -100,7 +100,8 @@ describe('the columns', () => {
   });
 
   test('a session has its health, lanes, fork and a resume command', async () => {
-    const [page] = await openTurn(runs.claude, 'Summary');
+    const page = await world.open(runs.claude);
+    await button(page, 'Summary').click();
     await shows(region(page, 'Health'), /sunny|fair|cloudy|rainy|stormy/);
     await shows(region(page, 'Lanes'), 'main', 'general-purpose');
     await shows(region(page, 'Tools'), 'Bash 1 failed');
@@ -109,15 +110,16 @@ describe('the columns', () => {
     expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(
       /^cd \S+shop && herdlens claude --permission-mode acceptEdits --resume [\da-f-]{36}$/,
     );
+    await button(page, 'Model calls').click();
     await page.getByLabel('Lane', { exact: true }).selectOption({ label: 'general-purpose' });
-    await eventually(() => rowsOf(page, 'Turns').count()).toBe(3);
+    await eventually(() => rowsOf(page, 'Turns').count()).toBe(2);
   });
 
   test('filters, stars and search narrow the sessions', async () => {
     const page = await world.open(runs.claude);
     await page.getByLabel('Agent', { exact: true }).selectOption('grok');
     await eventually(() => rowsOf(page, 'Sessions').count()).toBe(1);
-    await chosenIn(page, 'Turns').click();
+    await region(page, 'Conversation').focus();
     await press(page, 's');
     await page.getByLabel('Agent', { exact: true }).selectOption('');
     await button(page, '★').click();
@@ -126,10 +128,11 @@ describe('the columns', () => {
     ]);
     await button(page, 'Live').click();
     await shows(page.locator('main'), 'No session matches');
+    await button(page, 'All').click();
     await page.getByLabel('Search', { exact: true }).fill('42 crates');
     await shows(rowsOf(page, 'Search results').locator('mark'), 'crates');
     await rowsOf(page, 'Search results').first().click();
-    await shows(region(page, 'Turn'), '42 crates');
+    await shows(region(page, 'Conversation').locator('.result'), '42 crates');
   });
 });
 
@@ -144,7 +147,7 @@ describe('a turn', () => {
     await shows(turn.locator('.history'), HOSTILE.prompt);
     await button(page, 'Files').click();
     await shows(turn, HOSTILE.file, '+three');
-    await button(page, 'Conversation').click();
+    await button(page, 'Messages').click();
     await rowsOf(page, 'Turns').filter({ hasText: 'pixel.png' }).click();
     await eventually(() => turn.locator('img').evaluate((image) => image.naturalWidth)).toBe(1);
   });
@@ -163,6 +166,8 @@ describe('a turn', () => {
   test('from a transcript, which the hub follows, says why a tab is empty', async () => {
     const page = await world.open(runs.grok);
     await rowsOf(page, 'Sessions').filter({ hasText: 'Never recorded' }).click();
+    await shows(region(page, 'Conversation'), 'Only in a transcript.');
+    await button(page, 'Model calls').click();
     await rowsOf(page, 'Turns').filter({ hasText: 'Never recorded' }).click();
     await shows(region(page, 'Turn'), 'Only in a transcript.');
     const reasons = {
@@ -211,13 +216,13 @@ async function expectPlaybackAtTheRecordedPace(page) {
 describe('the timeline', () => {
   test('shows hostile HTML in a prompt, a file name and a tool result as text', async () => {
     const page = await world.open(runs.claude);
-    await page.getByRole('link', { name: 'Timeline' }).click();
+    await page.locator('nav').getByRole('link', { name: 'Timeline' }).click();
     await expectHostileTextToStayText(page);
   });
 
   test('filters, plays, and gives the commands of a checkpoint', async () => {
     const page = await world.open(runs.claude);
-    await page.getByRole('link', { name: 'Timeline' }).click();
+    await page.locator('nav').getByRole('link', { name: 'Timeline' }).click();
     await expectPlaybackAtTheRecordedPace(page);
     await rowsOf(page, 'Events').locator('.tag').nth(-2).click();
     await shows(
@@ -236,7 +241,8 @@ describe('the timeline', () => {
   });
 
   test('puts a fork beside its parent, from where they part', async () => {
-    const [page] = await openTurn(runs.fork, 'Summary');
+    const page = await world.open(runs.fork);
+    await button(page, 'Summary').click();
     await page.getByRole('link', { name: 'side by side' }).click();
     await shows(rowsOf(page, 'Events of the fork').first(), 'claude-haiku-4-5');
     await rowsOf(page, 'Events of the parent').first().click();
@@ -261,8 +267,10 @@ test('everything is in reach of the keyboard', async () => {
   await page.waitForURL(/sessions\?run=run_/);
   await press(page, 'j', 'G', 'k');
   await shows(chosenIn(page, 'Sessions'), 'Mend the till');
+  await shows(region(page, 'Conversation'), 'The till is mended.');
+  await press(page, 'v');
   await chosenIn(page, 'Turns').waitFor();
-  await press(page, 'l', 'j');
+  await press(page, 'l', 'P');
   await shows(region(page, 'Turn'), 'A file comes first.');
   await press(page, 'e');
   await shows(region(page, 'Turn'), 'exit 3');
@@ -282,7 +290,7 @@ test('everything is in reach of the keyboard', async () => {
 });
 
 test('a link that is followed just after a move is not taken back by it', async () => {
-  const page = await world.open(runs.claude);
+  const page = await world.openCalls(runs.claude);
   await region(page, 'Turn').waitFor();
 
   await page.evaluate(() => {
@@ -301,7 +309,7 @@ test.each([
   [900, 'light', 'rgb(246, 247, 249)'],
   [2000, 'dark', 'rgb(15, 17, 21)'],
 ])('nothing spills out of its column at %i pixels, in %s', async (width, colorScheme, ground) => {
-  const page = await world.open(runs.claude, { viewport: { width, height: 800 }, colorScheme });
+  const page = await world.openCalls(runs.claude, { viewport: { width, height: 800 }, colorScheme });
   const groundOf = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   await region(page, 'Turn').waitFor();
   const { hash } = new URL(page.url());
@@ -309,6 +317,7 @@ test.each([
     hash,
     `${hash}&tab=context`,
     `#/sessions?run=${runs.claude}`,
+    `#/sessions?run=${runs.claude}&part=summary`,
     '#/overview',
     `#/timeline?run=${runs.claude}`,
     `#/timeline?run=${runs.fork}&beside=fork`,

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { homeAt } from '#server/config/home.ts';
 import { scratchStore } from '#test/support/scratch.ts';
 import { seedRun } from '#test/support/seed.ts';
-import { createWorld, eventually, region, rowsOf, shows } from './world.ts';
+import { button, createWorld, eventually, region, rowsOf, shows } from './world.ts';
 
 const PATCH = '*** Begin Patch\n*** Add File: cart.js\n+throw new Error();\n*** End Patch';
 const SCRIPT = `text(await tools.apply_patch(${JSON.stringify(PATCH)}));
@@ -31,8 +31,8 @@ test.each([true, false])(
 
     const page = await world.open();
     await page.goto(new URL(`#/sessions?run=${runId}`, page.url()).href);
-    await shows(region(page, 'Prompts'), 'p1', 'tail -8 failed', 'All tests pass.', '✗ node --test', 'cart.js');
-    await region(page, 'Prompts').getByRole('link', { name: 'Fix the cart.' }).click();
+    await shows(region(page, 'Conversation'), 'p1', 'tail -8 failed', 'All tests pass.', '✗ node --test', 'cart.js');
+    await page.locator('.call', { hasText: 'with apply_patch cart.js' }).click();
     await eventually(() => page.locator('.tool').allInnerTexts()).toEqual([
       expect.stringMatching(/^apply_patch\s+cart\.js\s+ok\s.*\+throw new Error/s),
       expect.stringMatching(/^exec_command\s+node --test \| tail -8\s.*\sfailed\s.*^. fail 1$/ms),
@@ -58,9 +58,11 @@ test.each([true, false])(
 
     const page = await world.open();
     await page.goto(new URL(`#/sessions?run=${runId}`, page.url()).href);
+    await shows(region(page, 'Conversation'), 'no change');
+    await button(page, 'Summary').click();
     await shows(region(page, 'Tools'), 'search_replace 1 failed');
-    await shows(region(page, 'Prompts'), 'no change');
-    const turns = rowsOf(page, 'Turns').filter({ hasNotText: /^Summary/ });
+    await button(page, 'Model calls').click();
+    const turns = rowsOf(page, 'Turns');
     await shows(turns, 'Reply');
     await shows(rowsOf(page, 'Sessions'), `${await turns.count()} turns`);
     await turns.filter({ hasText: 'failed' }).click();
@@ -81,7 +83,7 @@ test('a call that the user declined is no failure, in the dashboard or in `event
   expect((await world.herdlens('events', run.id, '--failed')).events).toEqual([]);
 
   const page = await world.open();
-  await page.goto(new URL(`#/sessions?run=${run.id}`, page.url()).href);
+  await page.goto(new URL(`#/sessions?run=${run.id}&part=calls`, page.url()).href);
   await rowsOf(page, 'Turns').filter({ hasText: 'make' }).click();
   await shows(page.locator('.tool'), 'declined by you');
   expect(await page.locator('main').innerText()).not.toContain('failed');

@@ -23,5 +23,5 @@ test('the Waste view lists the findings, opens their evidence, and shows what wa
   expect(await button(page, '30 d').getAttribute('aria-pressed')).toBe('true');
 
   await server.getByRole('link').first().click();
-  await shows(page.locator('.detail'), 'What fills it', 'MCP servers');
+  await shows(region(page, 'Turn'), 'What fills it', 'MCP servers');
 });

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
+import { shellQuote } from '#server/model/format.ts';
 import { agentEnv } from '#test/support/agent-env.ts';
 import { launchChromium } from '#test/support/chromium.mjs';
 import { HERDLENS } from '#test/support/cli.ts';
@@ -24,7 +25,7 @@ export async function createWorld() {
   const browser = await launchChromium();
   const children = [];
 
-  function start(program, args, env = {}) {
+  function start(program, args, env = {}, options = {}) {
     const ours = { PATH: process.env.PATH, HOME: home, HERDLENS_HOME: lens, ...Object.fromEntries(upstreams) };
     const child = execa(program, args, {
       cwd,
@@ -32,6 +33,7 @@ export async function createWorld() {
       extendEnv: false,
       stdin: 'ignore',
       reject: false,
+      ...options,
     });
     children.push(child);
     return child;
@@ -57,6 +59,37 @@ export async function createWorld() {
     return (await herdlens('list')).runs[0].id;
   }
 
+  /** Records one run of Claude Code that answers several prompts. Each has its own steps. */
+  async function converse(stepsByPrompt) {
+    const args = ['-p', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'];
+    const { argv, env } = agentEnv({ agent: 'claude', home, interactive: true, args });
+    const child = start(process.execPath, [HERDLENS, ...argv], env, { stdin: 'pipe' });
+    const prompts = Object.entries(stepsByPrompt);
+    function sendNext() {
+      const [content, steps] = prompts.shift() ?? [];
+      if (!content) return child.stdin.end();
+      script = steps;
+      child.stdin.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content } })}\n`);
+    }
+    sendNext();
+    for await (const line of child) if (JSON.parse(line).type === 'result') sendNext();
+    return (await herdlens('list')).runs[0].id;
+  }
+
+  /** Runs a line in a terminal outside the project, and answers its question with yes. */
+  async function paste(line, steps = []) {
+    script = steps;
+    const { env } = agentEnv({ agent: 'claude', home, prompt: 'unused' });
+    writeFileSync(join(root, 'herdlens'), `#!/bin/sh\nexec ${shellQuote(process.execPath, HERDLENS)} "$@"\n`, {
+      mode: 0o755,
+    });
+    const args = ['--quiet', '--return', '--command', line, '/dev/null'];
+    const child = start('script', args, { ...env, PATH: `${root}:${env.PATH}` }, { cwd: root, stdin: 'pipe' });
+    child.stdout.on('data', (shown) => /\[y\/n\]|\(y\/n\)/i.test(shown) && child.stdin.write('y\n'));
+    const { exitCode, stdout } = await child;
+    expect(exitCode, stdout).toBe(0);
+  }
+
   /** The test fails if the page throws, breaks its policy, opens a dialog or asks another origin for anything. */
   async function visit(url, options = {}) {
     const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
@@ -80,6 +113,13 @@ export async function createWorld() {
     return visit((await herdlens('open', ...(run ? [run] : []), '--no-browser')).url, options);
   }
 
+  /** Opens a run on its newest model call. */
+  async function openCalls(run, options) {
+    const page = await open(run, options);
+    await button(page, 'Model calls').click();
+    return page;
+  }
+
   async function close() {
     for (const child of children) child.kill();
     await Promise.all([...children, browser.close()]);
@@ -88,7 +128,7 @@ export async function createWorld() {
     rmSync(root, { recursive: true, force: true, maxRetries: 10 });
   }
 
-  return { root, cwd, lens, provider, herdlens, runAgent, record, visit, open, close };
+  return { root, cwd, lens, provider, herdlens, runAgent, record, converse, paste, visit, open, openCalls, close };
 }
 
 export const rowsOf = (page, list) => page.getByRole('listbox', { name: list }).getByRole('option');

@@ -17,6 +17,8 @@ export const Limit = wholeNumber.pipe(z.int().min(1).max(1000)).default(100);
 export const Paging = z.object({ after: wholeNumber.optional(), limit: Limit });
 export type Paging = z.infer<typeof Paging>;
 
+export const Show = z.enum(['all', 'recent', 'live', 'starred']).default('all');
+
 export const Days = wholeNumber.pipe(z.int().min(1).max(366));
 
 export function checked<Value>(schema: z.ZodType<Value>, given: unknown): Value {

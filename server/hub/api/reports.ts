@@ -22,7 +22,7 @@ import { waste } from '#server/waste/waste.ts';
 import { cacheOverview, missFinder } from '../views/cache.ts';
 import { fileReader, runCheckpoints } from '../views/files.ts';
 import { comparableText, versionFinder } from '../views/system-prompts.ts';
-import { checked, Days, Limit, Paging, requireRun, requireTurn, slicePage } from './input.ts';
+import { checked, Days, Limit, Paging, requireRun, requireTurn, Show, slicePage } from './input.ts';
 
 /** A page should not wait for a first import. A search that then runs out of time says so. */
 const INDEXING_MS = 1000;
@@ -36,6 +36,7 @@ const SearchQuery = z.object({
   text: z.string(),
   project: z.string().optional(),
   agent: z.string().optional(),
+  show: Show,
   limit: Limit,
 });
 const PromptPart = z.object({ of: z.enum(['system', 'tools']).default('system') });

@@ -2,19 +2,26 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import { PROJECT_FLAGS } from '#server/model/api/runs.ts';
 import { HerdlensError } from '#server/model/error.ts';
+import { promptName } from '#server/model/prompt.ts';
+import type { Run } from '#server/model/run.ts';
 import type { Turn } from '#server/model/turn.ts';
+import { requireSpan } from '#server/prompts/position.ts';
+import type { PromptSpan } from '#server/prompts/spans.ts';
 import { readPrompt } from '#server/store/content.ts';
 import { setProjectFlag, setStar } from '#server/store/flags.ts';
 import { projectRows } from '#server/store/run-list.ts';
 import type { Store } from '#server/store/store.ts';
+import { promptCommands } from '../views/commands.ts';
+import { promptDetail, replyPage } from '../views/conversation.ts';
+import { promptFiles } from '../views/files.ts';
 import { eventDetail, promptPage, runDetail, runPage, stepPage } from '../views/runs.ts';
 import { promptText, rawRequest, rawResponse, turnDetail, turnPage, withSteps } from '../views/turns.ts';
-import { checked, Limit, Paging, requireRun, requireTurn, slicePage, wholeNumber } from './input.ts';
+import { checked, Limit, Paging, requireRun, requireTurn, Show, slicePage, wholeNumber } from './input.ts';
 
 const RunFilter = z.object({
   project: z.string().optional(),
   agent: z.string().optional(),
-  show: z.enum(['all', 'recent', 'live', 'starred']).default('all'),
+  show: Show,
   hidden: z.enum(['show', 'skip']).default('show'),
   after: z
     .string()
@@ -33,6 +40,11 @@ export function runRoutes(store: Store): Hono {
     throw new HerdlensError('no-such-content', 'The store does not hold this part of the turn.');
   }
 
+  function promptAt({ run: id, n }: Record<'run' | 'n', string>): [Run, PromptSpan] {
+    const run = requireRun(store, id);
+    return [run, requireSpan(store, run.id, promptName(checked(wholeNumber, n)))];
+  }
+
   return new Hono()
     .get('/projects', ({ req, json }) => json(slicePage(projectRows(store), checked(Paging, req.query()))))
     .on(['PUT', 'DELETE'], '/projects/flags', ({ req, json }) => {
@@ -40,7 +52,7 @@ export function runRoutes(store: Store): Hono {
       setProjectFlag(store, project, flag, req.method === 'PUT');
       return json({});
     })
-    .get('/runs', ({ req, json }) => json(runPage(store, checked(RunFilter, req.query()))))
+    .get('/runs', ({ req, json }) => json(runPage(store, checked(RunFilter, req.query()), req.query('through'))))
     .get('/runs/:run', ({ req, json }) => json(runDetail(store, requireRun(store, req.param('run')))))
     .on(['PUT', 'DELETE'], '/runs/:run/star', ({ req, json }) => {
       setStar(store, requireRun(store, req.param('run')).id, req.method === 'PUT');
@@ -50,6 +62,16 @@ export function runRoutes(store: Store): Hono {
       const { after, limit } = checked(Paging, req.query());
       return json(promptPage(store, requireRun(store, req.param('run')), after, limit));
     })
+    .get('/runs/:run/prompts/:n', ({ req, json }) => json(promptDetail(store, ...promptAt(req.param()))))
+    .get('/runs/:run/prompts/:n/replies', ({ req, json }) => {
+      const { after = -1, limit } = checked(Paging, req.query());
+      const [, span] = promptAt(req.param());
+      return json(replyPage(store, span, after, limit));
+    })
+    .get('/runs/:run/prompts/:n/files', async ({ req, json }) =>
+      json(await promptFiles(store, ...promptAt(req.param()))),
+    )
+    .get('/runs/:run/prompts/:n/commands', ({ req, json }) => json(promptCommands(store, ...promptAt(req.param()))))
     .get('/runs/:run/turns', ({ req, json }) => {
       const { after = -1, limit } = checked(Paging, req.query());
       return json(turnPage(store, requireRun(store, req.param('run')).id, after, limit));

@@ -8,16 +8,20 @@ import type { Run } from '#server/model/run.ts';
 import { contextShare } from '#server/model/turn.ts';
 import { promptsOf } from '#server/prompts/prompts.ts';
 import { readEvents, readPayload } from '#server/store/events.ts';
-import { isStarred } from '#server/store/flags.ts';
+import { isProjectStarred, isStarred } from '#server/store/flags.ts';
 import { promptEvents } from '#server/store/prompt-events.ts';
-import { matchingChildren, matchingRoots, type RunFilter } from '#server/store/run-list.ts';
+import { matchingChildren, matchingRoots, placeInList, type RunFilter } from '#server/store/run-list.ts';
 import { childRuns } from '#server/store/runs.ts';
 import { sessionsOfRun } from '#server/store/sessions.ts';
 import type { Store } from '#server/store/store.ts';
 import { toolTallies } from '#server/store/tool-calls.ts';
 import { countTurns, isCompactedSince, lastCountedTurn } from '#server/store/turns.ts';
+import { undonePrompts } from '#server/store/undone-prompts.ts';
+import { handoffCommands, takeCommand } from './commands.ts';
 
 const MAX_DEPTH = 20;
+const LONGEST_PAGE = 1000;
+const ROWS_AFTER = 10;
 
 export function runRow(store: Store, run: Run, depth = 0): RunRow {
   const {
@@ -57,6 +61,7 @@ export function runRow(store: Store, run: Run, depth = 0): RunRow {
     ...spendOf(totals),
     live: endedAt === null && kind !== 'transcript' && kind !== 'trace',
     starred: isStarred(store, id),
+    projectStarred: isProjectStarred(store, project),
     turns: countTurns(store, id),
     model: turn?.model ?? null,
     contextShare: turn && !isCompactedSince(store, turn) ? contextShare(turn) : null,
@@ -64,7 +69,9 @@ export function runRow(store: Store, run: Run, depth = 0): RunRow {
 }
 
 /** Newest first, each followed by those of its forks and replays that pass the filter. A page counts only the former. */
-export function runPage(store: Store, filter: RunFilter): Page<RunRow> {
+export function runPage(store: Store, asked: RunFilter, through?: string): Page<RunRow> {
+  const place = through === undefined || asked.after ? undefined : placeInList(store, asked, through);
+  const filter = place && place < LONGEST_PAGE ? { ...asked, limit: Math.max(asked.limit, place + ROWS_AFTER) } : asked;
   const roots = matchingRoots(store, filter);
   const rowsUnder = (run: Run, depth: number): RunRow[] => {
     const children = depth < MAX_DEPTH ? matchingChildren(store, filter, run.id) : [];
@@ -83,7 +90,22 @@ export function runDetail(store: Store, run: Run): RunDetail {
     resume: resumeCommand(run, each, process.env),
   }));
   const resume = sessionId === null ? null : resumeCommand(run, sessionId, process.env);
-  return { ...runRow(store, run), cwd, sessionId, gaps, totals, resume, sessions, tools, children };
+  const prompts = promptEvents(store, id).map(({ n }) => n);
+  const commands = { resume, take: takeCommand(store, run), handoffs: prompts.length > 0 ? handoffCommands(run) : [] };
+  const undone = undonePrompts(store, id);
+  return {
+    ...runRow(store, run),
+    cwd,
+    sessionId,
+    gaps,
+    totals,
+    ...commands,
+    sessions,
+    prompts,
+    undone,
+    tools,
+    children,
+  };
 }
 
 /** Newest first. `before` is a prompt's number. */

@@ -7,12 +7,14 @@ import type { Page, TurnRow } from '#server/model/api/runs.ts';
 import type { HistoryMessage, RawMessage, TurnDetail } from '#server/model/api/turns.ts';
 import type { Exchange, Message, Prompt } from '#server/model/conversation.ts';
 import type { Turn } from '#server/model/turn.ts';
+import { isLive } from '#server/prompts/prompts.ts';
 import { readExchange, readRequest, readResponseOf } from '#server/store/content.ts';
 import { interceptSeq } from '#server/store/events.ts';
 import { promptEvents } from '#server/store/prompt-events.ts';
+import { getRun } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
 import { callsInvolving, callsOfTurns } from '#server/store/tool-calls.ts';
-import { getTurn, previousInLane, turnsAfter } from '#server/store/turns.ts';
+import { getTurn, previousInLane, recentTurns, turnsAfter } from '#server/store/turns.ts';
 import { BILLING_NOTE } from '#server/wire/messages/dialect.ts';
 
 function cacheEventOf(before: Turn | null, turn: Turn, compactions: number[]): TurnRow['upset'] {
@@ -55,6 +57,12 @@ function exchangeOf(store: Store, turnId: number): Exchange | undefined {
   return turn && readExchange(store, turn);
 }
 
+function isAwaited(store: Store, { id, runId, lane }: Turn): boolean {
+  const run = getRun(store, runId);
+  if (!run || !isLive(run)) return false;
+  return lane.kind !== 'main' || recentTurns(store, runId, 'main', 1)[0]?.id === id;
+}
+
 export function turnDetail(store: Store, turn: Turn): TurnDetail {
   const exchange = readExchange(store, turn) ?? null;
   const calls = callsInvolving(store, turn.runId, turn.id);
@@ -77,6 +85,7 @@ export function turnDetail(store: Store, turn: Turn): TurnDetail {
       blocks,
       calls.map(({ callId }) => callId),
     ),
+    isAwaited: isAwaited(store, turn),
     originalSeq: interceptSeq(store, turn.runId, turn.id) ?? null,
   };
 }

@@ -26,6 +26,8 @@ export interface RunRow extends Spend, Pick<Run, RunFields | 'startedAt' | 'last
   runId: string;
   live: boolean;
   starred: boolean;
+  /** Its project's star keeps it too. */
+  projectStarred: boolean;
   /** How many its list of turns has, with those that failed or reported no usage. */
   turns: number;
   /** Of the newest main-lane turn that has a context size. */
@@ -47,6 +49,13 @@ export interface RunDetail extends RunRow, Pick<Run, 'cwd' | 'sessionId' | 'gaps
   resume: string | null;
   /** Oldest first, each with its own such command. A run has several after `/clear`. */
   sessions: { id: string; resume: string | null }[];
+  /** The numbers of its prompts, in order, and of those that have been undone. */
+  prompts: number[];
+  undone: number[];
+  /** For a fork: the command that brings its work into the user's folder. */
+  take: string | null;
+  /** A command for each agent that can take the task over. */
+  handoffs: { agent: string; command: string }[];
   /** Most used first. */
   tools: ToolTally[];
   /** Its forks and replays. */

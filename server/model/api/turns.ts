@@ -18,6 +18,8 @@ export interface TurnDetail {
   results: ToolResultBlock[];
   /** The real tools that each of `calls` ran. */
   steps: StepsByCall;
+  /** Its run is live and its lane has not gone on, so a call with no result may still get one. */
+  isAwaited: boolean;
   /** If it was edited while held: the event whose payload is the agent's own version. */
   originalSeq: number | null;
 }

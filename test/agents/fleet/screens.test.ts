@@ -91,7 +91,7 @@ test("top's d opens the dashboard on the selected agent's run", async () => {
   await terminal.press('d');
 
   await terminal.shows(/Opened in your browser/);
-  expect(new URL(readFileSync(`${browser}.url`, 'utf8')).hash).toBe(`#/sessions?run=${run.id}&turn=1`);
+  expect(new URL(readFileSync(`${browser}.url`, 'utf8')).hash).toBe(`#/sessions?run=${run.id}`);
 });
 
 async function startDemo() {

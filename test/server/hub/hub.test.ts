@@ -129,7 +129,7 @@ test('several opens at once share one hub, even in a home too long for a socket,
   expect(await user.json(['hub', 'stop'])).toEqual({ stopped: false });
 });
 
-test('`open RUN` gives the browser a link of its own, to the newest turn', async () => {
+test('`open RUN` gives the browser a link of its own, to that run', async () => {
   const user = scratchUser();
   await startHub(user);
   const run = seedRun(scratchStore(user.home));
@@ -141,7 +141,7 @@ test('`open RUN` gives the browser a link of its own, to the newest turn', async
   const { url, opened } = await user.json(['open', run.id], { env: { BROWSER: browser } });
   const shown = await vi.waitFor(() => new URL(readFileSync(`${browser}.url`, 'utf8')), 20_000);
   expect(opened).toBe(true);
-  expect(shown.hash).toBe(`#/sessions?run=${run.id}&turn=2`);
+  expect(shown.hash).toBe(`#/sessions?run=${run.id}`);
   expect(shown.href).not.toBe(url);
   expect((await user.json(['open', 'run_ffff'])).error.code).toBe('no-such-run');
 });

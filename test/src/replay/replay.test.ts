@@ -214,7 +214,7 @@ test("--ui opens the replay's own run, and --worktree names the default", async 
 
   expect(result).toMatchObject({ ...REPRODUCED, parent });
   const shown = await vi.waitFor(() => new URL(readFileSync(`${browser}.url`, 'utf8')), 20_000);
-  expect(shown.hash).toContain(`#/sessions?run=${result.runId}&turn=`);
+  expect(shown.hash).toBe(`#/sessions?run=${result.runId}`);
   expect(readFileSync(join(user.cwd, 'log.txt'), 'utf8')).toBe('line\n');
 });
 

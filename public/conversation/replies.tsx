@@ -1,0 +1,158 @@
+// What the agent said and did for one prompt.
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { CallLine, PromptReply } from '#server/model/api/conversation.ts';
+import { joinFacts } from '#server/model/events/core.ts';
+import { oneLine, plural } from '#server/model/format.ts';
+import { formatOthers } from '#server/model/tool.ts';
+import { turnLink } from '../lib/address.ts';
+import { useRemembered } from '../lib/tab-memory.ts';
+import { classes, subjectOf } from '../lib/words.ts';
+import type { Hit } from '../sessions/place.ts';
+import { useTurn } from '../turn/detail.tsx';
+import { noResult, ResultTag, ToolView } from '../turn/tool.tsx';
+import { Markdown } from '../ui/markdown.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { Fold } from '../ui/text.tsx';
+
+const LAST_REPLIES = 12;
+
+interface Setting {
+  runId: string;
+  /** Of the run. */
+  revision: number;
+  hit: Hit | undefined;
+}
+
+function CallDetail({
+  runId,
+  revision,
+  turnId,
+  callId,
+}: Setting & Record<'turnId', number> & Pick<CallLine, 'callId'>): VNode {
+  return (
+    <Loaded of={useTurn(String(turnId), revision)}>
+      {(detail) => {
+        const block = detail.exchange?.reply.find((each) => each.type === 'tool-call' && each.id === callId);
+        return (
+          <div class="call-detail">
+            {block?.type === 'tool-call' ? (
+              <ToolView block={block} known={detail} />
+            ) : (
+              <p class="note">Its text has been removed from the store.</p>
+            )}
+            <a href={turnLink(runId, turnId)}>Open the model call</a>
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function isHit(hit: Hit | undefined, turnId: number, part: PromptReply['parts'][number]): boolean {
+  if (hit?.half === 'reply') return hit.turnId === turnId;
+  return hit !== undefined && part.type === 'call' && part.result?.turnId === hit.turnId;
+}
+
+function Call({
+  call,
+  turnId,
+  isAwaited,
+  ...setting
+}: Setting & { call: CallLine; turnId: number; isAwaited: boolean }): VNode {
+  const { callId, name, result } = call;
+  const isFound = isHit(setting.hit, turnId, call);
+  const summary = (
+    <>
+      <b>{name}</b>
+      <code class="clip" title={call.summary}>
+        {subjectOf(call)} <span class="dim">{formatOthers(call)}</span>
+      </code>
+      {result && result.status !== 'ok' && <ResultTag {...result} />}
+      {!result && noResult(isAwaited)}
+    </>
+  );
+  return (
+    <Fold
+      class={classes('call', isFound && 'hit')}
+      name={`call ${turnId} ${callId}`}
+      startsOpen={isFound}
+      summary={summary}
+    >
+      {() => <CallDetail {...setting} turnId={turnId} callId={callId} />}
+    </Fold>
+  );
+}
+
+function Reply({ reply, isAwaited, ...setting }: Setting & { reply: PromptReply; isAwaited: boolean }): VNode {
+  const { turnId, parts } = reply;
+  return (
+    <>
+      {parts.map((part, index) => {
+        if (part.type === 'call')
+          return <Call key={index} call={part} turnId={turnId} isAwaited={isAwaited} {...setting} />;
+        if (part.type === 'text')
+          return (
+            <div key={index} class={classes('said', isHit(setting.hit, turnId, part) && 'hit')}>
+              <Markdown text={part.text} />
+            </div>
+          );
+        return (
+          <Fold
+            key={index}
+            class="thought"
+            name={`thought ${turnId} ${index}`}
+            summary={<i class="clip">Thinking: {oneLine(part.text)}</i>}
+          >
+            {() => <Markdown text={part.text} />}
+          </Fold>
+        );
+      })}
+    </>
+  );
+}
+
+function describeHidden(replies: PromptReply[]): string {
+  const calls = replies.flatMap(({ parts }) => parts.filter((part) => part.type === 'call'));
+  const failed = calls.filter(({ result }) => result?.status === 'failed').length;
+  return joinFacts(`Show ${plural(replies.length, 'earlier step')}`, failed > 0 && `${plural(failed, 'call')} failed`);
+}
+
+export function Replies({
+  replies,
+  isRunning,
+  ...setting
+}: Setting & { replies: PromptReply[]; isRunning: boolean }): VNode {
+  const { hit, runId } = setting;
+  // It is chosen once, so that nothing folds away under the reader as a prompt goes on.
+  const usual = useMemo(() => (replies.length > LAST_REPLIES * 1.5 ? replies.length - LAST_REPLIES : 0), []);
+  const [isWhole, setWhole] = useRemembered(`replies ${replies[0]?.turnId}`, false);
+  const found = replies.findIndex(
+    ({ turnId, parts }) => turnId === hit?.turnId || parts.some((part) => isHit(hit, turnId, part)),
+  );
+  const first = isWhole ? 0 : Math.min(usual, found < 0 ? usual : found);
+  return (
+    <div class="replies">
+      {first > 0 && (
+        <button type="button" class="more" onClick={() => setWhole(true)}>
+          {describeHidden(replies.slice(0, first))}
+        </button>
+      )}
+      {replies.slice(first).map((reply) => {
+        const isLast = reply === replies.at(-1);
+        // The prompt itself tells of an error that ended it.
+        if (reply.error === null || isLast)
+          return <Reply key={reply.turnId} reply={reply} isAwaited={isRunning && isLast} {...setting} />;
+        return (
+          <a
+            key={reply.turnId}
+            class={classes('clip high', reply.turnId === hit?.turnId && 'hit')}
+            href={turnLink(runId, reply.turnId)}
+          >
+            A model call failed: {oneLine(reply.error)}
+          </a>
+        );
+      })}
+    </div>
+  );
+}
