@@ -5,6 +5,7 @@ import { currentAddress, go, lastPlaceIn } from './lib/address.ts';
 import { FleetContext, keepPolling, useFleet } from './lib/hub-state.ts';
 import { type Bindings, useKeys } from './lib/keys.ts';
 import { OverviewView } from './overview/view.tsx';
+import { RecapView } from './recap/view.tsx';
 import { SessionsView } from './sessions/view.tsx';
 import { Frame } from './shell/frame.tsx';
 import { Status } from './shell/status.tsx';
@@ -19,6 +20,7 @@ const PAGES: Record<View, [title: string, page: () => VNode]> = {
   'system-prompts': ['System prompts', SystemPromptsView],
   intercept: ['Intercept', InterceptView],
   waste: ['Waste', WasteView],
+  recap: ['Recap', RecapView],
 };
 
 /** A view opens as it was left, but the run being read goes along to it. */

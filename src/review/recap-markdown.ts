@@ -4,8 +4,8 @@ import { joinFacts } from '#server/model/events/core.ts';
 import { oneLine } from '#server/model/format.ts';
 import { plainReply } from '#server/model/plain-reply.ts';
 import { formatFiles, promptName, type UserPrompt } from '#server/model/prompt.ts';
+import { headlineOf, type Recap, type RecapRun, whereOf } from '#server/model/recap.ts';
 import { escapeMarkdown } from '#src/terminal/markdown.ts';
-import { headlineOf, type Recap, type RecapRun, whereOf } from './recap.ts';
 
 const LONGEST_REPLY = 600;
 const OUTCOMES = { answered: '', running: 'still running', interrupted: 'interrupted', error: 'stopped by an error' };

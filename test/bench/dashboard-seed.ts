@@ -32,10 +32,13 @@ export function seedHistory(dir, turns) {
   store.close();
 }
 
-/** One session of 2,000 turns, the last of which brings a result of 5 MB. */
+/** One prompt of 2,000 turns, the last of which brings a coloured result of 5 MB. */
 export function seedLongSession(dir) {
   const store = openStore(homeAt(dir));
-  const log = Array.from({ length: 70_000 }, (_, line) => `${line} ${'compiled a module with no warning '.repeat(2)}`);
+  const log = Array.from(
+    { length: 70_000 },
+    (_, line) => `\x1b[32m${line}\x1b[0m ${'compiled a module with no warning '.repeat(2)}`,
+  );
   const output = (turn) => (turn === 1999 ? log.join('\n') : '38 passed');
   const id = store.transaction(() => session(store, 0, Date.now() - DAY_MS, 2000, output));
   store.close();

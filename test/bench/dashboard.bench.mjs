@@ -61,6 +61,13 @@ function frameTimes(box) {
   });
 }
 
+/** Smooth: nineteen frames in twenty come within two refreshes at 60 Hz. */
+async function scrolling(name, box) {
+  const times = await frameTimes(box);
+  const slow = times[Math.floor(times.length * 0.95)];
+  figure(`Scrolling ${name}: 95th percentile frame`, slow, ' ms', 34, `median ${median(times).toFixed(1)} ms`);
+}
+
 const [small, large] = [user(200), user(TURNS)];
 const longRun = seedLongSession(large.dir);
 const browser = await launchChromium();
@@ -71,7 +78,7 @@ try {
 
   const screens = {
     overview: ['[aria-label=Agents] .note', '[aria-label=Spend] .plot', '.quotas'],
-    sessions: ['.projects .row', '.runs .row'],
+    sessions: ['.projects .row', '.runs .row', '.call', '.outcome'],
   };
   for (const [view, selectors] of Object.entries(screens)) {
     const times = [[], []];
@@ -89,20 +96,14 @@ try {
     );
   }
 
-  await page.goto(large.link(longRun));
+  const openMs = await screenMs(page, origins[1], `#/sessions?run=${longRun}`, ['.call', '.outcome']);
+  figure('Opening a prompt of 2,000 turns', openMs, ' ms', 2000);
+  await page.getByRole('button', { name: /earlier steps/ }).click();
+  await scrolling('a conversation of 2,000 calls', page.locator('.pane'));
+  await page.getByRole('button', { name: 'Model calls' }).click();
   await page.getByRole('button', { name: /^Show all/ }).click();
-  const boxes = { '2,000 turns': page.getByRole('listbox', { name: 'Turns' }), 'a 5 MB result': page.locator('.pane') };
-  for (const [name, box] of Object.entries(boxes)) {
-    const times = await frameTimes(box);
-    // Smooth: nineteen frames in twenty come within two refreshes at 60 Hz.
-    figure(
-      `Scrolling ${name}: 95th percentile frame`,
-      times[Math.floor(times.length * 0.95)],
-      ' ms',
-      34,
-      `median ${median(times).toFixed(1)} ms`,
-    );
-  }
+  await scrolling('2,000 turns', page.getByRole('listbox', { name: 'Turns' }));
+  await scrolling('a 5 MB result', page.locator('.pane'));
   await screenMs(page, origins[1], `#/timeline?run=${longRun}`, ['.step']);
   await screenMs(page, origins[1], '#/sessions?q=passed', ['.runs .row']);
   const { pid } = await askHub({ dataDir: large.dir }, 'status');

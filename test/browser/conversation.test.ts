@@ -138,6 +138,20 @@ test('`e` finds a failure that lies above, and says when there is none', async (
   await shows(page.locator('.call.hit .result'), 'no such till');
 });
 
+test('the recap has the unread prompts, and what is marked read there is read for the command too', async () => {
+  const page = await world.open();
+  await page.getByRole('link', { name: 'Recap' }).click();
+  await shows(region(page, 'Recap'), 'Show the cart', 'Two lines.', 'Write the invoice', '✗ npm test', 'invoice.txt');
+  await button(region(page, 'Show the cart'), 'Mark read').click();
+  await region(page, 'Show the cart').waitFor({ state: 'detached' });
+  expect((await world.herdlens('recap')).runs).toMatchObject([{ runId: runs.claude }]);
+  await press(page, 'X');
+  await shows(region(page, 'Recap'), 'Nothing new');
+  await button(page, '24 h').click();
+  await page.getByRole('link', { name: 'Round the total' }).click();
+  await shows(region(page, 'Conversation'), 'Now the tests.');
+});
+
 test('the undo, fork, take and handoff commands work as copied, from any folder', async () => {
   const page = await world.open(runs.claude);
   const second = promptOf(page, 'p2');

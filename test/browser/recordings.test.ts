@@ -319,6 +319,7 @@ test.each([
     `#/sessions?run=${runs.claude}`,
     `#/sessions?run=${runs.claude}&part=summary`,
     '#/overview',
+    '#/recap',
     `#/timeline?run=${runs.claude}`,
     `#/timeline?run=${runs.fork}&beside=fork`,
     '#/prompts',

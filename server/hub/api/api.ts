@@ -4,6 +4,7 @@ import type { HubState } from '#server/model/api/intercept.ts';
 import { recoverRuns } from '#server/store/recover.ts';
 import { dataVersion, ownChanges, type Store } from '#server/store/store.ts';
 import { interceptRoutes } from './intercept.ts';
+import { recapRoutes } from './recap.ts';
 import { reportRoutes } from './reports.ts';
 import { runRoutes } from './runs.ts';
 
@@ -29,6 +30,7 @@ export function createApi(store: Store, build: string): Hono {
     })
     .get('/pulse', ({ json }) => json(hubState()))
     .route('/', runRoutes(store))
+    .route('/', recapRoutes(store))
 
     .route('/', reportRoutes(store))
 

@@ -1,4 +1,4 @@
-export const VIEWS = ['overview', 'sessions', 'timeline', 'system-prompts', 'intercept', 'waste'] as const;
+export const VIEWS = ['overview', 'sessions', 'timeline', 'system-prompts', 'intercept', 'waste', 'recap'] as const;
 
 export type View = (typeof VIEWS)[number];
 
@@ -27,6 +27,7 @@ const FIELDS = [
   'version',
   'by',
   'days',
+  'since',
   'held',
 ] as const;
 

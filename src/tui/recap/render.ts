@@ -1,8 +1,8 @@
 // A recap as lines, for the command and for the screen.
 import { joinFacts } from '#server/model/events/core.ts';
-import { ago, formatAge, oneLine, plural } from '#server/model/format.ts';
+import { oneLine, plural } from '#server/model/format.ts';
 import type { UserPrompt } from '#server/model/prompt.ts';
-import { headlineOf, type Recap, type RecapRun, whereOf } from '#src/review/recap.ts';
+import { headlineOf, type Recap, type RecapRun, stateOf, warningsOf, whereOf } from '#server/model/recap.ts';
 import { clip, widthOf } from '#src/terminal/cells.ts';
 import { wrap } from '#src/terminal/layout.ts';
 import { clipName } from '#src/terminal/names.ts';
@@ -20,21 +20,12 @@ export interface Entry {
 const INDENT = '  ';
 const LONGEST_NAME = 40;
 
-function stateOf({ live, prompts }: RecapRun, now: number): string {
-  const newest = prompts.at(-1);
-  if (!live) return `ended ${ago(newest?.endedAt ?? newest?.at ?? now, now)}`;
-  if (live.state === 'done') return `done ${ago(live.stateSince, now)}`;
-  const age = formatAge(now - live.stateSince);
-  return (live.state === 'blocked' ? 'asks you' : live.state) + (age === 'now' ? '' : `, ${age}`);
-}
-
 function renderHeading(run: RecapRun, now: number, { width, chalk }: Terminal): string[] {
   const room = width - INDENT.length;
   const name = clipName(oneLine(run.name), Math.min(LONGEST_NAME, Math.floor(room / 3)));
   const state = clip(` · ${stateOf(run, now)}`, room - widthOf(name));
   const rest = clip(` · ${oneLine(joinFacts(run.agent, whereOf(run), run.runId))}`, room - widthOf(name + state));
-  const asked = run.live?.state === 'blocked' && run.live.activity ? [run.live.activity] : [];
-  const warnings = [...asked, ...run.warnings].flatMap((text) =>
+  const warnings = warningsOf(run).flatMap((text) =>
     wrap(oneLine(text, 400), room - 2).map((line, row) => `${row === 0 ? '!' : ' '} ${line}`),
   );
   const earlier = `… ${plural(run.earlierPrompts, 'earlier prompt')}: herdlens show ${run.runId}`;

@@ -172,3 +172,30 @@ describe('terms that were left for later', () => {
     expect(store.column('SELECT terms FROM search_queue').join()).not.toContain('qqhunter');
   });
 });
+
+test.each([() => {}, purgeIndex])('words from several turns find their run once, at the rarest (%#)', (settle) => {
+  const store = scratchStore();
+  const run = seedRun(store);
+  run.turn({ input: [{ role: 'user', blocks: text('send the invoice') }], reply: text('which invoice?') });
+  run.turn({ reply: text('the zeppelin one') });
+  seedRun(store).turn({ reply: text('another zeppelin, and a kite') });
+  seedRun(store).turn({ reply: text('another invoice') });
+  settle(store);
+
+  expect(search(store, { text: 'invoice zeppelin' }).hits).toMatchObject([
+    { runId: run.id, turnId: 2, snippet: 'the zeppelin one · which invoice?' },
+  ]);
+  expect(snippets(store, 'invoice kite')).toEqual([]);
+  expect(snippets(store, 'invoice zeppelin', { show: 'starred' })).toEqual([]);
+});
+
+test.each([
+  ['zeppelin, invoice', 1],
+  ['“zeppelin invoice”', 1],
+  ['“invoice zeppelin”', 0],
+  ['‘zeppelin’ invoice?', 1],
+  ['isn’t', 1],
+  ['"invoice,"', 0],
+])('the punctuation of a sentence is no part of its words: %s', (query, count) => {
+  expect(snippets(storeWith("the zeppelin invoice isn't paid"), query)).toHaveLength(count);
+});

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { promptsOf } from '#server/prompts/prompts.ts';
+import { recap } from '#server/recap/recap.ts';
 import { allSnapshotStores, runsIn } from '#server/snapshots/snapshot-store.ts';
 import { followSpells } from '#server/spells/follow.ts';
 import { resolveRun } from '#server/store/resolve-run.ts';
 import { liveRuns, newestRuns } from '#server/store/runs.ts';
 import { blame } from '#src/review/blame.ts';
 import { patchOfRun } from '#src/review/diff.ts';
-import { recap } from '#src/review/recap.ts';
 import { scratchDir, scratchStore } from '#test/support/scratch.ts';
 import { seedRun } from '#test/support/seed.ts';
 

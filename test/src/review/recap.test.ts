@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { recap } from '#server/recap/recap.ts';
 import { tryLock } from '#server/store/lock.ts';
-import { recap } from '#src/review/recap.ts';
 import { recapMarkdown } from '#src/review/recap-markdown.ts';
 import { promptedRun } from '#test/support/prompts.ts';
 import { scratchStore } from '#test/support/scratch.ts';

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { plural } from '#server/model/format.ts';
-import { type Recap, type RecapOptions, recap } from '#src/review/recap.ts';
+import type { Recap } from '#server/model/recap.ts';
+import { type RecapOptions, recap } from '#server/recap/recap.ts';
 import { recapMarkdown } from '#src/review/recap-markdown.ts';
 import { wrap } from '#src/terminal/layout.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';

@@ -1,9 +1,9 @@
 import { Chalk } from 'chalk';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { recap } from '#server/recap/recap.ts';
 import { fleet } from '#server/signals/fleet.ts';
 import { tryLock } from '#server/store/lock.ts';
-import { recap } from '#src/review/recap.ts';
 import { widthOf } from '#src/terminal/cells.ts';
 import { renderRecap } from '#src/tui/recap/render.ts';
 import { recapView } from '#src/tui/recap/screen.ts';

@@ -2,10 +2,9 @@
 
 import { basename } from 'node:path';
 import { type ProjectScope, projectIn, startOf } from '#server/ledger/scope.ts';
-import { formatSpend, type Spend, sumSpends } from '#server/model/cost.ts';
-import { joinFacts } from '#server/model/events/core.ts';
-import { formatTime, plural } from '#server/model/format.ts';
+import { sumSpends } from '#server/model/cost.ts';
 import type { UserPrompt } from '#server/model/prompt.ts';
+import type { Recap, RecapRun } from '#server/model/recap.ts';
 import type { Run } from '#server/model/run.ts';
 import type { AgentStatus } from '#server/model/status.ts';
 import { DAY_MS } from '#server/model/time.ts';
@@ -21,28 +20,6 @@ export interface RecapOptions extends ProjectScope {
   since?: string;
   /** Marks all that the recap holds as read. */
   markRead?: boolean;
-}
-
-export interface RecapRun extends Pick<Run, 'agent' | 'project' | 'branch'> {
-  runId: string;
-  name: string;
-  /** Null once the agent has gone. */
-  live: Pick<AgentStatus, 'state' | 'stateSince' | 'activity'> | null;
-  /** What needs a look, other than an unverified claim, which its prompt has. */
-  warnings: string[];
-  needsLook: boolean;
-  /** Unread prompts before `prompts`, which are left out. */
-  earlierPrompts: number;
-  prompts: UserPrompt[];
-}
-
-export interface Recap extends Spend {
-  /** When it was made. */
-  at: number;
-  /** Those that need a look come first, then the most recently active. */
-  runs: RecapRun[];
-  /** How many runs in other projects have prompts to read. */
-  otherRuns: number;
 }
 
 const MOST_UNREAD_PER_RUN = 10;
@@ -96,8 +73,14 @@ function oldestUnread(store: Store, now: number): number {
   return unreadSince(store) ?? now - DAY_MS;
 }
 
+/** As much of a recap as says what was read. */
+interface ReadPrompts {
+  at: number;
+  runs: { runId: string; prompts: Pick<UserPrompt, 'n' | 'outcome'>[] }[];
+}
+
 /** A prompt that is still running stays unread, since its answer is yet to come. */
-export function markRead(store: Store, { at, runs }: Pick<Recap, 'at' | 'runs'>): void {
+export function markRead(store: Store, { at, runs }: ReadPrompts): void {
   store.transaction(() => {
     // From the first mark on, nothing drops out of the recap unread.
     putUnreadSince(store, oldestUnread(store, at));
@@ -142,18 +125,4 @@ export function recap(store: Store, options: RecapOptions, now = Date.now()): Re
     if (asked === undefined && otherRuns === 0) putUnreadSince(store, now);
   }
   return { at: now, ...sumSpends(runs.flatMap(({ prompts }) => prompts)), runs, otherRuns };
-}
-
-/** `Since 12:05 · 3 agents · 5 prompts · $6.12`, for a recap that holds a prompt. */
-export function headlineOf({ at, runs, ...spend }: Recap): string {
-  const prompts = runs.flatMap((run) => run.prompts);
-  const since = formatTime(prompts.reduce((oldest, prompt) => Math.min(oldest, prompt.at), at));
-  const [day, time] = since.split(' ');
-  const counts = [plural(runs.length, 'agent'), plural(prompts.length, 'prompt')];
-  return joinFacts(`Since ${day && formatTime(at).startsWith(day) ? time : since}`, ...counts, formatSpend(spend));
-}
-
-/** `shop:fix-flaky`. */
-export function whereOf({ project, branch }: RecapRun): string {
-  return basename(project) + (branch ? `:${branch}` : '');
 }

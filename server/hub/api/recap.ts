@@ -1,0 +1,23 @@
+import { Hono } from 'hono';
+import * as z from 'zod';
+import { parseJson } from '#server/model/json.ts';
+import { markRead, recap } from '#server/recap/recap.ts';
+import type { Store } from '#server/store/store.ts';
+import { checked, requireRun } from './input.ts';
+
+const ReadPrompt = z.object({ n: z.int().min(1), outcome: z.enum(['running', 'answered', 'interrupted', 'error']) });
+const Read = z.object({
+  at: z.int().min(0),
+  runs: z.array(z.object({ runId: z.string(), prompts: z.array(ReadPrompt) })),
+});
+
+export function recapRoutes(store: Store): Hono {
+  return new Hono()
+    .get('/recap', ({ req, json }) => json(recap(store, { cwd: '/', all: true, since: req.query('since') })))
+    .post('/recap/read', async ({ req, json }) => {
+      const read = checked(Read, parseJson(await req.text()));
+      for (const { runId } of read.runs) requireRun(store, runId);
+      markRead(store, read);
+      return json({});
+    });
+}
