@@ -76,7 +76,7 @@ export function Outcome({ runId, prompt, isUndone }: PromptProps & { isUndone?: 
   const paths = files.map(({ path, shared }) => (shared ? `${path} (shared)` : path));
   const summary = (
     <>
-      <b>{formatFiles(prompt)}</b>
+      <b>{outcome === 'running' && files.length === 0 ? 'no change seen yet' : formatFiles(prompt)}</b>
       {isUndone && <Tag>undone</Tag>}
       <span class="clip" title={paths.join('\n')}>
         {paths.join(', ')}

@@ -5,10 +5,9 @@ import type { CallLine, PromptReply } from '#server/model/api/conversation.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { oneLine, plural } from '#server/model/format.ts';
 import { formatOthers } from '#server/model/tool.ts';
-import { turnLink } from '../lib/address.ts';
 import { useRemembered } from '../lib/tab-memory.ts';
 import { classes, subjectOf } from '../lib/words.ts';
-import type { Hit } from '../sessions/place.ts';
+import { callLink, type Hit } from '../sessions/place.ts';
 import { useTurn } from '../turn/detail.tsx';
 import { noResult, ResultTag, ToolView } from '../turn/tool.tsx';
 import { Markdown } from '../ui/markdown.tsx';
@@ -17,19 +16,13 @@ import { Fold } from '../ui/text.tsx';
 
 const LAST_REPLIES = 12;
 
-interface Setting {
-  runId: string;
+interface Reading {
   /** Of the run. */
   revision: number;
   hit: Hit | undefined;
 }
 
-function CallDetail({
-  runId,
-  revision,
-  turnId,
-  callId,
-}: Setting & Record<'turnId', number> & Pick<CallLine, 'callId'>): VNode {
+function CallDetail({ revision, turnId, callId }: { revision: number; turnId: number; callId: string }): VNode {
   return (
     <Loaded of={useTurn(String(turnId), revision)}>
       {(detail) => {
@@ -41,7 +34,7 @@ function CallDetail({
             ) : (
               <p class="note">Its text has been removed from the store.</p>
             )}
-            <a href={turnLink(runId, turnId)}>Open the model call</a>
+            <a href={callLink(turnId)}>Open the model call</a>
           </div>
         );
       }}
@@ -58,10 +51,10 @@ function Call({
   call,
   turnId,
   isAwaited,
-  ...setting
-}: Setting & { call: CallLine; turnId: number; isAwaited: boolean }): VNode {
+  ...reading
+}: Reading & { call: CallLine; turnId: number; isAwaited: boolean }): VNode {
   const { callId, name, result } = call;
-  const isFound = isHit(setting.hit, turnId, call);
+  const isFound = isHit(reading.hit, turnId, call);
   const summary = (
     <>
       <b>{name}</b>
@@ -79,21 +72,21 @@ function Call({
       startsOpen={isFound}
       summary={summary}
     >
-      {() => <CallDetail {...setting} turnId={turnId} callId={callId} />}
+      {() => <CallDetail revision={reading.revision} turnId={turnId} callId={callId} />}
     </Fold>
   );
 }
 
-function Reply({ reply, isAwaited, ...setting }: Setting & { reply: PromptReply; isAwaited: boolean }): VNode {
+function Reply({ reply, isAwaited, ...reading }: Reading & { reply: PromptReply; isAwaited: boolean }): VNode {
   const { turnId, parts } = reply;
   return (
     <>
       {parts.map((part, index) => {
         if (part.type === 'call')
-          return <Call key={index} call={part} turnId={turnId} isAwaited={isAwaited} {...setting} />;
+          return <Call key={index} call={part} turnId={turnId} isAwaited={isAwaited} {...reading} />;
         if (part.type === 'text')
           return (
-            <div key={index} class={classes('said', isHit(setting.hit, turnId, part) && 'hit')}>
+            <div key={index} class={classes('said', isHit(reading.hit, turnId, part) && 'hit')}>
               <Markdown text={part.text} />
             </div>
           );
@@ -121,9 +114,9 @@ function describeHidden(replies: PromptReply[]): string {
 export function Replies({
   replies,
   isRunning,
-  ...setting
-}: Setting & { replies: PromptReply[]; isRunning: boolean }): VNode {
-  const { hit, runId } = setting;
+  ...reading
+}: Reading & { replies: PromptReply[]; isRunning: boolean }): VNode {
+  const { hit } = reading;
   // It is chosen once, so that nothing folds away under the reader as a prompt goes on.
   const usual = useMemo(() => (replies.length > LAST_REPLIES * 1.5 ? replies.length - LAST_REPLIES : 0), []);
   const [isWhole, setWhole] = useRemembered(`replies ${replies[0]?.turnId}`, false);
@@ -142,12 +135,12 @@ export function Replies({
         const isLast = reply === replies.at(-1);
         // The prompt itself tells of an error that ended it.
         if (reply.error === null || isLast)
-          return <Reply key={reply.turnId} reply={reply} isAwaited={isRunning && isLast} {...setting} />;
+          return <Reply key={reply.turnId} reply={reply} isAwaited={isRunning && isLast} {...reading} />;
         return (
           <a
             key={reply.turnId}
             class={classes('clip high', reply.turnId === hit?.turnId && 'hit')}
-            href={turnLink(runId, reply.turnId)}
+            href={callLink(reply.turnId)}
           >
             A model call failed: {oneLine(reply.error)}
           </a>

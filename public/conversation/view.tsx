@@ -5,13 +5,20 @@ import type { PromptDetail, PromptReply } from '#server/model/api/conversation.t
 import type { RunDetail } from '#server/model/api/runs.ts';
 import { formatTime, plural } from '#server/model/format.ts';
 import { promptName } from '#server/model/prompt.ts';
-import { currentAddress, link, turnLink } from '../lib/address.ts';
+import { currentAddress, link } from '../lib/address.ts';
 import { useKeys } from '../lib/keys.ts';
 import { useGrowingList, useResource } from '../lib/resource.ts';
 import { onContentChange, useKeptScroll, useRemembered } from '../lib/tab-memory.ts';
 import { classes } from '../lib/words.ts';
 import { RunCommands } from '../sessions/commands.tsx';
-import { conversationPlace, type Hit, RUN_START, readHit, useFollowUntilScrolled } from '../sessions/place.ts';
+import {
+  callLink,
+  conversationPlace,
+  type Hit,
+  RUN_START,
+  readHit,
+  useFollowUntilScrolled,
+} from '../sessions/place.ts';
 import { settledCount } from '../sessions/turns.tsx';
 import { showToast } from '../ui/copy.tsx';
 import { Pane } from '../ui/parts.tsx';
@@ -41,7 +48,7 @@ function Prompt({ run, n, hit }: { run: RunDetail; n: number; hit: Hit | undefin
               </a>
               {formatTime(prompt.at)}
               {prompt.turnId !== null && (
-                <a class="push" href={turnLink(run.id, prompt.turnId)}>
+                <a class="push" href={callLink(prompt.turnId)}>
                   {plural(prompt.turns, 'model call')}
                 </a>
               )}
@@ -51,13 +58,7 @@ function Prompt({ run, n, hit }: { run: RunDetail; n: number; hit: Hit | undefin
             </div>
             <Loaded of={replies}>
               {(all) => (
-                <Replies
-                  replies={all}
-                  isRunning={prompt.outcome === 'running'}
-                  runId={run.id}
-                  revision={run.revision}
-                  hit={hit}
-                />
+                <Replies replies={all} isRunning={prompt.outcome === 'running'} revision={run.revision} hit={hit} />
               )}
             </Loaded>
             {prompt.outcome === 'running' && (
@@ -130,7 +131,7 @@ function Prompts({ run, place }: { run: RunDetail; place: string }): VNode {
           .map((n) => (
             <Prompt key={n} run={run} n={n} hit={readHit(address.hit)} />
           ))}
-        {more(later, 'later', { from, to: upTo(to + PROMPTS_A_PAGE) }) || <RunCommands run={run} />}
+        {more(later, 'later', { from, to: upTo(to + PROMPTS_A_PAGE) }) || (!run.live && <RunCommands run={run} />)}
       </div>
     </Pane>
   );

@@ -3,7 +3,7 @@ import type { RefObject } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import type { Address } from '#server/model/api/address.ts';
 import type { SearchHit } from '#server/model/ledger.ts';
-import { currentAddress, move } from '../lib/address.ts';
+import { currentAddress, link, move } from '../lib/address.ts';
 import { forgetScroll } from '../lib/tab-memory.ts';
 import { chosen } from '../ui/parts.tsx';
 
@@ -22,6 +22,11 @@ export const RUN_START: Partial<Address> = {
 
 export function partOf({ part, turn }: Address): Part {
   return turn ? 'calls' : chosen(PARTS, part);
+}
+
+/** To a model call of the open run, with the lists beside it as they are. */
+export function callLink(turnId: number): string {
+  return link({ turn: String(turnId), tab: undefined, follow: undefined });
 }
 
 /** The half of a turn that a search or a key led to. */

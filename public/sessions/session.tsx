@@ -30,7 +30,7 @@ function toggleStar({ id, starred }: RunRow): void {
 function showPart(part: Part): void {
   const address = currentAddress.get();
   if (part === partOf(address)) return;
-  keepPlace('parts');
+  keepPlace();
   move({ part: part === 'conversation' ? undefined : part, turn: undefined, tab: undefined });
 }
 

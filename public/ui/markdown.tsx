@@ -72,7 +72,7 @@ function nodeOf(token: MarkedToken, draw: Draw): ComponentChildren {
       if (token.ordered) return <ol start={Number(token.start)}>{nodesOf(token.items, draw)}</ol>;
       return <ul>{nodesOf(token.items, draw)}</ul>;
     case 'list_item':
-      return <li>{inner}</li>;
+      return <li class={token.task ? 'task' : undefined}>{inner}</li>;
     case 'checkbox':
       return token.checked ? '☑ ' : '☐ ';
     case 'table':

@@ -144,7 +144,7 @@ describe('a turn', () => {
     await shows(turn.locator('.removed'), '-two');
     await shows(turn, 'New since the previous request', 'Write result');
     await turn.getByText('Earlier messages').click();
-    await shows(turn.locator('.history'), HOSTILE.prompt);
+    await shows(turn.locator('.history'), HOSTILE.prompt, HOSTILE.file, 'The whole file');
     await button(page, 'Files').click();
     await shows(turn, HOSTILE.file, '+three');
     await button(page, 'Messages').click();

@@ -173,21 +173,25 @@ describe('terms that were left for later', () => {
   });
 });
 
-test.each([() => {}, purgeIndex])('words from several turns find their run once, at the rarest (%#)', (settle) => {
-  const store = scratchStore();
-  const run = seedRun(store);
-  run.turn({ input: [{ role: 'user', blocks: text('send the invoice') }], reply: text('which invoice?') });
-  run.turn({ reply: text('the zeppelin one') });
-  seedRun(store).turn({ reply: text('another zeppelin, and a kite') });
-  seedRun(store).turn({ reply: text('another invoice') });
-  settle(store);
+test.each([() => {}, purgeIndex])(
+  'words from several turns find their run once, at the rarest (%#)',
+  async (settle) => {
+    const store = scratchStore();
+    const run = seedRun(store);
+    run.turn({ input: [{ role: 'user', blocks: text('send the invoice') }], reply: text('which invoice?') });
+    run.turn({ reply: text('the zeppelin one') });
+    seedRun(store).turn({ reply: text('another zeppelin, and a kite') });
+    seedRun(store).turn({ reply: text('another invoice') });
+    await indexPending(store);
+    settle(store);
 
-  expect(search(store, { text: 'invoice zeppelin' }).hits).toMatchObject([
-    { runId: run.id, turnId: 2, snippet: 'the zeppelin one · which invoice?' },
-  ]);
-  expect(snippets(store, 'invoice kite')).toEqual([]);
-  expect(snippets(store, 'invoice zeppelin', { show: 'starred' })).toEqual([]);
-});
+    expect(search(store, { text: 'invoice zeppelin' }).hits).toMatchObject([
+      { runId: run.id, turnId: 2, snippet: 'the zeppelin one · which invoice?' },
+    ]);
+    expect(snippets(store, 'invoice kite')).toEqual([]);
+    expect(snippets(store, 'invoice zeppelin', { show: 'starred' })).toEqual([]);
+  },
+);
 
 test.each([
   ['zeppelin, invoice', 1],
