@@ -93,9 +93,14 @@ export function markRead(store: Store, { at, runs }: ReadPrompts): void {
   });
 }
 
+/** How far back a recap looks, other than for live agents. */
+export function recapSince(store: Store, options: Pick<RecapOptions, 'since'>, now = Date.now()): number {
+  return startOf(options.since, now) ?? oldestUnread(store, now);
+}
+
 export function recap(store: Store, options: RecapOptions, now = Date.now()): Recap {
   const asked = startOf(options.since, now);
-  const since = asked ?? oldestUnread(store, now);
+  const since = recapSince(store, options, now);
   const statuses = new Map(
     fleet(store, { now }).flatMap((status) => {
       const runId = promptsRunId(status);

@@ -72,6 +72,11 @@ function sizeOf(path: string): number {
   }
 }
 
+/** Changes whenever the user scrubs a text. */
+export function scrubbedVersion(home: Home): number {
+  return sizeOf(tombstonesPath(home));
+}
+
 /** The packer's `erase`. It looks for new tombstones at every call, so it serves a writer that was running before. */
 export function createEraser(home: Home, keys: Keys): PackerOptions['erase'] {
   const path = tombstonesPath(home);

@@ -1,4 +1,5 @@
 import type { SearchHit } from '#server/model/ledger.ts';
+import type { Turn } from '#server/model/turn.ts';
 import { indexTerms } from './search-terms.ts';
 import { ownChanges, type Store } from './store.ts';
 
@@ -56,6 +57,18 @@ export function indexText(store: Store, turnId: number, half: Half, text: string
   const row = rowOf(store, turnId, half);
   store.run('DELETE FROM state WHERE key = ?', PENDING + row);
   enqueue(store, row, indexTerms(text));
+  flushQueueIfFull(store);
+}
+
+/** For a writer that has both halves' terms at hand. They replace whatever was indexed for the turn. */
+export function putTerms(
+  store: Store,
+  { id, startedAt }: Pick<Turn, 'id' | 'startedAt'>,
+  { input, reply }: Record<Half, string>,
+): void {
+  const row = Math.floor(startedAt / 86_400_000) * ROWS_PER_DAY + id * 2;
+  if (input) enqueue(store, row, input);
+  if (reply) enqueue(store, row + 1, reply);
   flushQueueIfFull(store);
 }
 

@@ -209,3 +209,13 @@ export function ownChanges(store: Store): number {
 export function setCacheSize(store: Store, kibibytes: number): void {
   store.exec(`PRAGMA cache_size = -${kibibytes}`);
 }
+
+/** A statement that fires a trigger keeps a journal of its own, and in a temporary file that doubles its cost. */
+const BULK_PRAGMAS = { temp_store: 2, cache_size: -32_768, wal_autocheckpoint: 8192, synchronous: 1 };
+
+/** For a long import, whose last commits a power cut may take back without harm. Returns what undoes it. */
+export function tuneForBulkWrites(store: Store): () => void {
+  const before = Object.keys(BULK_PRAGMAS).map((name) => `PRAGMA ${name} = ${store.value(`PRAGMA ${name}`)}`);
+  for (const [name, value] of Object.entries(BULK_PRAGMAS)) store.exec(`PRAGMA ${name} = ${value}`);
+  return () => store.exec(before.join(';'));
+}

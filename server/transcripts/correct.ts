@@ -1,54 +1,43 @@
 // A transcript that is read again by a mended reader may show that a stored turn is wrong.
-import type { FoundTurn } from '#server/agents/transcript/format.ts';
 import { isSameMetering, type Turn } from '#server/model/turn.ts';
-import type { Prices } from '#server/pricing/prices.ts';
 import type { Store } from '#server/store/store.ts';
-import { hashMark, markedTurn, moveMarks, NO_TURN, removeMarksOf } from '#server/store/transcripts/marks.ts';
-import { getTurn, keyOfTurn } from '#server/store/turns.ts';
+import { markedTurn, moveMarks, removeMarksOf } from '#server/store/transcripts/marks.ts';
+import { AWAITS_TEXT } from '#server/store/transcripts/unread.ts';
+import { keyOfTurn } from '#server/store/turns.ts';
 import { setMetering } from '#server/store/write/corrections.ts';
 import { removeImportedTurn } from '#server/store/write/remove-turn.ts';
-import { turnKeyOf } from './changes.ts';
-
-/** The turn that this very finding became, and not one that it is a copy of. */
-function storedFrom(store: Store, found: FoundTurn): Turn | undefined {
-  const turn = getTurn(store, markedTurn(store, found.marks.slice(0, 1).map(hashMark)) ?? NO_TURN);
-  return turn?.source === 'transcript' && keyOfTurn(store, turn.id) === turnKeyOf(found) ? turn : undefined;
-}
+import type { PreparedTurn } from './prepare.ts';
 
 /** A subagent was taken for a session of its own. */
-function isMisplaced(stored: Turn, found: FoundTurn): boolean {
+function isMisplaced(stored: Turn, found: PreparedTurn): boolean {
   return stored.lane.kind === 'main' && stored.sessionId === found.lane.id && stored.sessionId !== found.sessionId;
 }
 
 /** A copy may have been made before the call ended, and a copy's time or lane shows that it may lack other facts too. */
-function isMismetered(stored: Turn, found: FoundTurn): boolean {
+function isMismetered(stored: Turn, found: PreparedTurn): boolean {
   const isInPlace =
-    stored.sessionId === found.sessionId && stored.lane.id === found.lane.id && stored.startedAt === found.at;
+    stored.sessionId === found.sessionId && stored.lane.id === found.lane.id && stored.startedAt === found.startedAt;
   // A subagent's sum is a part of its parent's.
   const isSumOfSubagent = found.lane.kind === 'subagent' && stored.billing?.summedCalls !== undefined;
   const isWhole = (found.usage?.output ?? -1) === (stored.usage?.output ?? -1) || isSumOfSubagent;
   return isInPlace && isWhole && !isSameMetering(stored, found);
 }
 
-/** The write that corrects the turn stored from a finding, if it needs one. A misplaced turn is left to be added anew. */
-export function correctionOf(store: Store, prices: Prices, found: FoundTurn): (() => void) | undefined {
-  const stored = storedFrom(store, found);
-  if (!stored) return undefined;
-  const original = found.originalMark === undefined ? undefined : markedTurn(store, [hashMark(found.originalMark)]);
-  if (original !== undefined && original !== stored.id) {
-    return () => {
-      moveMarks(store, stored.id, original);
-      removeImportedTurn(store, stored);
-    };
+/** Gives the imported turn as it is once corrected. A misplaced turn is removed, and left to be added anew. */
+export function correct(store: Store, stored: Turn, found: PreparedTurn): Turn | 'removed' {
+  const original = found.originalMark === undefined ? undefined : markedTurn(store, found.originalMark);
+  const isCopy = original !== undefined && original !== stored.id;
+  const needsCorrection = isCopy || isMisplaced(stored, found) || isMismetered(stored, found);
+  // Only the very finding that became the turn can correct it, and not a copy of that.
+  if (!needsCorrection || keyOfTurn(store, stored.id) !== found.key) return stored;
+  if (!isCopy && !isMisplaced(stored, found)) {
+    setMetering(store, stored, found);
+    const { model, usage, billing, contextTokens, cost } = found;
+    return { ...stored, model, usage, billing, contextTokens, cost };
   }
-  if (isMisplaced(stored, found)) {
-    return () => {
-      // Text that retention has dropped must not come back.
-      if (stored.hasContent) removeMarksOf(store, stored.id);
-      removeImportedTurn(store, stored);
-    };
-  }
-  return isMismetered(stored, found)
-    ? () => setMetering(store, stored, { ...found, cost: prices.cost(found) })
-    : undefined;
+  if (isCopy) moveMarks(store, stored.id, original);
+  // Text that retention has dropped must not come back.
+  else if (stored.hasContent || stored.seq === AWAITS_TEXT) removeMarksOf(store, stored.id);
+  removeImportedTurn(store, stored);
+  return 'removed';
 }

@@ -25,6 +25,8 @@ export interface TranscriptFile {
   size: number;
   modifiedAt: number;
   createdAt: number;
+  /** For a session in a database, whose `size` counts records. `bytes` is its share of the file. */
+  session?: { database: string; id: string; bytes: number };
 }
 
 export interface Unreadable {
@@ -44,6 +46,9 @@ export interface Listing {
   dirs: SearchDir[];
   unreadable: Unreadable[];
 }
+
+/** An end that looks unfinished is taken as final after this long. */
+export const QUIET_MS = 5 * 60_000;
 
 /** No link is followed below this, so that a loop of them ends. */
 const MAX_LINK_DEPTH = 8;

@@ -1,19 +1,24 @@
 import { type FSWatcher, statSync, watch } from 'node:fs';
 import type { Env } from '#server/config/home.ts';
 import { correctEarlierTurns } from '#server/ledger/upgrade.ts';
-import { type Lock, tryLock } from '#server/store/lock.ts';
+import { isLocked, type Lock, tryLock } from '#server/store/lock.ts';
 import type { Store } from '#server/store/store.ts';
+import { importProgress, writeUncounted } from '#server/store/transcripts/unread.ts';
+import { BACKGROUND_LOCK, importInBackground } from './background.ts';
 import {
   agentFolders,
   listTranscripts,
+  QUIET_MS,
   rootsOf,
   type SearchDir,
   type TranscriptFile,
   transcriptAt,
   transcriptSettings,
 } from './files.ts';
-import { importChanged, pacer } from './import.ts';
-import { noteOpenSessions } from './open-sessions.ts';
+import { importJobs, unreadIn } from './import.ts';
+import { isLong, jobsFor } from './jobs.ts';
+import { liveSessionIds, noteOpenSessions } from './open-sessions.ts';
+import { backgroundPacer, type Pacer } from './pace.ts';
 
 export interface FollowOptions {
   env?: Env;
@@ -51,8 +56,8 @@ function isWorthWatching({ folder, dir, depth }: SearchDir, files: readonly Tran
 }
 
 /**
- * Keeps the store up with every agent's transcripts, live sessions first and then history. Any number of processes may
- * call it: one follows, and another takes over when that one ends.
+ * Keeps the store up with every agent's transcripts, live sessions first. A long history is left to the background
+ * process. Any number of processes may call it: one follows, and another takes over when that one ends.
  */
 export function followTranscripts(
   store: Store,
@@ -62,8 +67,8 @@ export function followTranscripts(
   const watchers = new Map<string, FSWatcher>();
   const changed = new Map<string, SearchDir>();
   const polled = new Map<string, TranscriptFile>();
-  let backlog: TranscriptFile[] = [];
-  let urgent: TranscriptFile[] = [];
+  /** Those that may have news. */
+  let found: TranscriptFile[] = [];
   let lock: Lock | undefined;
   let scannedAt = 0;
   let timer: NodeJS.Timeout | undefined;
@@ -87,54 +92,84 @@ export function followTranscripts(
     }
   }
 
-  function scan(starts: readonly SearchDir[]): TranscriptFile[] {
+  function scan(starts: readonly SearchDir[]): void {
     const { files, dirs } = listTranscripts(starts);
     const active = files.filter(isActive);
     for (const searched of dirs)
       if (!watchers.has(searched.dir) && isWorthWatching(searched, active)) watchFolder(searched);
-    urgent = urgent.concat(active);
-    return files.filter((file) => !isActive(file));
+    found = found.concat(files);
   }
 
   function noteChange(path: string, { folder, dir, depth }: SearchDir): void {
     const file = transcriptAt(folder, path);
-    if (file) return void urgent.push(file);
+    if (file) return void found.push(file);
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (path === `${dir}/`) backlog = backlog.concat(scan([{ folder, dir, depth }]));
+    if (path === `${dir}/`) scan([{ folder, dir, depth }]);
     else if (!stats || stats.isDirectory()) {
       // A folder that was removed and made again needs a new watch.
       watchers.get(path)?.close();
       watchers.delete(path);
-      backlog = backlog.concat(scan([{ folder, dir: path, depth: depth + 1 }]));
+      scan([{ folder, dir: path, depth: depth + 1 }]);
     }
   }
 
   function poll(): void {
     for (const file of polled.values()) {
       const now = transcriptAt(file.folder, file.path);
-      if (now && (now.size !== file.size || now.modifiedAt !== file.modifiedAt)) urgent.push(now);
+      if (now && (now.size !== file.size || now.modifiedAt !== file.modifiedAt)) found.push(now);
       else if (!now || !isActive(file)) polled.delete(file.path);
     }
+  }
+
+  /** The live sessions among what was found to have news, and the others. */
+  function takeNews(): [live: TranscriptFile[], old: TranscriptFile[]] {
+    const paths = [...changed];
+    changed.clear();
+    for (const [path, searched] of paths) noteChange(path, searched);
+    const files = [...new Map(found.splice(0).map((file) => [file.path, file])).values()];
+    if (POLLS_ACTIVE_FILES) for (const file of files.filter(isActive)) polled.set(file.path, file);
+    const unread = unreadIn(store, files).files;
+    const open = new Set(unread.length > 0 ? liveSessionIds(store) : []);
+    const isLive = ({ folder, path, modifiedAt }: TranscriptFile): boolean =>
+      Date.now() - modifiedAt < QUIET_MS || open.has(folder.format.sessionOf(path));
+    return [unread.filter(isLive), unread.filter((file) => !isLive(file))];
+  }
+
+  /** Returns whether it has left a long history to the background process. */
+  async function importNews(pacer: Pacer): Promise<boolean> {
+    const options = { pacer, signal: stopping.signal, onProgress: () => onChange?.() };
+    const read = (files: TranscriptFile[]) => importJobs(store, jobsFor(store, files, 'whole'), options);
+    let backlog: TranscriptFile[] = [];
+    let isLeft = false;
+    while (!stopping.signal.aborted && changed.size + found.length + backlog.length > 0) {
+      const [live, old] = takeNews();
+      await read(live);
+      const isImporting = old.length > 0 && isLocked(store.home, BACKGROUND_LOCK);
+      if (!isImporting && isLong(jobsFor(store, old, 'whole'))) {
+        writeUncounted(store, old.length);
+        isLeft = true;
+      } else if (!isImporting) backlog = backlog.concat(old);
+      await read(unreadIn(store, backlog.splice(0, BACKLOG_STEP)).files);
+    }
+    return isLeft;
   }
 
   async function catchUp(): Promise<void> {
     lock ??= transcriptSettings(store.home).follow ? tryLock(store.home, 'transcripts', 0) : undefined;
     if (!lock) return;
-    const roots = await rootsOf(agentFolders(store.home, env));
-    if (Date.now() - scannedAt >= RESCAN_MS) [backlog, scannedAt] = [scan(roots), Date.now()];
-    else backlog = backlog.concat(scan(roots.filter(({ dir }) => !watchers.has(dir))));
+    const folders = agentFolders(store.home, env);
+    const roots = await rootsOf(folders);
+    const isRescan = Date.now() - scannedAt >= RESCAN_MS;
+    if (isRescan) scannedAt = Date.now();
+    scan(isRescan ? roots : roots.filter(({ dir }) => !watchers.has(dir)));
     poll();
-    const pause = pacer(() => true);
-    while (!stopping.signal.aborted && changed.size + urgent.length + backlog.length > 0) {
-      const paths = [...changed];
-      changed.clear();
-      for (const [path, searched] of paths) noteChange(path, searched);
-      if (POLLS_ACTIVE_FILES) for (const file of urgent) polled.set(file.path, file);
-      const files = [...urgent.splice(0), ...backlog.splice(0, BACKLOG_STEP)];
-      await importChanged(store, files, { signal: stopping.signal, onProgress: () => onChange?.() }, pause);
-    }
+    if (isRescan) noteOpenSessions(store, roots);
+    const pacer = backgroundPacer();
+    const isLeft = await importNews(pacer);
     noteOpenSessions(store, roots);
-    await correctEarlierTurns(store, pause, stopping.signal);
+    // An import that was killed is taken up again.
+    if (isLeft || (isRescan && importProgress(store))) importInBackground({ home: store.home, folders });
+    await correctEarlierTurns(store, pacer.pause, stopping.signal);
   }
 
   function wakeIn(ms: number): void {

@@ -1,17 +1,27 @@
-import { setImmediate as nextLoop, setTimeout as sleep } from 'node:timers/promises';
 import type { Env } from '#server/config/home.ts';
 import { correctEarlierTurns } from '#server/ledger/upgrade.ts';
-import { unendedRuns } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
 import { withNews } from '#server/store/transcripts/cursors.ts';
+import { writeUncounted } from '#server/store/transcripts/unread.ts';
+import { unreadSessions } from './databases.ts';
 import { agentFolders, listTranscripts, rootsOf, type TranscriptFile, type Unreadable } from './files.ts';
-import type { ImportCounts } from './save.ts';
+import { type Job, jobsFor, textJobs, unreadFamilies } from './jobs.ts';
+import { commandPacer, type Pacer } from './pace.ts';
 
 export interface ImportOptions {
   env?: Env;
   /** Stops at the next commit. What was read stays. */
   signal?: AbortSignal;
   onProgress?: (bytesDone: number, bytesInAll: number) => void;
+  /** For work that nobody waits for. */
+  pacer?: Pacer;
+}
+
+export interface ImportCounts {
+  runs: number;
+  /** Calls that reported usage. */
+  turns: number;
+  skipped: number;
 }
 
 export interface ImportResult extends ImportCounts {
@@ -19,48 +29,38 @@ export interface ImportResult extends ImportCounts {
   unreadable: Unreadable[];
 }
 
-const WORK_MS = 100;
-/** A writer that waits for SQLite's lock tries again every 100 ms, so it can miss a shorter rest. */
-const REST_MS = 105;
-
-/** Gives the pause to take after each commit. It leaves the store to other writers half of the time, if any need it. */
-export function pacer(isStoreShared: () => boolean): () => Promise<void> {
-  let restedAt = performance.now();
-  return async () => {
-    if (performance.now() - restedAt < WORK_MS) return nextLoop();
-    await (isStoreShared() ? sleep(REST_MS) : nextLoop());
-    restedAt = performance.now();
-  };
-}
-
-/** Slows down only while a recorder needs the store too. */
-export function pacerBesideRecorders(store: Store): () => Promise<void> {
-  return pacer(() => unendedRuns(store).length > 0);
-}
-
-/** Reads what is new in the given files. */
-export async function importChanged(
-  store: Store,
-  found: readonly TranscriptFile[],
-  options: ImportOptions = {},
-  pause: () => Promise<void> = pacerBesideRecorders(store),
-): Promise<ImportResult> {
-  const files = withNews(store, found, Date.now());
-  if (files.length === 0) return { runs: 0, turns: 0, skipped: 0, unreadable: [] };
-  // Most calls find nothing new, and need not load the redactor or the prices.
-  const { importFiles } = await import('./importer.ts');
-  const bytes = files.reduce((sum, { size }) => sum + size, 0);
-  return importFiles(store, files, {
-    signal: options.signal,
-    pause,
-    onProgress: (done) => options.onProgress?.(done, bytes),
+/** Those of the files that have something unread, with a database's sessions in its place. */
+export function unreadIn(store: Store, found: readonly TranscriptFile[]): { files: TranscriptFile[]; skipped: number } {
+  let skipped = 0;
+  const files = withNews(store, found, Date.now()).flatMap((file) => {
+    const { storage } = file.folder.format;
+    if (storage.kind !== 'sqlite' || file.session) return file;
+    const unread = unreadSessions(store, file, storage);
+    skipped += unread.skipped;
+    return unread.sessions;
   });
+  return { files, skipped };
+}
+
+export async function importJobs(store: Store, jobs: readonly Job[], options: ImportOptions): Promise<ImportResult> {
+  if (jobs.length === 0) return { runs: 0, turns: 0, skipped: 0, unreadable: [] };
+  // Most calls find nothing new, and need not load the redactor or the prices.
+  return (await import('./importer.ts')).runJobs(store, jobs, options);
+}
+
+/** The jobs that leave nothing unread: first the text of what is counted, and then what is new in these files. */
+export function wholeJobs(store: Store, files: readonly TranscriptFile[]): Job[] {
+  const jobs = [...textJobs(unreadFamilies(store)), ...jobsFor(store, files, 'whole')];
+  // A transcript that is in both keeps its earlier place, and is read as it is now.
+  return [...new Map(jobs.map((job) => [job.transcript.path, job])).values()];
 }
 
 /** Reads what is new in every agent's transcripts. Safe to repeat, to interrupt, and to run beside a follower. */
 export async function importTranscripts(store: Store, options: ImportOptions = {}): Promise<ImportResult> {
-  await correctEarlierTurns(store, pacerBesideRecorders(store), options.signal);
+  await correctEarlierTurns(store, commandPacer(store).pause, options.signal);
   const listing = listTranscripts(await rootsOf(agentFolders(store.home, options.env ?? process.env)));
-  const result = await importChanged(store, listing.files, options);
-  return { ...result, unreadable: [...listing.unreadable, ...result.unreadable] };
+  const { files, skipped } = unreadIn(store, listing.files);
+  const result = await importJobs(store, wholeJobs(store, files), options);
+  if (!options.signal?.aborted) writeUncounted(store, 0);
+  return { ...result, skipped: skipped + result.skipped, unreadable: [...listing.unreadable, ...result.unreadable] };
 }

@@ -1,11 +1,12 @@
 // Splits a file into lines.
+import { isAscii } from 'node:buffer';
 import { readSync } from 'node:fs';
 import type { Position } from '#server/agents/transcript/format.ts';
 
 /** Well above any line that an agent writes, and well below the longest string that Node can hold. */
 export const MAX_LINE_BYTES = 128 * 1024 * 1024;
 
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 const NEWLINE = 0x0a;
 
 export interface Line extends Position {
@@ -17,14 +18,20 @@ export interface Line extends Position {
   hasBreak: boolean;
 }
 
-export function readBytes(file: number, start: number, end: number): Buffer {
-  const bytes = Buffer.allocUnsafe(end - start);
-  return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, start));
+const decoder = new TextDecoder();
+
+export function readBytes(file: number, start: number, end: number, into = Buffer.allocUnsafe(end - start)): Buffer {
+  return into.subarray(0, readSync(file, into, 0, end - start, start));
+}
+
+/** Most lines are ASCII, which needs no decoding. */
+function textOf(bytes: Buffer): string {
+  return isAscii(bytes) ? bytes.toString('latin1') : decoder.decode(bytes);
 }
 
 /** The lines from a position up to `size`. Memory follows the longest line, not the file. */
 export function* linesOf(file: number, from: Position, size: number): Generator<Line> {
-  const decoder = new TextDecoder();
+  const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(CHUNK_BYTES, size - from.offset)));
   let { offset, line } = from;
   let chunk: Buffer = Buffer.alloc(0);
   let chunkStart = offset;
@@ -32,7 +39,7 @@ export function* linesOf(file: number, from: Position, size: number): Generator<
   function take(end: number, hasBreak: boolean): Line {
     const bytes = (): Buffer =>
       offset >= chunkStart ? chunk.subarray(offset - chunkStart, end - chunkStart) : readBytes(file, offset, end);
-    const taken = { offset, line, end, hasBreak, text: end - offset > MAX_LINE_BYTES ? null : decoder.decode(bytes()) };
+    const taken = { offset, line, end, hasBreak, text: end - offset > MAX_LINE_BYTES ? null : textOf(bytes()) };
     offset = end;
     line++;
     return taken;
@@ -40,7 +47,7 @@ export function* linesOf(file: number, from: Position, size: number): Generator<
 
   while (chunkStart + chunk.length < size) {
     chunkStart += chunk.length;
-    chunk = readBytes(file, chunkStart, Math.min(size, chunkStart + CHUNK_BYTES));
+    chunk = readBytes(file, chunkStart, Math.min(size, chunkStart + CHUNK_BYTES), buffer);
     if (chunk.length === 0) return;
     for (let at = chunk.indexOf(NEWLINE); at !== -1; at = chunk.indexOf(NEWLINE, at + 1)) {
       yield take(chunkStart + at + 1, true);

@@ -1,13 +1,15 @@
 // Gives the records of a transcript in one form, however they are stored.
 import { createHash } from 'node:crypto';
-import { closeSync, fstatSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { accessSync, closeSync, fstatSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { threadId } from 'node:worker_threads';
 import { Decompress } from 'fzstd';
-import type { Position } from '#server/agents/transcript/format.ts';
+import type { Position, SqliteStorage, Storage } from '#server/agents/transcript/format.ts';
 import { type Home, privateDir } from '#server/config/home.ts';
 import { formatBytes } from '#server/model/format.ts';
 import { isObject, type JsonObject, parseJson } from '#server/model/json.ts';
-import type { TranscriptFile } from './files.ts';
+import { queryDatabase, RECHECK_MS } from './databases.ts';
+import type { Transcript } from './jobs.ts';
 import { type Line, linesOf, MAX_LINE_BYTES, readBytes } from './lines.ts';
 
 /** A record, or the reason why there is none. Undefined for a blank line. */
@@ -18,6 +20,8 @@ export interface Records {
   from(start: Position): Iterable<Position & { end: number; value: Parsed }>;
   /** Stays the same while the transcript is only added to, after `size` of it was read and `bookmark` was set. */
   fingerprint(size: number, bookmark: Position): string;
+  /** Set when the transcript could not be read just now. Its one record says why. */
+  retryAt?: number;
   close?(): void;
 }
 
@@ -68,14 +72,11 @@ function parsedRecords(values: readonly Parsed[]): Records {
   };
 }
 
-export function listRecords(list: readonly unknown[]): Records {
+function listRecords(list: readonly unknown[]): Records {
   return parsedRecords(list.map((value) => (isObject(value) ? value : NOT_AN_OBJECT)));
 }
 
-function documentRecords(
-  { path, size }: TranscriptFile,
-  listIn: (document: unknown) => unknown[] | undefined,
-): Records {
+function documentRecords({ path, size }: Transcript, listIn: (document: unknown) => unknown[] | undefined): Records {
   const text = size > MAX_LINE_BYTES ? null : new TextDecoder().decode(readFileSync(path));
   const document = text === null ? undefined : parseJson(text);
   if (document === undefined) return parsedRecords([parseLine({ text, hasBreak: false })]);
@@ -95,7 +96,7 @@ function unpack(path: string, into: number): void {
 
 /** An agent may compress old sessions. Those are unpacked into a file with no name, so none is ever left behind. */
 function compressedRecords(home: Home, path: string): Records {
-  const scratch = join(privateDir(home), `unpacking-${process.pid}`);
+  const scratch = join(privateDir(home), `unpacking-${process.pid}-${threadId}`);
   const file = openSync(scratch, 'w+', 0o600);
   try {
     rmSync(scratch);
@@ -107,9 +108,17 @@ function compressedRecords(home: Home, path: string): Records {
   }
 }
 
-/** For a file that holds one session. */
-export function fileRecords(home: Home, transcript: TranscriptFile): Records {
-  const { folder, path, size } = transcript;
-  if (folder.format.storage.kind === 'json') return documentRecords(transcript, folder.format.storage.records);
+function databaseRecords({ database, id }: Required<Transcript>['session'], storage: SqliteStorage): Records {
+  const rows = queryDatabase(database, (opened) => storage.records(opened, id));
+  if (typeof rows !== 'string') return listRecords(rows);
+  // A database that has been deleted throws here, as any other transcript does.
+  accessSync(database);
+  return { ...parsedRecords([rows]), retryAt: Date.now() + RECHECK_MS };
+}
+
+export function openRecords(home: Home, storage: Storage, transcript: Transcript): Records {
+  const { path, size, session } = transcript;
+  if (storage.kind === 'sqlite' && session) return databaseRecords(session, storage);
+  if (storage.kind === 'json') return documentRecords(transcript, storage.records);
   return path.endsWith('.zst') ? compressedRecords(home, path) : lineRecords(openSync(path, 'r'), size);
 }

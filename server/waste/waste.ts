@@ -23,6 +23,15 @@ function scopeOf(store: Store, { now = Date.now(), ...options }: WasteOptions): 
   return [{ since: since === undefined ? until - 7 * DAY_MS : range.since, until }, filter.project ?? null];
 }
 
+function periodBefore({ since, until }: Range): Range {
+  return { since: Math.max(0, 2 * since - until), until: since };
+}
+
+/** How far back a report looks. */
+export function wasteSince(store: Store, options: WasteOptions): number {
+  return periodBefore(scopeOf(store, { ...options, project: undefined })[0]).since;
+}
+
 async function wasteOfRuns(store: Store, range: Range, project: string | null): Promise<RunWaste[]> {
   const settings = currentSettings(store.home);
   const runs: RunWaste[] = [];
@@ -46,7 +55,7 @@ function summaryOf(range: Range, runs: readonly RunWaste[], groups: readonly Gro
 /** Where a period's money went for nothing, and what has been saved since the period before. It only reads. */
 export async function waste(store: Store, options: WasteOptions = {}): Promise<WasteReport> {
   const [range, project] = scopeOf(store, options);
-  const earlier = { since: Math.max(0, 2 * range.since - range.until), until: range.since };
+  const earlier = periodBefore(range);
   const [runs, earlierRuns] = [await wasteOfRuns(store, range, project), await wasteOfRuns(store, earlier, project)];
   const [groups, earlierGroups] = [wastefulGroups(runs), wastefulGroups(earlierRuns)];
   const savings = savingsOf(earlierGroups, earlierRuns, runs);

@@ -43,13 +43,15 @@ function isSet(value: unknown): boolean {
 
 /** The fields that are not known, unless they are zero or empty. */
 export function unknownFields(block: JsonObject, known: ReadonlySet<string>): string[] {
-  return Object.entries(block).flatMap(([name, value]) => {
-    if (known.has(name)) return [];
-    if (!isObject(value)) return isSet(value) ? name : [];
-    return Object.keys(value)
-      .filter((part) => isSet(value[part]) && !known.has(`${name}.${part}`))
-      .map((part) => `${name}.${part}`);
-  });
+  const unknown: string[] = [];
+  for (const name of Object.keys(block).filter((each) => !known.has(each))) {
+    const value = block[name];
+    if (isObject(value)) {
+      const parts = Object.keys(value).filter((part) => isSet(value[part]) && !known.has(`${name}.${part}`));
+      for (const part of parts) unknown.push(`${name}.${part}`);
+    } else if (isSet(value)) unknown.push(name);
+  }
+  return unknown;
 }
 
 export function count(value: unknown): number {

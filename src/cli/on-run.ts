@@ -1,9 +1,9 @@
 import { findHome } from '#server/config/home.ts';
 import type { Run } from '#server/model/run.ts';
-import { resolveRun } from '#server/store/resolve-run.ts';
 import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
-import { catchUpAloud } from './caught-up.ts';
+import { NO_TEXT } from '#server/transcripts/catch-up.ts';
+import { catchUpAloud, resolveWholeRun } from './caught-up.ts';
 
 /** Does a command's work on the run that its `[run]` argument names. */
 export function onRun<Result>(
@@ -11,7 +11,7 @@ export function onRun<Result>(
   work: (store: Store, run: Run) => Result | Promise<Result>,
 ): Promise<Result> {
   return withStore(findHome(), async (store) => {
-    if (reference === 'last') await catchUpAloud(store);
-    return work(store, resolveRun(store, reference, process.cwd()));
+    if (reference === 'last') await catchUpAloud(store, NO_TEXT);
+    return work(store, await resolveWholeRun(store, reference));
   });
 }

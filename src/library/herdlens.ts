@@ -8,7 +8,7 @@ import type { Position } from '#server/model/prompt.ts';
 import type { Recap } from '#server/model/recap.ts';
 import type { Run } from '#server/model/run.ts';
 import type { WasteReport } from '#server/model/waste.ts';
-import { type RecapOptions, recap } from '#server/recap/recap.ts';
+import { type RecapOptions, recap, recapSince } from '#server/recap/recap.ts';
 import { indexPending } from '#server/search/index-pending.ts';
 import { type SearchOptions, search } from '#server/search/search.ts';
 import { type Status, status } from '#server/signals/status.ts';
@@ -16,8 +16,17 @@ import { type CheckpointList, listCheckpoints } from '#server/snapshots/checkpoi
 import { resolveRun } from '#server/store/resolve-run.ts';
 import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
-import { type Completeness, catchUp, withCaughtUpStore } from '#server/transcripts/catch-up.ts';
-import { type WasteOptions, waste } from '#server/waste/waste.ts';
+import {
+  type Completeness,
+  catchUp,
+  catchUpOnRun,
+  LIVE_TEXT,
+  NO_TEXT,
+  type TextNeed,
+  textForUsage,
+  withCaughtUpStore,
+} from '#server/transcripts/catch-up.ts';
+import { type WasteOptions, waste, wasteSince } from '#server/waste/waste.ts';
 import { record } from '#src/record/record.ts';
 import { type CompareOptions, type Comparison, compare } from '#src/replay/compare/compare.ts';
 import { type ForkOptions, type ForkResult, fork } from '#src/replay/fork/fork.ts';
@@ -59,7 +68,7 @@ export class Herdlens {
   }
 
   list(options: Omit<ListOptions, 'cwd'> = {}): Promise<{ runs: RunSummary[] } & Completeness> {
-    return this.#readCaughtUp((store) => listRuns(store, { ...options, cwd: this.#context.cwd }));
+    return this.#readCaughtUp((store) => listRuns(store, { ...options, cwd: this.#context.cwd }), NO_TEXT);
   }
 
   show(run = 'last'): Promise<RunReport> {
@@ -79,19 +88,26 @@ export class Herdlens {
   }
 
   status(): Promise<Status & Completeness> {
-    return this.#readCaughtUp((store) => status(store));
+    return this.#readCaughtUp((store) => status(store), LIVE_TEXT);
   }
 
   recap(options: Omit<RecapOptions, 'cwd'> = {}): Promise<Recap & Completeness> {
-    return this.#readCaughtUp((store) => recap(store, { ...options, cwd: this.#context.cwd }));
+    return this.#readCaughtUp((store) => recap(store, { ...options, cwd: this.#context.cwd }), {
+      textSince: (store) => recapSince(store, options),
+    });
   }
 
   usage(options: Omit<UsageOptions, 'now' | 'cwd'> = {}): Promise<UsageReport & Completeness> {
-    return this.#readCaughtUp((store) => usageReport(store, { ...options, cwd: this.#context.cwd }));
+    return this.#readCaughtUp(
+      (store) => usageReport(store, { ...options, cwd: this.#context.cwd }),
+      textForUsage(options),
+    );
   }
 
   waste(options: Omit<WasteOptions, 'now' | 'cwd'> = {}): Promise<WasteReport & Completeness> {
-    return this.#readCaughtUp((store) => waste(store, { ...options, cwd: this.#context.cwd }));
+    return this.#readCaughtUp((store) => waste(store, { ...options, cwd: this.#context.cwd }), {
+      textSince: (store) => wasteSince(store, options),
+    });
   }
 
   quota(): Promise<{ cards: QuotaCard[] }> {
@@ -157,15 +173,19 @@ export class Herdlens {
 
   #readCaughtUp<Result extends object>(
     work: (store: Store) => Result | Promise<Result>,
+    need?: TextNeed,
   ): Promise<Result & Completeness> {
-    return withCaughtUpStore(this.#context.home, { env: this.#context.env }, work);
+    return withCaughtUpStore(this.#context.home, { env: this.#context.env, ...need }, work);
   }
 
   #readRun<Result>(reference: string, work: (store: Store, run: Run) => Result | Promise<Result>): Promise<Result> {
     return this.#read(async (store) => {
-      const { incomplete } = reference === 'last' ? await catchUp(store, { env: this.#context.env }) : {};
+      const { cwd, env } = this.#context;
+      const news = reference === 'last' ? await catchUp(store, { env, ...NO_TEXT }) : {};
+      const { id } = resolveRun(store, reference, cwd);
+      const { incomplete } = { ...news, ...(await catchUpOnRun(store, id)) };
       if (incomplete) process.emitWarning(incomplete);
-      return work(store, resolveRun(store, reference, this.#context.cwd));
+      return work(store, resolveRun(store, id, cwd));
     });
   }
 

@@ -4,7 +4,7 @@ import { promptTokens } from '#server/model/cost.ts';
 import { asArray, asNumber, asObject, asString, type JsonObject } from '#server/model/json.ts';
 import { type Lane, MAIN_LANE } from '#server/model/turn.ts';
 import { readEntry } from '#server/wire/messages/dialect.ts';
-import { readMessagesUsage } from '#server/wire/messages/usage.ts';
+import { readMessagesUsage, tokensOf } from '#server/wire/messages/usage.ts';
 import { type Metering, UNMETERED } from '#server/wire/metering.ts';
 import { type Found, type FoundTurn, markOf, problemInUsage } from '../transcript/format.ts';
 
@@ -48,16 +48,20 @@ export function problemIn({ type, message }: JsonObject): string | undefined {
   );
 }
 
+/** The size is a part of the stored marks, and a fallback must not change it from that of the first lines. */
+function promptSizeOf(usage: JsonObject): number {
+  if (asArray(usage.iterations).length === 0) return promptTokens(tokensOf(usage));
+  const iterations = asArray(usage.iterations).filter((step) => asObject(step).type === 'message');
+  return meteringOf({ ...usage, iterations }).contextTokens ?? 0;
+}
+
 export function openingOf(line: JsonObject): Opening {
   const message = asObject(line.message);
-  const usage = asObject(message.usage);
-  // The size is a part of the stored marks, and a fallback must not change it from that of the first lines.
-  const iterations = asArray(usage.iterations).filter((step) => asObject(step).type === 'message');
   return {
     id: asString(message.id) || undefined,
     request: asString(line.requestRef) || asString(line.requestId) || undefined,
     isOwnRequest: Boolean(line.requestRef),
-    promptTokens: meteringOf({ ...usage, iterations }).contextTokens ?? 0,
+    promptTokens: promptSizeOf(asObject(message.usage)),
   };
 }
 

@@ -125,17 +125,14 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
     else {
       memory.parent = copiedFrom(line) ?? memory.parent;
       const opening = openingOf(line);
-      const named = {
-        ...marksOf(line, opening),
-        responseId: opening.id ?? null,
-        model: asString(message.model) ?? null,
-      };
-      answer = { turn: { ...beginTurn(line, position), ...named }, first: opening, isUnfinished: true };
+      const names = { responseId: opening.id ?? null, model: asString(message.model) ?? null };
+      const turn = Object.assign(beginTurn(line, position), marksOf(line, opening), names);
+      answer = { turn, first: opening, isUnfinished: true };
       answers.set(lane, answer);
     }
     answer.isUnfinished = message.stop_reason === null;
     const { turn } = answer;
-    answer.usage = updateUsage(answer.usage, message.usage);
+    answer.usage = answer.usage ? updateUsage(answer.usage, message.usage) : asObject(message.usage);
     const metering = meteringOf(answer.usage);
     // Early lines hold an unfinished output count.
     if ((metering.usage?.output ?? -1) >= (turn.usage?.output ?? 0)) Object.assign(turn, metering);

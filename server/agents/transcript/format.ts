@@ -174,7 +174,7 @@ export function timeOf(value: unknown): number | undefined {
 
 /** The lenient usage readers would take counts that are text for zeros. */
 export function problemInUsage(usage: unknown): string | undefined {
-  const counts = Object.entries(asObject(usage));
-  const hasText = counts.some(([name, count]) => name.endsWith('_tokens') && typeof count === 'string');
+  const counts = asObject(usage);
+  const hasText = Object.keys(counts).some((name) => typeof counts[name] === 'string' && name.endsWith('_tokens'));
   return hasText ? 'Its token counts are not numbers.' : undefined;
 }

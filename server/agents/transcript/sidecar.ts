@@ -6,7 +6,8 @@ const MAX_BYTES = 1024 * 1024;
 /** A small JSON file that an agent may keep beside a transcript. One that is missing or damaged says nothing. */
 export function sidecar(path: string): JsonObject {
   try {
-    return statSync(path).size > MAX_BYTES ? {} : asObject(parseJson(new TextDecoder().decode(readFileSync(path))));
+    const size = statSync(path, { throwIfNoEntry: false })?.size;
+    return !size || size > MAX_BYTES ? {} : asObject(parseJson(new TextDecoder().decode(readFileSync(path))));
   } catch {
     return {};
   }

@@ -12,7 +12,7 @@ export interface Cursor {
   bookmark: unknown;
 }
 
-type CursorRow = Pick<Cursor, 'size' | 'modifiedAt'> & { fingerprint: string; bookmark: string };
+export type CursorRow = Pick<Cursor, 'size' | 'modifiedAt'> & { fingerprint: string; bookmark: string };
 
 export interface SkippedLine {
   path: string;

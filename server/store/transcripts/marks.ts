@@ -10,17 +10,17 @@ export function hashMark(mark: string): number {
 }
 
 /**
- * The turn that any of the marks points to, which may since have been removed. A recorded turn that was matched while
- * open, and then ended with no usage, does not count: only the transcript knows what it cost.
+ * The turn that a mark points to, which may since have been removed. A recorded turn that was matched while open, and
+ * then ended with no usage, does not count: only the transcript knows what it cost.
  */
-export function markedTurn(store: Store, hashes: readonly number[]): number | undefined {
-  const sql = `SELECT turn_id FROM marks WHERE hash IN (${hashes.map(() => '?')}) AND NOT EXISTS
+export function markedTurn(store: Store, mark: number): number | undefined {
+  const sql = `SELECT turn_id FROM marks WHERE hash = ? AND NOT EXISTS
     (SELECT 1 FROM turns WHERE id = turn_id AND source = 'wire' AND outcome != 'open' AND input IS NULL)`;
-  return store.value<number>(sql, ...hashes);
+  return store.value<number>(sql, mark);
 }
 
-export function putMarks(store: Store, hashes: readonly number[], turnId: number): void {
-  for (const each of hashes) store.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', each, turnId);
+export function putMarks(store: Store, marks: readonly number[], turnId: number): void {
+  for (const mark of marks) store.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', mark, turnId);
 }
 
 export function removeMark(store: Store, mark: number): void {
@@ -33,8 +33,4 @@ export function moveMarks(store: Store, fromTurnId: number, toTurnId: number): v
 
 export function removeMarksOf(store: Store, turnId: number): void {
   store.run('DELETE FROM marks WHERE turn_id = ?', turnId);
-}
-
-export function missingMarks(store: Store, hashes: readonly number[]): number[] {
-  return hashes.filter((each) => store.value('SELECT 1 FROM marks WHERE hash = ?', each) === undefined);
 }

@@ -66,7 +66,12 @@ function pairResults(store: Store, runId: string, turnId: number, at: number, re
   }
 }
 
-function joinSession(store: Store, runId: string, { sessionId, startedAt }: TurnStart, prompt: string | null): void {
+export function joinSession(
+  store: Store,
+  runId: string,
+  { sessionId, startedAt }: Pick<TurnStart, 'sessionId' | 'startedAt'>,
+  prompt: string | null,
+): void {
   const sql = 'UPDATE runs SET session_id = coalesce(?, session_id), title = coalesce(title, ?) WHERE id = ?';
   store.run(sql, sessionId, prompt, runId);
   if (sessionId === null) return;
@@ -76,8 +81,25 @@ function joinSession(store: Store, runId: string, { sessionId, startedAt }: Turn
   store.run(upsert, { sessionId, runId, startedAt });
 }
 
-function promptOf(store: Store, runId: string, { prompt, summarizedPrompt }: InputDigest): string | null {
+export function promptOf(store: Store, runId: string, { prompt, summarizedPrompt }: InputDigest): string | null {
   return summarizedPrompt && isNewPrompt(store, runId, summarizedPrompt) ? summarizedPrompt : prompt;
+}
+
+/** Adds the results and the prompt that a request carried, and then the request. Returns the request's seq. */
+export function addInputEvents(
+  store: Store,
+  runId: string,
+  turnId: number,
+  { lane, startedAt: at }: Pick<TurnStart, 'lane' | 'startedAt'>,
+  input: InputDigest,
+): number {
+  // A side call may carry the main lane's results ahead of it.
+  if (lane.kind !== 'side') pairResults(store, runId, turnId, at, input.results);
+  if (lane.kind === 'main' && input.prompt !== null) {
+    const data = { text: input.prompt, n: nextPromptNumber(store, runId) };
+    appendEvent(store, runId, { at, kind: 'prompt', turnId, data });
+  }
+  return appendEvent(store, runId, { at, kind: 'model.request', turnId });
 }
 
 export function startTurn(store: Store, runId: string, { key, turn, request, input }: ChangeOf<'turn-start'>): void {
@@ -105,16 +127,8 @@ export function startTurn(store: Store, runId: string, { key, turn, request, inp
   });
   if (lane.kind === 'probe') return;
 
-  // A side call may carry the main lane's results ahead of it.
-  if (lane.kind !== 'side') pairResults(store, runId, turnId, at, input.results);
-  if (lane.kind === 'main') {
-    if (prompt !== null) {
-      const data = { text: prompt, n: nextPromptNumber(store, runId) };
-      appendEvent(store, runId, { at, kind: 'prompt', turnId, data });
-    }
-    joinSession(store, runId, turn, prompt);
-  }
-  const seq = appendEvent(store, runId, { at, kind: 'model.request', turnId });
+  const seq = addInputEvents(store, runId, turnId, turn, { prompt, results: input.results });
+  if (lane.kind === 'main') joinSession(store, runId, turn, prompt);
   store.run('UPDATE turns SET seq = ? WHERE id = ? AND seq != ?', seq, turnId, seq);
   if (request && !input.isRetry && !turn.replayed && lane.kind !== 'side') indexLater(store, turnId, 'input');
 }
@@ -163,7 +177,12 @@ export function noteProgress(store: Store, runId: string, { key, progress }: Cha
 }
 
 /** Not every request shows the larger window, so what one of them proved holds for the rest of the session. */
-function sessionWindow(store: Store, runId: string, turn: Started, { window, model }: TurnEnd): ContextWindow | null {
+export function sessionWindow(
+  store: Store,
+  runId: string,
+  turn: Pick<Started, 'id' | 'seq' | 'lane'>,
+  { window, model }: Pick<TurnEnd, 'window' | 'model'>,
+): ContextWindow | null {
   if (turn.lane !== 'main') return window;
   const sql = `SELECT window_tokens AS tokens, window_source AS source, model,
        session_id IS (SELECT session_id FROM turns WHERE id = ?) AS isSameSession
@@ -178,7 +197,13 @@ function sessionWindow(store: Store, runId: string, turn: Started, { window, mod
     : window;
 }
 
-function addCalls(store: Store, runId: string, turn: Started, at: number, calls: ReplyDigest['calls']): void {
+export function addCalls(
+  store: Store,
+  runId: string,
+  turn: Pick<Started, 'id' | 'seq' | 'outcome'>,
+  at: number,
+  calls: ReplyDigest['calls'],
+): void {
   const sql = 'SELECT call_id AS id FROM tool_calls WHERE run_id = ? AND seq > ? AND turn_id = ?';
   const known = turn.outcome === 'open' ? [] : store.all<{ id: string }>(sql, runId, turn.seq, turn.id);
   for (const call of calls) {

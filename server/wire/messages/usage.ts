@@ -10,7 +10,7 @@ const INNER_STEPS = new Set<unknown>(['compaction', 'advisor_message']);
 /** Anthropic bills a refusal that has no output only in some categories, which change. */
 const EMPTY_REFUSAL = 'a refusal with no output';
 
-function tokensOf(block: JsonObject): Usage {
+export function tokensOf(block: JsonObject): Usage {
   const split = asObject(block.cache_creation);
   const long = count(split.ephemeral_1h_input_tokens);
   const written = count(block.cache_creation_input_tokens) || long + count(split.ephemeral_5m_input_tokens);
@@ -47,6 +47,10 @@ export function readMessagesUsage(raw: unknown, stopReason?: unknown): Metering 
   const hasPrompt = asNumber(block.input_tokens) !== undefined || promptTokens(total) > 0;
   if (!hasPrompt && asNumber(block.output_tokens) === undefined) return UNMETERED;
   const steps = stepsOf(block);
+  const contextTokens = hasPrompt ? promptTokens(total) : null;
+  // Nearly every call is one step, and a first import reads hundreds of thousands.
+  if (steps.length === 0 && stopReason !== 'refusal')
+    return { usage: total, billing: readBilling(block, unknownFields(block, FIELDS)), contextTokens };
   const served = fallbackModel(block);
   const declined = steps.filter((step) => served && ANSWER_STEPS.has(step.type) && step.model !== served);
   const innerCalls = steps
@@ -64,6 +68,6 @@ export function readMessagesUsage(raw: unknown, stopReason?: unknown): Metering 
   return {
     usage: usageBy((kind) => innerCalls.reduce((sum, { usage }) => sum + usage[kind], total[kind])),
     billing: innerCalls.length > 0 ? { ...billing, innerCalls } : billing,
-    contextTokens: hasPrompt ? promptTokens(lastStep ? tokensOf(lastStep) : total) : null,
+    contextTokens: hasPrompt && lastStep ? promptTokens(tokensOf(lastStep)) : contextTokens,
   };
 }

@@ -3,6 +3,7 @@ import { EXAMPLE_AGENT } from '#server/agents/registry.ts';
 import { groupingsIn, type UsageOptions } from '#server/ledger/query.ts';
 import { usageReport } from '#server/ledger/usage.ts';
 import { GROUPINGS, type UsageReport } from '#server/model/ledger.ts';
+import { textForUsage } from '#server/transcripts/catch-up.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { examples } from '../../arguments.ts';
 import { onCaughtUpStore } from '../../caught-up.ts';
@@ -55,6 +56,9 @@ export const command = new Command('usage')
   .action(async (flags: Flags) => {
     // A mistyped grouping is refused before the transcripts are read, which can be slow.
     groupingsIn(flags.by ?? 'day');
-    const result = await onCaughtUpStore((store) => usageReport(store, { ...flags, byLogin: flags.markdown }));
+    const result = await onCaughtUpStore(
+      (store) => usageReport(store, { ...flags, byLogin: flags.markdown }),
+      textForUsage(flags),
+    );
     report(flags, result, (_result, terminal) => render(flags, result, terminal));
   });

@@ -11,7 +11,7 @@ import {
   type WasteReport,
   wasteNotes,
 } from '#server/model/waste.ts';
-import { type WasteOptions, waste } from '#server/waste/waste.ts';
+import { type WasteOptions, waste, wasteSince } from '#server/waste/waste.ts';
 import { wrap } from '#src/terminal/layout.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
@@ -88,6 +88,8 @@ export const command = new Command('waste')
   .option('--limit <count>', `how many findings to print (default: ${FINDINGS_SHOWN})`, wholeNumber(1))
   .addHelpText('after', examples('waste', 'waste --since 30d --project . --json'))
   .action(async (flags: Flags) => {
-    const result = await onCaughtUpStore((store) => waste(store, flags));
+    const result = await onCaughtUpStore((store) => waste(store, flags), {
+      textSince: (store) => wasteSince(store, flags),
+    });
     report(flags, result, (each, terminal) => renderWaste(each, terminal, flags.limit));
   });

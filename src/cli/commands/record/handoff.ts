@@ -4,15 +4,15 @@ import { HerdlensError } from '#server/model/error.ts';
 import { oneLine } from '#server/model/format.ts';
 import type { Run } from '#server/model/run.ts';
 import { statusOfRun } from '#server/signals/fleet.ts';
-import { resolveRun } from '#server/store/resolve-run.ts';
 import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
+import { NO_TEXT } from '#server/transcripts/catch-up.ts';
 import { briefOf, planHandoff, RECEIVERS } from '#src/handoff/handoff.ts';
 import { launch, reserveRun } from '#src/record/launch/launch.ts';
 import { type AgentOptions, exitLike, runAgent } from '#src/record/launch/run-agent.ts';
 import { type CommonFlags, notice, report } from '#src/terminal/output.ts';
 import { examples, runArgument, splitAtDashes } from '../../arguments.ts';
-import { catchUpAloud } from '../../caught-up.ts';
+import { catchUpAloud, resolveWholeRun } from '../../caught-up.ts';
 import { finishRecording } from './finish.ts';
 
 interface Flags extends CommonFlags {
@@ -26,8 +26,8 @@ const IDS = RECEIVERS.map(({ id }) => id);
 /** A transcript's last lines may be unread, whichever way its run is named. */
 function onCaughtUpRun<Result>(reference: string, work: (store: Store, run: Run) => Result): Promise<Result> {
   return withStore(findHome(), async (store) => {
-    await catchUpAloud(store);
-    return work(store, resolveRun(store, reference, process.cwd()));
+    await catchUpAloud(store, NO_TEXT);
+    return work(store, await resolveWholeRun(store, reference));
   });
 }
 

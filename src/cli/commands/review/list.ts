@@ -4,6 +4,7 @@ import { EXAMPLE_AGENT } from '#server/agents/registry.ts';
 import { formatSpend } from '#server/model/cost.ts';
 import { formatTime, oneLine, plural } from '#server/model/format.ts';
 import { isCheck, relationOf } from '#server/model/run.ts';
+import { NO_TEXT } from '#server/transcripts/catch-up.ts';
 import { listRuns, type RunSummary } from '#src/review/list.ts';
 import { report, type Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
@@ -79,6 +80,6 @@ export const command: Command = new Command('list')
     const stray = REMOTE_ONLY.find((name) => flags[name] !== undefined);
     if (stray) command.error(`error: --${stray} goes with --remote.`);
     const limit = flags.limit ?? (flags.json ? undefined : TABLE_ROWS);
-    const result = await onCaughtUpStore((store) => listRuns(store, { ...flags, cwd: process.cwd(), limit }));
+    const result = await onCaughtUpStore((store) => listRuns(store, { ...flags, cwd: process.cwd(), limit }), NO_TEXT);
     report(flags, result, ({ runs }, terminal) => renderRuns(runs, flags, terminal));
   });

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { plural } from '#server/model/format.ts';
 import type { Recap } from '#server/model/recap.ts';
-import { type RecapOptions, recap } from '#server/recap/recap.ts';
+import { type RecapOptions, recap, recapSince } from '#server/recap/recap.ts';
 import { recapMarkdown } from '#src/review/recap-markdown.ts';
 import { wrap } from '#src/terminal/layout.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
@@ -32,7 +32,9 @@ export const command = new Command('recap')
   .option('--mark-read', 'mark what is shown as read')
   .addHelpText('after', examples('recap --all', 'recap --mark-read', 'recap --since yesterday --markdown'))
   .action(async (flags: Flags) => {
-    const result = await onCaughtUpStore((store) => recap(store, { ...flags, cwd: process.cwd() }));
+    const result = await onCaughtUpStore((store) => recap(store, { ...flags, cwd: process.cwd() }), {
+      textSince: (store) => recapSince(store, flags),
+    });
     report(flags, result, (_, terminal) =>
       flags.markdown
         ? recapMarkdown(result)

@@ -4,6 +4,7 @@ import { formatSpend } from '#server/model/cost.ts';
 import { oneLine } from '#server/model/format.ts';
 import type { AgentStatus } from '#server/model/status.ts';
 import { type Status, status } from '#server/signals/status.ts';
+import { LIVE_TEXT } from '#server/transcripts/catch-up.ts';
 import { wrap } from '#src/terminal/layout.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
@@ -49,7 +50,7 @@ function renderStatus({ agents, ...overview }: Status, terminal: Terminal): stri
 }
 
 export async function printStatus(flags: CommonFlags): Promise<void> {
-  report(flags, await onCaughtUpStore(status), renderStatus);
+  report(flags, await onCaughtUpStore(status, LIVE_TEXT), renderStatus);
 }
 
 export const command = new Command('status')

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { LIVE_TEXT } from '#server/transcripts/catch-up.ts';
 import { followTranscripts } from '#server/transcripts/follow.ts';
 import type { CommonFlags } from '#src/terminal/output.ts';
 import { hasTerminal } from '#src/terminal/screen.ts';
@@ -16,5 +17,5 @@ export const command = new Command('top')
       const follower = followTranscripts(store);
       await missionControl(store).finally(follower.stop);
       return {};
-    });
+    }, LIVE_TEXT);
   });

@@ -1,0 +1,87 @@
+// A long import reads on other threads while this one writes. Each thread takes every Nth job, so the order is kept.
+import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { distFile, type Home } from '#server/config/home.ts';
+import type { Batch, Failure } from './batches.ts';
+import type { Job } from './jobs.ts';
+
+export interface BatchSource {
+  /** Resolves once `take` has something for this job. */
+  ready(jobIndex: number): Promise<void>;
+  /** Undefined when it would have to wait. */
+  take(jobIndex: number): Batch | Failure | undefined;
+  close(): Promise<void>;
+}
+
+export interface ThreadData {
+  home: Home;
+  jobs: Job[];
+  /** Its one value is the weight of the batches that were sent and not yet taken, or `STOP`. */
+  backlog: Int32Array;
+}
+
+export interface ThreadMessage {
+  batch: Batch | Failure;
+  /** About one for each turn, so that the memory in use has a bound. */
+  weight: number;
+}
+
+export const STOP = -(2 ** 30);
+
+/** Preparing text takes about twice as long as storing it. Usage is prepared as fast as it is stored. */
+const THREADS = { usage: 1, whole: 2 };
+/** A small young generation keeps a thread's memory down. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 12 };
+
+function startThread(home: Home, jobs: Job[]): BatchSource {
+  const backlog = new Int32Array(new SharedArrayBuffer(4));
+  const workerData: ThreadData = { home, jobs, backlog };
+  const worker = new Worker(distFile('import-thread.js'), {
+    workerData,
+    resourceLimits: RESOURCE_LIMITS,
+    execArgv: [],
+  });
+  const received: ThreadMessage[] = [];
+  worker.on('message', (message: ThreadMessage) => received.push(message));
+  let failure: unknown;
+  const exited = once(worker, 'exit').catch((error) => {
+    failure = error;
+  });
+  return {
+    async ready() {
+      if (received.length === 0 && !failure) await Promise.race([once(worker, 'message'), exited]);
+      if (received.length === 0) throw failure ?? new Error('A thread that read transcripts ended early.');
+    },
+    take() {
+      const message = received.shift();
+      Atomics.sub(backlog, 0, message?.weight ?? 0);
+      Atomics.notify(backlog, 0);
+      return message?.batch;
+    },
+    // Not terminate(): in the middle of a query of an agent's database, the SQLite addon would abort the process.
+    async close() {
+      Atomics.store(backlog, 0, STOP);
+      Atomics.notify(backlog, 0);
+      await exited;
+    },
+  };
+}
+
+export function readOnThreads(home: Home, jobs: readonly Job[]): BatchSource {
+  const pass = jobs.some((job) => job.pass === 'usage') ? 'usage' : 'whole';
+  const count = Math.min(THREADS[pass], availableParallelism(), jobs.length);
+  const threads = Array.from({ length: count }, (_, thread) =>
+    startThread(
+      home,
+      jobs.filter((_job, index) => index % count === thread),
+    ),
+  );
+  return {
+    ready: async (index) => threads[index % count]?.ready(index),
+    take: (index) => threads[index % count]?.take(index),
+    async close() {
+      await Promise.all(threads.map((thread) => thread.close()));
+    },
+  };
+}
