@@ -13,6 +13,8 @@ export function checkoutOf(cwd: string): string {
 /** The first group that the pattern finds in a file, if there is such a file. */
 function findIn(path: string, pattern: RegExp): string | undefined {
   try {
+    // A recorder asks at every turn, and an error costs far more than this look.
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
     return pattern.exec(readFileSync(path, 'utf8'))?.[1];
   } catch {
     return undefined;

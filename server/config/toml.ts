@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { type AST, getStaticTOMLValue, ParseError, parseTOML, traverseNodes } from 'toml-eslint-parser';
-import { codeOf, HerdlensError, messageOf } from '#server/model/error.ts';
+import { HerdlensError } from '#server/model/error.ts';
 import type { JsonObject } from '#server/model/json.ts';
+import { readText } from './read-text.ts';
 
 export interface TomlFile {
   path: string;
@@ -53,17 +53,6 @@ function faultyLine(text: string, { lineNumber }: ParseError): number {
   const isUnclosed = opening >= 0 && statement.split(/[[{]/).length > statement.split(/[\]}]/).length;
   const startsAnother = /^$|^\[+[A-Za-z]|^[\w.-]+\s*=/.test(lines[lineNumber - 1] ?? '');
   return isUnclosed && startsAnother ? opening + 1 : lineNumber;
-}
-
-/** A missing file reads as an empty one, and a byte-order mark is dropped. */
-export function readText(path: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
-  } catch (error) {
-    if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '')) return '';
-    const remedy = error instanceof TypeError ? 'Save it as UTF-8 text.' : 'Make it a file that you may read.';
-    throw new HerdlensError('bad-config', `${path} cannot be read (${messageOf(error)}). ${remedy}`);
-  }
 }
 
 /** The line that sets a key: each part of its path is looked for from where the part before it was found. */

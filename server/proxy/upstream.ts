@@ -25,12 +25,12 @@ export interface Network {
 /** Made once, at the first TLS connection: reading the roots takes tens of milliseconds. */
 function lazySecureContext(caFiles: string[]): tls.SecureContext {
   let made: tls.SecureContext | undefined;
-  return {
-    get context() {
-      made ??= tls.createSecureContext({ ca: trustedRoots(caFiles) });
-      return made.context;
-    },
-  };
+  function get(): unknown {
+    made ??= tls.createSecureContext({ ca: trustedRoots(caFiles) });
+    return made.context;
+  }
+  // Not enumerable, or undici would read it as it copies its options.
+  return Object.defineProperty({ context: null }, 'context', { get, enumerable: false });
 }
 
 /** Uses the agent's own proxy and certificate settings, and has no time-out of its own. */

@@ -93,11 +93,15 @@ export function pendingRows(store: Store, limit: number): PendingRow[] {
 /** Leaves out a row that was scrubbed, removed or added to since it was read. */
 export function putPendingTerms(store: Store, rows: readonly ReadRow[]): void {
   store.transaction(() => {
+    const entries: [number, string][] = [];
     for (const { row, version, terms } of rows) {
       const { changes } = store.run('DELETE FROM state WHERE key = ? AND value = ?', PENDING + row, version);
-      if (changes > 0 && terms !== null) enqueue(store, row, terms);
+      if (changes > 0 && terms !== null) entries.push([row, terms]);
     }
-    flushQueueIfFull(store);
+    // One statement, in the order of the rows, makes one segment.
+    const json = JSON.stringify(entries.sort(([left], [right]) => left - right));
+    store.run('INSERT OR REPLACE INTO search (rowid, text) SELECT value ->> 0, value ->> 1 FROM json_each(?)', json);
+    store.run('DELETE FROM search_queue WHERE row IN (SELECT value ->> 0 FROM json_each(?))', json);
   });
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Env, userHome } from '#server/config/home.ts';
-import { readText } from '#server/config/toml.ts';
+import { readText } from '#server/config/read-text.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { asObject, type JsonObject } from '#server/model/json.ts';
 import { flagValue, hasFlag } from '../routing/flags.ts';

@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { checkoutOf } from '#server/config/project.ts';
+import { randomHex } from '#server/config/random.ts';
 import { flagValue, hasFlag } from '../routing/flags.ts';
 import type { Routing } from '../routing/routing.ts';
 
@@ -11,7 +11,7 @@ export function inWorktree(given: string[], cwd: string): Pick<Routing, 'args' |
   if (!hasFlag(given, ...WORKTREE_FLAGS)) return { args: given };
   const at = given.findIndex((arg) => WORKTREE_FLAGS.includes(arg));
   const isUnnamed = at !== -1 && (given[at + 1] ?? '-').startsWith('-');
-  const args = isUnnamed ? given.toSpliced(at + 1, 0, `work-${randomBytes(3).toString('hex')}`) : given;
+  const args = isUnnamed ? given.toSpliced(at + 1, 0, `work-${randomHex(3)}`) : given;
   const name = flagValue(args, ...WORKTREE_FLAGS) ?? '';
   return { args, workDir: join(checkoutOf(cwd), '.claude/worktrees', name.replaceAll('/', '+')) };
 }

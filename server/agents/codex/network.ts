@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Env } from '#server/config/home.ts';
-import { readText } from '#server/config/toml.ts';
+import { readText } from '#server/config/read-text.ts';
 import { namesProxy } from '../routing/network.ts';
 import { hasProxyScript } from '../routing/system-proxy.ts';
 

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { asObject } from '#server/model/json.ts';
 import { type Call, type Identity, laneOf, type WireFacts } from '../wire-facts.ts';
 
@@ -18,6 +17,8 @@ const PURPOSES = new Map([
 
 /** No header names a parent, but the group's id is a version 5 UUID of the root session's. Its last field will do. */
 function isRootOf(group: string, session: string): boolean {
+  // Not imported, since every launch loads this file.
+  const { createHash } = process.getBuiltinModule('node:crypto');
   const hash = createHash('sha1').update(UUID_NAMESPACE_OID).update(`xai:grok-build:conversation-group:${session}`);
   return group.endsWith(hash.digest('hex').slice(20, 32));
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { readText } from '#server/config/toml.ts';
+import { readText } from '#server/config/read-text.ts';
 import { combine, sdkVariables, variable } from '../routing/redirect.ts';
 import type { LaunchInput, Routing } from '../routing/routing.ts';
 import { VENDOR_ORIGINS } from '../routing/upstreams.ts';

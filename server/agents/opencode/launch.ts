@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { userHome } from '#server/config/home.ts';
 import { checkoutOf } from '#server/config/project.ts';
-import { readText } from '#server/config/toml.ts';
+import { readText } from '#server/config/read-text.ts';
 import { asObject, asString, type JsonObject } from '#server/model/json.ts';
 import { combine, type Redirect, routeTo, variable } from '../routing/redirect.ts';
 import type { LaunchInput, Routing } from '../routing/routing.ts';

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { readText } from '#server/config/toml.ts';
+import { readText } from '#server/config/read-text.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import type { JsonObject } from '#server/model/json.ts';
 import { parseJsonSettings } from './settings-file.ts';

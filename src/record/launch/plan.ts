@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { activeFolder } from '#server/agents/accounts.ts';
@@ -9,6 +8,7 @@ import type { LaunchInput, Routing } from '#server/agents/routing/routing.ts';
 import { systemProxy } from '#server/agents/routing/system-proxy.ts';
 import type { Env, Home } from '#server/config/home.ts';
 import { branchOf, checkoutOf } from '#server/config/project.ts';
+import { randomHex } from '#server/config/random.ts';
 import { codeOf, messageOf } from '#server/model/error.ts';
 import type { PaneOrigin, Parent, RunKind } from '#server/model/run.ts';
 import type { Network } from '#server/proxy/upstream.ts';
@@ -41,7 +41,7 @@ export interface Plan {
 const STORED_ENV = ['TERM', 'LANG', 'LC_ALL', 'TZ', 'SHELL', 'PATH', 'HOME', 'USER', ...FOLDER_VARIABLES];
 
 export function newRunId(): string {
-  return `run_${randomBytes(6).toString('hex')}`;
+  return `run_${randomHex(6)}`;
 }
 
 function paneOf({ HERDR_SOCKET_PATH: socket, HERDR_PANE_ID: paneId }: Env): PaneOrigin | null {
@@ -90,7 +90,7 @@ export async function routeCommand(
 export async function planLaunch(request: LaunchRequest, origin: string): Promise<Plan> {
   const { agent, args, cwd, env, home, kind = 'launch', parent = null, snapshots = true } = request;
   const id = newRunId();
-  const token = randomBytes(16).toString('hex');
+  const token = randomHex(16);
   const { routing, network, ...plan } = await routeCommand(request, {
     baseUrl: `${origin}/${token}`,
     scratchDir: scratchDirOf({ home, run: { id } }),

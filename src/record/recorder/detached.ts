@@ -122,7 +122,8 @@ class DetachedRecorder implements RecorderHandle {
   }
 
   #start(reservation: Server, lostTo?: string): void {
-    const startedAt = performance.now();
+    // Not `performance`, whose first use loads a module ahead of the agent's start.
+    const startedAt = process.uptime();
     const child = spawnRecorder(reservation, this.#env);
     this.#child = child;
     // A message to a recorder that has just died; its `close` follows.
@@ -136,7 +137,7 @@ class DetachedRecorder implements RecorderHandle {
     child.on('close', (code, signal) => {
       this.#stopWatching?.();
       this.#child = undefined;
-      if (performance.now() - startedAt > RESTART_PAUSE_MS) this.#restarts = 0;
+      if ((process.uptime() - startedAt) * 1000 > RESTART_PAUSE_MS) this.#restarts = 0;
       this.#restart(hang ?? signal ?? `exit code ${code}`);
     });
     for (const message of [{ type: 'start', spec: this.#spec, lostTo }, ...this.#history]) child.send(message);

@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { indexPending } from '#server/search/index-pending.ts';
+import { startIndexerIfDue } from '#server/search/indexer.ts';
 import { search } from '#server/search/search.ts';
+import { searchableText } from '#server/search/text.ts';
 import {
   countPending,
   indexText,
@@ -13,6 +15,7 @@ import {
   unindexTurn,
 } from '#server/store/search-index.ts';
 import { storePath } from '#server/store/store.ts';
+import { getTurn } from '#server/store/turns.ts';
 import { scratchStore } from '#test/support/scratch.ts';
 import { seedRun } from '#test/support/seed.ts';
 
@@ -29,6 +32,10 @@ function storeWith(...replies) {
   return store;
 }
 
+function queueAll(store) {
+  for (const id of [1, 2, 3]) indexText(store, id, 'reply', searchableText(store, getTurn(store, id), 'reply'));
+}
+
 async function indexAll(store) {
   await indexPending(store);
   purgeIndex(store);
@@ -36,7 +43,7 @@ async function indexAll(store) {
 
 describe.each([
   ['pending', () => {}],
-  ['queued', indexPending],
+  ['queued, as by scrub or an earlier release,', queueAll],
   ['indexed', indexAll],
 ])('%s text', (_, settle) => {
   const CODE = 'call parseHTTPConfigFile(max_retry_count) in src/db/user-store.ts: error TS2345';
@@ -154,6 +161,13 @@ describe('terms that were left for later', () => {
     expect([countPending(store), rowsFor(store, 'alpha'), shares.at(-1)]).toEqual([0, 1, 1]);
   });
 
+  test('are indexed by a process of their own, once there are enough', async () => {
+    const store = storeWith(...Array.from({ length: 200 }, (_, index) => `word${index}x`));
+    startIndexerIfDue(store);
+    await expect.poll(() => countPending(store), { timeout: 20_000 }).toBe(0);
+    expect(rowsFor(store, 'word77x')).toBe(1);
+  });
+
   test('are still searched in a store that cannot be written', async () => {
     const store = storeWith('alpha');
     store.exec('PRAGMA query_only = ON');
@@ -169,7 +183,7 @@ describe('terms that were left for later', () => {
     const [reply] = pendingRows(store, 1);
     change(store);
     putPendingTerms(store, [{ ...reply, terms: 'qqhunter' }]);
-    expect(store.column('SELECT terms FROM search_queue').join()).not.toContain('qqhunter');
+    expect(store.column("SELECT rowid FROM search WHERE search MATCH 'qqhunter'")).toEqual([]);
   });
 });
 
