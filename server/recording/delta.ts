@@ -46,6 +46,8 @@ export interface Delta {
 }
 
 const SLOTS = 32;
+/** A conversation that has been quiet this long is mostly a subagent that has ended, so a new one takes its slot. */
+const STALE_MS = 120_000;
 const BLOCK_BYTES = 4096;
 const MIN_KEPT_BYTES = 8 * BLOCK_BYTES;
 const MAX_KEPT_BYTES = 8 * 1024 * 1024;
@@ -76,11 +78,12 @@ function matchingBytes(most: number, matches: (from: number, to: number) => bool
 /** The differ owns each body that it is given, so the caller must not use that body again. */
 export function createDiffer(): (conversation: string, body: Body) => Delta {
   /** The least recently used first. */
-  const lastBodies = new Map<string, { slot: number; body: Body }>();
+  const lastBodies = new Map<string, { slot: number; body: Body; at: number }>();
 
   function takeLast(conversation: string): { slot: number; body: Body } {
-    const key =
-      lastBodies.has(conversation) || lastBodies.size < SLOTS ? conversation : (lastBodies.keys().next().value ?? '');
+    const [oldest] = lastBodies;
+    const isReplaced = oldest && (lastBodies.size === SLOTS || Date.now() - oldest[1].at > STALE_MS);
+    const key = isReplaced && !lastBodies.has(conversation) ? oldest[0] : conversation;
     const last = lastBodies.get(key) ?? { slot: lastBodies.size, body: NO_BODY };
     lastBodies.delete(key);
     return last;
@@ -101,7 +104,7 @@ export function createDiffer(): (conversation: string, body: Body) => Delta {
       most - head,
       (from, to) => body.compare(last, last.length - to, last.length - from, length - to, length - from) === 0,
     );
-    lastBodies.set(conversation, { slot, body });
+    lastBodies.set(conversation, { slot, body, at: Date.now() });
     releaseBody(last);
     return { slot, head, tail, middle: joined([body.subarray(head, length - tail)]) };
   };

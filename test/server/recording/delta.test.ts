@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { appendChunk, createDiffer, createPatcher, NO_BODY } from '#server/recording/delta.ts';
 import { conversation } from '#test/support/load.mjs';
 
@@ -34,4 +34,14 @@ test("only a sliver of a conversation's next request crosses", () => {
     ({ body }) => diff('one', appendChunk(NO_BODY, body)).middle.length,
   );
   expect(Math.max(...sizes.slice(1))).toBeLessThan(16_000);
+});
+
+test('a new conversation takes the slot of one that has long been quiet, and of no other', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const diff = createDiffer();
+  const slotOf = (conversation) => diff(conversation, Buffer.alloc(40_000)).slot;
+  const first = ['subagent', 'main'].map(slotOf);
+  vi.advanceTimersByTime(300_000);
+  expect([...first, ...['main', 'second', 'third'].map(slotOf)]).toEqual([0, 1, 1, 0, 2]);
 });
