@@ -1,9 +1,9 @@
 // The real plugin under the fake Herdr: hooks, a turn's end to its badge, and the watcher with 50 panes.
-import { chmodSync, renameSync, rmSync } from 'node:fs';
+import { chmodSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { build } from 'esbuild';
 import { history } from '#test/support/history.mjs';
+import { importSources } from './import-sources.mjs';
 import { figure, median, usageOf, wallMs } from './measure.mjs';
 
 /** An argument such as 0.05 shrinks the stores and the waits, to try the script out. */
@@ -15,20 +15,12 @@ const IDLE_MS = scaled(60_000);
 const HERDR_POLL_MS = 100;
 
 const modules = ['herdr/fake', 'herdr/machine', 'seed', 'provider'].map((name) => `test/support/${name}`);
-const contents = [...modules, 'server/store/store', 'server/store/lock', 'server/config/home']
-  .map((path) => `export * from './${path}.ts';`)
-  .join('');
-const outfile = join(process.cwd(), 'dist/herdr-bench.mjs');
-await build({
-  stdin: { contents, resolveDir: '.' },
-  outfile,
-  bundle: true,
-  format: 'esm',
-  platform: 'node',
-  packages: 'external',
-});
-const { createMachine, homeAt, openStore, seedRun, serveHerdr, startProvider, tryLock } = await import(outfile);
-rmSync(outfile);
+const { createMachine, homeAt, openStore, seedRun, serveHerdr, startProvider, tryLock } = await importSources(
+  ...modules,
+  'server/store/store',
+  'server/store/lock',
+  'server/config/home',
+);
 
 async function until(check) {
   while (!(await check())) await sleep(5);

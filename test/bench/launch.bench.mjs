@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { run, startMock } from '#test/support/load.mjs';
 import { figure, HERDLENS, median, scratch, usageOf } from './measure.mjs';
-import { startLaunch } from './proxies.mjs';
+import { startEmptyNode, startFloor, startLaunch } from './proxies.mjs';
 
 const root = scratch();
 const [bin, cwd] = [join(root, 'bin'), join(root, 'project')];
@@ -43,17 +43,30 @@ for (const agent of ['claude', 'codex', 'grok']) {
   );
 }
 
-const mock = await startMock();
-const shared = scratch();
-const launches = [];
-for (let seed = 0; seed < 8; seed++) {
-  launches.push(await startLaunch(mock.url, shared));
-  await run({ mock, base: launches[seed].base, turns: 50, seed });
+/** V8 gives memory back some ten seconds after a process has gone quiet. */
+const PAUSES_MS = { 'just after': 2000, 'at rest': 13_000 };
+
+/** `start` gives a proxy, and whatever else belongs to one launch. */
+async function eightLaunches(title, start, target) {
+  const mock = await startMock();
+  const launches = [];
+  for (let seed = 0; seed < 8; seed++) {
+    launches.push(await start(mock.url));
+    await run({ mock, base: launches[seed][0].base, turns: 50, seed });
+  }
+  const pids = launches.map((programs) => programs.flatMap((program) => program.pids));
+  for (const [when, pauseMs] of Object.entries(PAUSES_MS)) {
+    await sleep(pauseMs);
+    const total = (place, key) => pids.reduce((sum, pair) => sum + usageOf(pair[place])[key], 0);
+    const [recorders, launchers] = [0, 1].map((place) => total(place, 'proportionalMib'));
+    const own = total(0, 'privateMib') + total(1, 'privateMib');
+    const detail = `${recorders.toFixed(0)} in recorders, ${launchers.toFixed(0)} in launchers; ${own.toFixed(0)} is private`;
+    figure(`${title}, ${when}`, recorders + launchers, ' MiB', target, detail);
+  }
+  await Promise.all(launches.flat().map(({ stop }) => stop()));
+  await mock.close();
 }
-await sleep(2000);
-const total = (key) => launches.reduce((sum, launch) => sum + usageOf(launch[key]).proportionalMib, 0);
-const [recorders, launchers] = [total('pid'), total('launcherPid')];
-const detail = `${recorders.toFixed(0)} in recorders, ${launchers.toFixed(0)} in launchers`;
-figure('eight launches of 50 turns, proportional memory', recorders + launchers, ' MiB', undefined, detail);
-await Promise.all(launches.map(({ stop }) => stop()));
-await mock.close();
+
+const shared = scratch();
+await eightLaunches('eight launches of 50 turns', async (upstream) => [await startLaunch(upstream, shared)], 280);
+await eightLaunches('  their floor', async (upstream) => [await startFloor(upstream), await startEmptyNode()]);

@@ -33,7 +33,13 @@ export function usageOf(pid) {
   const status = readFileSync(`/proc/${pid}/status`, 'latin1') + readFileSync(`/proc/${pid}/smaps_rollup`, 'latin1');
   const mib = (name) => Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(status)[1]) / 1024;
   const cpuMs = fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * CLOCK_TICK_MS, 0);
-  return { cpuMs, peakMib: mib('VmHWM'), residentMib: mib('VmRSS'), proportionalMib: mib('Pss') };
+  return {
+    cpuMs,
+    peakMib: mib('VmHWM'),
+    residentMib: mib('VmRSS'),
+    proportionalMib: mib('Pss'),
+    privateMib: mib('Anonymous'),
+  };
 }
 
 export function childrenOf(pid) {

@@ -1,4 +1,4 @@
-// The two proxies that the benchmarks compare, each in a process of its own.
+// The proxies that the benchmarks compare, each in a process of its own.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -8,19 +8,35 @@ import { fileURLToPath } from 'node:url';
 import { childrenOf, HERDLENS, scratch } from './measure.mjs';
 
 const PIPE = fileURLToPath(new URL('../support/pipe.mjs', import.meta.url));
+const FLOOR = fileURLToPath(new URL('floor.mjs', import.meta.url));
 
 async function firstLine(child) {
   const [line] = await once(createInterface(child.stdout), 'line');
   return line;
 }
 
-export async function startPipe(upstream) {
-  const child = spawn(process.execPath, [PIPE, '--upstream', upstream], { stdio: ['ignore', 'pipe', 'inherit'] });
+async function startProgram(...args) {
+  const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   const base = await firstLine(child);
-  return { base, pid: child.pid, stop: () => child.kill() && once(child, 'exit') };
+  return { base, pids: [child.pid], stop: () => child.kill() && once(child, 'exit') };
 }
 
-/** A launch with everything on, snapshots too. Its agent only prints the base URL and waits. */
+export function startPipe(upstream) {
+  return startProgram(PIPE, '--upstream', upstream);
+}
+
+/** With the recorder's own flags for a small heap. */
+export function startFloor(upstream) {
+  const flags = ['--max-semi-space-size=1', '--v8-pool-size=1', '--optimize-for-size'];
+  return startProgram(...flags, FLOOR, upstream, join(scratch(), 'floor.db'));
+}
+
+/** The least that a launcher takes: Node, waiting. */
+export function startEmptyNode() {
+  return startProgram('-e', 'fs.writeSync(1, "\\n"); setInterval(() => {}, 1000)');
+}
+
+/** A launch with everything on, snapshots too. Its agent only prints the base URL and waits. The recorder's id comes first. */
 export async function startLaunch(upstream, root = scratch()) {
   const [home, cwd, bin] = ['lens', 'project', 'bin'].map((name) => join(root, name));
   for (const dir of [cwd, bin]) mkdirSync(dir, { recursive: true });
@@ -36,5 +52,5 @@ export async function startLaunch(upstream, root = scratch()) {
   const base = await firstLine(child);
   await fetch(`${base}/_herdlens/ready`);
   const [pid] = childrenOf(child.pid);
-  return { base, pid, launcherPid: child.pid, home, env, stop: () => child.stdin.end() && once(child, 'exit') };
+  return { base, pids: [pid, child.pid], home, env, stop: () => child.stdin.end() && once(child, 'exit') };
 }

@@ -51,7 +51,7 @@ test('memory is flat over 20,000 turns, and every one is stored', async () => {
     expect((await load({ mock, base: launch.base, sessions: 4, turns: 100, seed })).ok).toBe(true);
     // With no pause at all, calls outrun the worker, and what is measured is its backlog, which has a cap of its own.
     await vi.waitFor(() => expect(stored()).toBe((seed + 1) * 400), 60_000);
-    resident.push(usageOf(launch.pid).residentMib);
+    resident.push(usageOf(launch.pids[0]).residentMib);
   }
   await launch.stop();
 

@@ -23,6 +23,7 @@ const HELP = `usage: load.mjs [options]
   --mock-port N    port of the upstream mock; required with --base
   --sessions N     concurrent conversations (default 1, at most 256)
   --turns N        requests per conversation (default 50, at most 1000; 100000 in all)
+  --from N         the first turn to send, as a resumed conversation would (default 1)
   --seed TEXT      default 1
   --pace MS        pause between the turns of a conversation (default 0)
   --chunk-gap MS   pause between response chunks; exposes a proxy that buffers (default 0)
@@ -425,6 +426,7 @@ export async function run(options = {}) {
   const sessions = bounded('sessions', options.sessions ?? 1, 1, 256);
   const turns = bounded('turns', options.turns ?? 50, 1, 1000);
   bounded('sessions x turns', sessions * turns, 1, MAX_REQUESTS);
+  const from = bounded('from', options.from ?? 1, 1, turns);
   const pace = bounded('pace', options.pace ?? 0, 0, 60_000);
   const chunkGap = bounded('chunk-gap', options.chunkGap ?? 0, 0, 1000);
   const maxSeconds = bounded('max-seconds', options.maxSeconds ?? 300, 1, 3600);
@@ -457,6 +459,7 @@ export async function run(options = {}) {
     for (const turn of conversation({ seed, session, turns })) {
       Object.assign(expected, { sessionId: turn.sessionId, cwd: turn.cwd });
       if (timedOut) break;
+      if (turn.turn < from) continue;
       const report = (kind, detail) =>
         problems.length < 10 && problems.push({ session, turn: turn.turn, kind, detail });
       const record = mock.expect(turn);
@@ -491,7 +494,7 @@ export async function run(options = {}) {
   try {
     const perSession = await Promise.all(numbers.map(drive));
     return {
-      ok: timings.length === sessions * turns && mismatches.request + mismatches.response === 0,
+      ok: timings.length === sessions * (turns - from + 1) && mismatches.request + mismatches.response === 0,
       seed,
       sessions,
       turns,
@@ -516,7 +519,7 @@ export async function run(options = {}) {
 
 if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
   try {
-    const flags = ['base', 'mock-port', 'sessions', 'turns', 'seed', 'pace', 'chunk-gap', 'max-seconds'];
+    const flags = ['base', 'mock-port', 'sessions', 'turns', 'from', 'seed', 'pace', 'chunk-gap', 'max-seconds'];
     const options = Object.fromEntries(flags.map((flag) => [flag, { type: 'string' }]));
     const { values } = parseArgs({ options: { ...options, help: { type: 'boolean' } } });
     if (values.help) {
