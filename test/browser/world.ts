@@ -14,13 +14,16 @@ const PATIENCE_MS = 30_000;
 
 export const eventually = (read) => expect.poll(read, { timeout: PATIENCE_MS });
 
-export async function createWorld() {
+export async function createWorld({ cache = undefined } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'hl-')));
   const [home, cwd, lens] = ['home', 'shop', 'lens'].map((name) => join(root, name));
   for (const dir of [home, cwd, lens]) mkdirSync(dir);
   writeFileSync(join(lens, 'config.toml'), '[dashboard]\nport = 0\n');
   let script = [];
-  const provider = await startProvider({ script: (turn) => (turn.kind === 'main' ? script[turn.index] : undefined) });
+  const provider = await startProvider({
+    cache,
+    script: (turn) => (turn.kind === 'main' ? script[turn.index] : undefined),
+  });
   const upstreams = ['ANTHROPIC', 'OPENAI', 'XAI'].map((name) => [`HERDLENS_UPSTREAM_${name}`, provider.url]);
   const browser = await launchChromium();
   const children = [];

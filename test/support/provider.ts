@@ -15,6 +15,8 @@
 // usage: { input, cacheRead, cacheWrite5m, cacheWrite1h, output, reasoning }, where input is
 // the uncached part and output includes reasoning.
 //
+// With `cache: 'prefix'`, cached tokens follow the vendors' rules: see provider/cache.ts. By default the cache never misses.
+//
 // The step is picked from the conversation in the request (tool calls since the last final
 // answer), so retries, forks and parallel sessions work and each new prompt restarts the script.
 // A function also sees side calls such as titles (turn.kind 'side'); return nothing for the default.
@@ -26,6 +28,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { decompress } from 'fzstd';
 import { WebSocketServer } from 'ws';
+import { createPrefixCache, useUnfailingCache } from './provider/cache.ts';
 import { errorBody, newId, WRITERS } from './provider/replies.ts';
 import { brokenRule } from './provider/rules.ts';
 import { encrypt, sign } from './provider/signatures.ts';
@@ -44,10 +47,11 @@ function decode(bytes, encoding) {
  * plus { api, kind, index, response } for model calls, and `broke` for one that a rule refused.
  * Headers are kept as sent: use fake keys only.
  */
-export async function startProvider({ port = 0, script = 'edit', log, websocket = true } = {}) {
+export async function startProvider({ port = 0, script = 'edit', log, websocket = true, cache = 'unfailing' } = {}) {
   const steps = typeof script === 'string' ? SCRIPTS[script] : script;
   if (!steps) throw new Error(`Unknown script "${script}". Known: ${Object.keys(SCRIPTS).join(', ')}.`);
   const requests = [];
+  const useCache = { unfailing: useUnfailingCache, prefix: createPrefixCache() }[cache];
 
   function record(request, transport, details) {
     const entry = { transport, method: request.method, path: request.url, headers: request.headers, ...details };
@@ -68,7 +72,7 @@ export async function startProvider({ port = 0, script = 'edit', log, websocket 
     const call = toolCall(step, turn.tools);
     const reply = step.status
       ? { json: step.body ?? errorBody(step.status) }
-      : WRITERS[api]({ model: body.model, ...step, ...seal, call, usage: usageOf(step, turn, call) });
+      : WRITERS[api]({ model: body.model, ...step, ...seal, call, usage: usageOf(step, turn, call, useCache(turn)) });
     const status = step.status ?? 200;
     const { kind, index } = turn;
     record(request, transport, { body, status, api, kind, index, response: reply.json, broke: broken?.message });

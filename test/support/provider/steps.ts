@@ -71,12 +71,11 @@ export function toolCall(step, tools) {
   return step.tool;
 }
 
-export function usageOf(step, turn, call) {
+export function usageOf(step, turn, call, cached) {
   const none = { input: 0, cacheRead: 0, cacheWrite5m: 0, cacheWrite1h: 0, output: 0, reasoning: 0 };
   if (step.usage) return { ...none, ...step.usage };
   const reasoning = step.thinking ? tokens(step.thinking) : 0;
-  const fresh = turn.promptTokens - turn.cachedTokens;
-  const written = turn.api === 'messages' ? Math.max(0, fresh - 4) : 0;
+  const input = turn.promptTokens - cached.cacheRead - cached.cacheWrite5m - cached.cacheWrite1h;
   const output = reasoning + tokens([step.text, call]);
-  return { ...none, input: fresh - written, cacheRead: turn.cachedTokens, cacheWrite5m: written, output, reasoning };
+  return { input, ...cached, output, reasoning };
 }
