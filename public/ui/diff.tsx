@@ -2,6 +2,7 @@ import { structuredPatch } from 'diff';
 import type { VNode } from 'preact';
 import { useContext, useMemo, useState } from 'preact/hooks';
 import { plural } from '#server/model/format.ts';
+import { changedWords } from './changed-words.ts';
 import { marked, Sought } from './text.tsx';
 
 const FIRST_LINES = 600;
@@ -27,11 +28,17 @@ export function Patch({ lines }: { lines: string[] }): VNode {
   const [asked, setCount] = useState(FIRST_LINES);
   const found = lines.findIndex((line) => sought.some((pattern) => pattern.test(line)));
   const count = Math.max(asked, found + 1);
+  // A search's match may span several words, so its marks take their place.
+  const words = useMemo(() => changedWords(found < 0 ? lines.slice(0, count) : []), [lines, count, found]);
   return (
     <div class="patch">
       {lines.slice(0, count).map((line, index) => (
         <div key={index} class={LINE_KINDS.find(([opening]) => opening.test(line))?.[1]}>
-          {marked(line.replace(FILE_OPENING, '') || ' ', sought)}
+          {words.get(index)?.map(({ text, isChanged }, at) => (
+            <span key={at} class={isChanged ? 'changed' : undefined}>
+              {marked(text, sought)}
+            </span>
+          )) ?? marked(line.replace(FILE_OPENING, '') || ' ', sought)}
         </div>
       ))}
       {lines.length > count && (
