@@ -12,7 +12,7 @@ import { useKeys } from '../lib/keys.ts';
 import { useResource } from '../lib/resource.ts';
 import { TIMEZONE, withQuery } from '../lib/source.ts';
 import { Card, Choice, chosen, cycled, Money, Stat } from '../ui/parts.tsx';
-import { Loaded } from '../ui/states.tsx';
+import { Loaded, Sentence } from '../ui/states.tsx';
 import { Agents } from './agents.tsx';
 import { Capabilities, Misses, MORE_MISSES } from './insights.tsx';
 import { Quotas } from './quotas.tsx';
@@ -40,6 +40,7 @@ export function OverviewView(): VNode {
     b: ['split spend', () => move({ by: cycled(SPLITS, by, 1) })],
     d: ['period', () => move({ days: cycled(PERIODS, days, 1) })],
   });
+  const unknown = fleet.error && '—';
   const needingUser = fleet.data?.agents.filter(({ attention }) => attention === 'needs-you').length ?? 0;
 
   return (
@@ -47,11 +48,11 @@ export function OverviewView(): VNode {
       <div class="overview">
         <div class="stats headline">
           <Stat label="Live agents" note={needingUser > 0 && `${plural(needingUser, 'needs', 'need')} you`}>
-            {fleet.data?.agents.length}
+            {fleet.data?.agents.length ?? unknown}
           </Stat>
-          <Stat label="Today">{fleet.data && <Money of={fleet.data.today} />}</Stat>
+          <Stat label="Today">{fleet.data ? <Money of={fleet.data.today} /> : unknown}</Stat>
           <Stat label="Burn rate" note={fleet.data && 'an hour'}>
-            {fleet.data && <Money of={fleet.data.perHour} />}
+            {fleet.data ? <Money of={fleet.data.perHour} /> : unknown}
           </Stat>
           <Stat label={`Last ${days} days`} note={spend.data && plural(spend.data.totals.turns, 'turn')}>
             {spend.data && <Money of={spend.data.totals.turns > 0 ? spend.data.totals : NOTHING} />}
@@ -64,7 +65,13 @@ export function OverviewView(): VNode {
           </Stat>
         </div>
         <Card title="Agents">
-          <Loaded of={fleet}>{({ agents }) => <Agents agents={agents} now={now} />}</Loaded>
+          {fleet.error ? (
+            <p class="note">
+              <Sentence text={fleet.error} />
+            </p>
+          ) : (
+            <Loaded of={fleet}>{({ agents }) => <Agents agents={agents} now={now} />}</Loaded>
+          )}
         </Card>
         <Card
           title="Spend"

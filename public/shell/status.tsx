@@ -43,7 +43,7 @@ export function Status({ page }: { page: string }): VNode {
       </div>
     );
   return (
-    <div class="line push">
+    <div class="line push status">
       {soonest && (
         <a class="tag warn" href={formatAddress({ view: 'intercept', run: soonest.runId, held: String(soonest.id) })}>
           {held.length} held · <Countdown to={soonest.releasesAt} />
@@ -55,10 +55,15 @@ export function Status({ page }: { page: string }): VNode {
         </a>
       )}
       {fleet?.today.costUsd ? (
-        <small class="dim clip">
-          today <Money of={fleet.today} /> · <Money of={fleet.perHour} />
-          /h
-        </small>
+        <>
+          <small class="dim">
+            today <Money of={fleet.today} />
+          </small>
+          <small class="dim">
+            <Money of={fleet.perHour} />
+            /h
+          </small>
+        </>
       ) : null}
     </div>
   );

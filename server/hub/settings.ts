@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { configSection } from '#server/config/config.ts';
+import { LONGEST_HOLD_SECONDS } from '#server/model/api/intercept.ts';
 
 export const dashboardSettings = configSection(
   'dashboard',
@@ -15,7 +16,7 @@ export const dashboardSettings = configSection(
       hold_seconds: z
         .int()
         .min(1)
-        .max(280)
+        .max(LONGEST_HOLD_SECONDS)
         .default(120)
         .describe('How long an intercepted request is held before it goes on unchanged. The most is 280.'),
     })

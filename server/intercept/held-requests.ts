@@ -1,9 +1,16 @@
 import type { Socket } from 'node:net';
 import type { Home } from '#server/config/home.ts';
 import { connectToControl, onMessage, sendMessage } from '#server/control/socket.ts';
-import { type ArmedRun, faultOfEdit, type HeldRequest, type HoldMode } from '#server/model/api/intercept.ts';
+import {
+  type ArmedRun,
+  type EndedHold,
+  faultOfEdit,
+  type HeldRequest,
+  type HoldMode,
+} from '#server/model/api/intercept.ts';
 import { HerdlensError } from '#server/model/error.ts';
-import { FromRecorder, type ToRecorder } from './protocol.ts';
+import type { HoldOutcome } from '#server/model/events/intercept.ts';
+import { FromRecorder, outcomeOf, type ToRecorder, type Verdict } from './protocol.ts';
 
 type Held = HeldRequest & { body: string };
 
@@ -14,13 +21,46 @@ export interface HeldRequests {
   arm(runId: string, hold: HoldMode, timeoutMs: number): Promise<void>;
   /** Whatever is held goes on unchanged. */
   disarm(runId: string): void;
-  decide(runId: string, message: Exclude<ToRecorder, { type: 'arm' }>): void;
+  /** Starts its time again, within the longest hold. */
+  extend(runId: string, id: number): void;
+  decide(runId: string, verdict: Verdict): void;
 }
 
 interface Connection {
   recorder: Socket;
   hold: HoldMode;
   held: Map<number, Held>;
+  ended: EndedHold[];
+}
+
+const REMEMBERED_ENDS = 20;
+
+function noteEnd(connection: Connection, id: number, outcome: HoldOutcome | null): void {
+  const request = connection.held.get(id);
+  if (request) connection.ended.push({ id, carriedBy: request.carriedBy, outcome });
+  connection.held.delete(id);
+  // If its time ran out just before a verdict arrived, the recorder's word corrects ours.
+  const ended = connection.ended.find((each) => each.id === id);
+  if (ended && outcome) ended.outcome = outcome;
+  connection.ended = connection.ended.slice(-REMEMBERED_ENDS);
+}
+
+function receive(connection: Connection, message: FromRecorder): void {
+  const { recorder, held, ended } = connection;
+  switch (message.type) {
+    case 'armed':
+      return void recorder.emit('armed');
+    case 'held':
+      return void held.set(message.request.id, { ...message.request, carriedBy: [] });
+    case 'extended':
+      return void Object.assign(held.get(message.id) ?? {}, { releasesAt: message.releasesAt });
+    case 'carried': {
+      const request = held.get(message.id) ?? ended.find(({ id }) => id === message.id);
+      return void Object.assign(request ?? {}, { carriedBy: message.by });
+    }
+    case 'gone':
+      return void noteEnd(connection, message.id, message.outcome ?? null);
+  }
 }
 
 function notLive(): HerdlensError {
@@ -34,14 +74,10 @@ export function createHeldRequests(home: Home): HeldRequests {
   async function connect(runId: string, hold: HoldMode): Promise<Connection> {
     const recorder = await connectToControl(home, runId);
     if (!recorder) throw notLive();
-    const connection: Connection = { recorder, hold, held: new Map() };
+    const connection: Connection = { recorder, hold, held: new Map(), ended: [] };
     connections.set(runId, connection);
     recorder.once('close', () => connections.get(runId) === connection && connections.delete(runId));
-    onMessage(recorder, FromRecorder, (message) => {
-      if (message.type === 'armed') recorder.emit('armed');
-      else if (message.type === 'gone') connection.held.delete(message.id);
-      else connection.held.set(message.request.id, message.request);
-    });
+    onMessage(recorder, FromRecorder, (message) => receive(connection, message));
     return connection;
   }
 
@@ -58,6 +94,7 @@ export function createHeldRequests(home: Home): HeldRequests {
         runId,
         hold: connection.hold,
         held: Array.from(connection.held.values(), ({ body: _, ...request }) => request),
+        ended: connection.ended,
       })),
     async arm(runId: string, hold: HoldMode, timeoutMs: number): Promise<void> {
       const connection = connections.get(runId) ?? (await connect(runId, hold));
@@ -71,13 +108,17 @@ export function createHeldRequests(home: Home): HeldRequests {
       connections.get(runId)?.recorder.destroy();
       connections.delete(runId);
     },
-    decide(runId: string, message: Exclude<ToRecorder, { type: 'arm' }>): void {
-      const { transport } = held(runId, message.id);
-      const fault = message.type === 'send' && message.body !== undefined && faultOfEdit(message.body, transport);
+    extend(runId: string, id: number): void {
+      held(runId, id);
+      sendMessage<ToRecorder>((connections.get(runId) as Connection).recorder, { type: 'extend', id });
+    },
+    decide(runId: string, verdict: Verdict): void {
+      const { transport } = held(runId, verdict.id);
+      const fault = verdict.type === 'send' && verdict.body !== undefined && faultOfEdit(verdict.body, transport);
       if (fault) throw new HerdlensError('bad-edit', `${fault} The request is still held.`);
-      const { recorder, held: waiting } = connections.get(runId) as Connection;
-      waiting.delete(message.id);
-      sendMessage<ToRecorder>(recorder, message);
+      const connection = connections.get(runId) as Connection;
+      noteEnd(connection, verdict.id, outcomeOf(verdict));
+      sendMessage<ToRecorder>(connection.recorder, verdict);
     },
   };
 }

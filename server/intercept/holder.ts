@@ -1,15 +1,18 @@
 import type { Socket } from 'node:net';
 import { identify } from '#server/agents/identify.ts';
 import { onMessage, sendMessage } from '#server/control/socket.ts';
-import { sinceLastReply } from '#server/model/conversation.ts';
+import { LONGEST_HOLD_SECONDS } from '#server/model/api/intercept.ts';
+import { type Prompt, sinceLastReply } from '#server/model/conversation.ts';
+import type { HoldOutcome } from '#server/model/events/intercept.ts';
 import { asObject, parseJson } from '#server/model/json.ts';
+import type { Lane } from '#server/model/turn.ts';
 import type { Call, CallHead, Decision } from '#server/proxy/call.ts';
 import { decodeBody } from '#server/proxy/decode.ts';
 import type { RecordEvent } from '#server/recording/extension.ts';
-import type { Dialect } from '#server/wire/dialect.ts';
 import { dialectOfCall } from '#server/wire/dialects.ts';
 import type { Edits } from './edits.ts';
-import { type ArmMessage, type FromRecorder, ToRecorder } from './protocol.ts';
+import { type ArmMessage, type FromRecorder, outcomeOf, ToRecorder } from './protocol.ts';
+import { watchSideCalls } from './side-calls.ts';
 
 export interface Holder {
   wants(head: CallHead): boolean;
@@ -18,63 +21,76 @@ export interface Holder {
   close(): void;
 }
 
-type Resolution = Exclude<ToRecorder, ArmMessage> | { type: 'release' };
+interface Resolution {
+  outcome: HoldOutcome;
+  /** The body to send in the place of the agent's. */
+  edited?: string;
+}
+
+interface Hold {
+  settle(resolution: Resolution): void;
+  /** Sets the time at which it is released, and returns it. */
+  restartClock(): number;
+}
 
 /** Side calls, such as titles, summaries and warm-ups, are never held. */
-function isWorthHolding(call: Call, text: string, dialect: Dialect, hold: ArmMessage['hold']): boolean {
-  const body = asObject(parseJson(text));
-  const prompt = dialect.readPrompt(body);
-  const { kind } = identify(call.headers, body, prompt).lane;
+function isWorthHolding({ kind }: Lane, prompt: Prompt, hold: ArmMessage['hold']): boolean {
   if (hold === 'all') return kind === 'main' || kind === 'subagent';
   const added = sinceLastReply(prompt.messages).flatMap(({ blocks }) => blocks);
   return kind === 'main' && !added.some(({ type }) => type === 'tool-result');
 }
 
-function applyResolution(
-  resolution: Resolution,
-  call: Call,
-  original: string,
-  record: RecordEvent,
-  edits: Edits,
-): Decision {
-  if (resolution.type === 'reject') {
-    record({ kind: 'intercept', action: 'rejected' }, { payload: original });
-    return { kind: 'refuse', message: 'this request was held and rejected in the dashboard.' };
-  }
-  if (resolution.type === 'release' || resolution.body === undefined) {
-    record({ kind: 'intercept', action: resolution.type === 'release' ? 'released' : 'sent' });
-    return { kind: 'forward', call };
-  }
-  // By then the proxy has begun to record the call, so the event can point at its turn.
-  setImmediate(() => record({ kind: 'intercept', action: 'edited' }, { payload: original, callId: call.id }));
-  return { kind: 'forward', call: edits.apply(call, resolution.body) };
-}
-
 /** Holds requests for one hub, for as long as it stays connected. The clock runs here, in case the hub hangs. */
 export function createHolder(hub: Socket, record: RecordEvent, edits: Edits): Holder {
-  const waiting = new Map<number, (resolution: Resolution) => void>();
+  const waiting = new Map<number, Hold>();
+  const tell = (message: FromRecorder): void => sendMessage(hub, message);
+  const sideCalls = watchSideCalls((id, by) => tell({ type: 'carried', id, by }));
   let arming: ArmMessage | undefined;
 
   function close(): void {
     arming = undefined;
-    for (const settle of waiting.values()) settle({ type: 'release' });
+    for (const { settle } of waiting.values()) settle({ outcome: 'released' });
     hub.destroy();
   }
 
   function awaitResolution(id: number, timeoutMs: number, hungUp: AbortSignal): Promise<Resolution> {
+    const latest = Date.now() + LONGEST_HOLD_SECONDS * 1000;
     return new Promise((resolve) => {
-      const release = (): void => settle({ type: 'release' });
-      const timer = setTimeout(release, timeoutMs);
+      let timer: NodeJS.Timeout | undefined;
+      const cancel = (): void => settle({ outcome: 'cancelled' });
+      function restartClock(): number {
+        const releasesAt = Math.min(latest, Date.now() + timeoutMs);
+        clearTimeout(timer);
+        timer = setTimeout(() => settle({ outcome: 'released' }), releasesAt - Date.now());
+        return releasesAt;
+      }
       function settle(resolution: Resolution): void {
         clearTimeout(timer);
-        hungUp.removeEventListener('abort', release);
+        hungUp.removeEventListener('abort', cancel);
         waiting.delete(id);
-        sendMessage<FromRecorder>(hub, { type: 'gone', id });
+        tell({ type: 'gone', id, outcome: resolution.outcome });
         resolve(resolution);
       }
-      hungUp.addEventListener('abort', release);
-      waiting.set(id, settle);
+      hungUp.addEventListener('abort', cancel);
+      waiting.set(id, { settle, restartClock });
+      restartClock();
     });
+  }
+
+  function carryOut({ outcome, edited }: Resolution, call: Call, original: string): Decision {
+    const event = { kind: 'intercept', action: outcome } as const;
+    const withheld = { ...event, carriedBy: sideCalls.carriersOf(call.id) };
+    if (outcome === 'rejected') {
+      record(withheld, { payload: original });
+      return { kind: 'refuse', message: 'this request was held and rejected in the dashboard.' };
+    }
+    if (edited === undefined) {
+      record(event);
+      return { kind: 'forward', call };
+    }
+    // By then the proxy has begun to record the call, so the event can point at its turn.
+    setImmediate(() => record(withheld, { payload: original, callId: call.id }));
+    return { kind: 'forward', call: edits.apply(call, edited) };
   }
 
   async function decide(call: Call, hungUp: AbortSignal): Promise<Decision> {
@@ -82,18 +98,31 @@ export function createHolder(hub: Socket, record: RecordEvent, edits: Edits): Ho
     const dialect = dialectOfCall(call);
     if (!arming || !dialect || hungUp.aborted) return { kind: 'forward', call };
     const body = decodeBody(call.headers, call.body).toString();
-    if (!isWorthHolding(call, body, dialect, arming.hold)) return { kind: 'forward', call };
+    const fields = asObject(parseJson(body));
+    const prompt = dialect.readPrompt(fields);
+    const { lane } = identify(call.headers, fields, prompt);
+    if (lane.kind === 'side') sideCalls.passed(lane.label ?? 'unnamed', prompt);
+    if (!isWorthHolding(lane, prompt, arming.hold)) return { kind: 'forward', call };
     record({ kind: 'intercept', action: 'held' });
     const releasesAt = Date.now() + arming.timeoutMs;
-    sendMessage<FromRecorder>(hub, { type: 'held', request: { id, dialect: dialect.id, transport, releasesAt, body } });
-    return applyResolution(await awaitResolution(id, arming.timeoutMs, hungUp), call, body, record, edits);
+    tell({ type: 'held', request: { id, dialect: dialect.id, transport, releasesAt, body } });
+    sideCalls.held(id, prompt);
+    return carryOut(await awaitResolution(id, arming.timeoutMs, hungUp), call, body);
+  }
+
+  function receive(message: ToRecorder): void {
+    if (message.type === 'arm') {
+      arming = message;
+      tell({ type: 'armed' });
+      return;
+    }
+    const hold = waiting.get(message.id);
+    if (!hold) return;
+    if (message.type === 'extend') tell({ type: 'extended', id: message.id, releasesAt: hold.restartClock() });
+    else hold.settle({ outcome: outcomeOf(message), edited: message.type === 'send' ? message.body : undefined });
   }
 
   hub.once('close', close);
-  onMessage(hub, ToRecorder, (message) => {
-    if (message.type !== 'arm') return waiting.get(message.id)?.(message);
-    arming = message;
-    sendMessage<FromRecorder>(hub, { type: 'armed' });
-  });
+  onMessage(hub, ToRecorder, receive);
   return { wants: (head: CallHead) => arming !== undefined && dialectOfCall(head) !== undefined, decide, close };
 }

@@ -1,6 +1,7 @@
 // Messages between the hub and a recorder. A run is armed only while they are connected, so a hub's death disarms it.
 import * as z from 'zod';
 import { DIALECT_IDS } from '#server/model/conversation.ts';
+import { HOLD_OUTCOMES, type HoldOutcome } from '#server/model/events/intercept.ts';
 
 export const ArmMessage = z.object({
   type: z.literal('arm'),
@@ -10,12 +11,20 @@ export const ArmMessage = z.object({
 });
 export type ArmMessage = z.infer<typeof ArmMessage>;
 
-export const ToRecorder = z.discriminatedUnion('type', [
-  ArmMessage,
+export const Verdict = z.discriminatedUnion('type', [
   /** With no body, the request goes as the agent sent it. */
   z.object({ type: z.literal('send'), id: z.int(), body: z.string().optional() }),
   z.object({ type: z.literal('reject'), id: z.int() }),
 ]);
+export type Verdict = z.infer<typeof Verdict>;
+
+export function outcomeOf(verdict: Verdict): HoldOutcome {
+  if (verdict.type === 'reject') return 'rejected';
+  return verdict.body === undefined ? 'sent' : 'edited';
+}
+
+/** `extend` starts a held request's time again. */
+export const ToRecorder = z.union([ArmMessage, Verdict, z.object({ type: z.literal('extend'), id: z.int() })]);
 export type ToRecorder = z.infer<typeof ToRecorder>;
 
 export const FromRecorder = z.discriminatedUnion('type', [
@@ -30,6 +39,9 @@ export const FromRecorder = z.discriminatedUnion('type', [
       body: z.string(),
     }),
   }),
-  z.object({ type: z.literal('gone'), id: z.int() }),
+  z.object({ type: z.literal('extended'), id: z.int(), releasesAt: z.number() }),
+  /** It may come after `gone`. */
+  z.object({ type: z.literal('carried'), id: z.int(), by: z.array(z.string()) }),
+  z.object({ type: z.literal('gone'), id: z.int(), outcome: z.enum(HOLD_OUTCOMES).optional() }),
 ]);
 export type FromRecorder = z.infer<typeof FromRecorder>;

@@ -60,57 +60,6 @@ test("a live run's turns arrive without moving the reader, unless they follow", 
   await chosenIn(page, 'Sessions').getByRole('img', { name: 'Ended' }).waitFor();
 });
 
-test.each([
-  ['claude', 'messages', 'http'],
-  ['codex', 'responses', 'websocket'],
-  ['grok', undefined, 'http'],
-])("%s's held request is edited, and the edit reaches the provider", async (name, api, transport) => {
-  const page = await world.open();
-  const agent = world.runAgent(name, `Hold ${name}`, [waitingFor(name, '$((6 * 7))-apples'), { text: 'Done.' }]);
-  await press(page, '5');
-  await eventually(() =>
-    world.provider.requests.some(({ kind, body }) => kind === 'main' && JSON.stringify(body).includes(`Hold ${name}`)),
-  ).toBe(true);
-  await shows(chosenIn(page, 'Live runs'), name);
-  await button(page, 'Every request').click();
-  await shows(page.locator('main'), 'Armed');
-  const before = world.provider.requests.length;
-  release(name);
-  await shows(page.locator('.bar'), '1 held');
-  await eventually(() => page.title()).toContain('1 held');
-  await eventually(async () => (await world.herdlens('status')).agents[0].signals.map(({ kind }) => kind)).toContain(
-    'held',
-  );
-
-  await button(page, 'JSON').click();
-  const json = page.getByLabel('Request body');
-  await json.press(',');
-  await shows(page.getByRole('alert'), 'This is not valid JSON');
-  expect(await button(page, 'Send').isDisabled()).toBe(true);
-  await json.press('Backspace');
-  await button(page, 'Messages').click();
-  const fields = region(page, 'Request').getByRole('textbox');
-  await fields
-    .nth(
-      (await fields.evaluateAll((all) => all.map(({ value }) => value))).findIndex((text) =>
-        text.includes('42-apples'),
-      ),
-    )
-    .fill('7 pears');
-  await button(page, 'Send edited').click();
-
-  expect((await agent).exitCode).toBe(0);
-  const [sent] = world.provider.requests.slice(before).filter(({ kind }) => kind === 'main');
-  expect(sent).toMatchObject({ transport, ...(api && { api }) });
-  expect(JSON.stringify(sent.body)).toContain('7 pears');
-  expect(JSON.stringify(sent.body)).not.toContain('42-apples');
-
-  const recording = await world.openCalls('last');
-  await button(recording, 'Request').click();
-  await shows(region(recording, 'Edited while held').locator('.removed'), '42-apples');
-  await shows(region(recording, 'Edited while held').locator('.added'), '7 pears');
-});
-
 test('the page outlives its hub, and new sessions do not push down the ones being read', async () => {
   const store = scratchStore(homeAt(world.lens));
   for (let day = 1; day <= 120; day++)
@@ -131,7 +80,6 @@ test('the page outlives its hub, and new sessions do not push down the ones bein
   await world.herdlens('hub', 'stop');
   await shows(page.locator('.bar'), 'The hub is away');
   seedRun(store).end();
-  writeFileSync(join(world.lens, 'config.toml'), `[dashboard]\nport = ${new URL(page.url()).port}\n`);
   await world.herdlens('open', '--no-browser');
 
   await eventually(() => list.evaluate((box) => box.scrollTop)).toBeGreaterThan(3600);
@@ -179,21 +127,4 @@ test('a quota card shows its forecast, and a turn its time to the first token', 
 
   await shows(region(await world.open(), 'Quota'), 'work', '75%', /full in 3\dm at this rate · resets in/);
   await shows((await world.openCalls(run.id)).locator('main'), /First token\s+340ms/);
-});
-
-test('a held request that is rejected never reaches the provider', async () => {
-  const page = await world.open();
-  const agent = world.runAgent('claude', 'Turn me down', [waitingFor('no', '$((6 * 7))-plums'), { text: 'Done.' }]);
-  const sent = (text) =>
-    world.provider.requests.some(({ kind, body }) => kind === 'main' && JSON.stringify(body).includes(text));
-  await press(page, '5');
-  await eventually(() => sent('Turn me down')).toBe(true);
-  await shows(chosenIn(page, 'Live runs'), 'claude');
-  await button(page, 'Every request').click();
-  await shows(page.locator('main'), 'Armed');
-  release('no');
-  await button(page, 'Reject').click();
-
-  expect((await agent).exitCode).toBe(1);
-  expect(sent('42-plums')).toBe(false);
 });

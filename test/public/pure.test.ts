@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatAddress, parseAddress, VIEWS } from '#server/model/api/address.ts';
-import { textFields, toolFields, withoutTools, withValue } from '../../public/intercept/draft.ts';
+import { textFields, toolFields, withoutTools, withValue } from '../../public/intercept/fields.ts';
 import { chunksOf } from '../../public/ui/text.tsx';
 
 const SEEDED = { seed: 6 };

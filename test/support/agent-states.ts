@@ -74,7 +74,7 @@ export const AGENTS = {
   },
 };
 
-export async function startSession(agent, how) {
+export async function startSession(agent, how, variables = {}) {
   const user = scratchUser();
   const store = scratchStore(user.home);
   let steps = [];
@@ -92,7 +92,7 @@ export async function startSession(agent, how) {
   const command = shellQuote(...(how === 'recorded' ? [process.execPath, HERDLENS] : []), ...argv);
 
   async function openWindow() {
-    const shell = await openShell({ cwd: user.cwd, env: { ...user.env, ...env } });
+    const shell = await openShell({ cwd: user.cwd, env: { ...user.env, ...env, ...variables } });
     await shell.press(command, 'Enter');
     await shell.sees(AGENTS[agent].ready);
     return shell;
@@ -137,7 +137,7 @@ export async function startSession(agent, how) {
     await vi.waitFor(pick, { timeout: 15_000, interval: 400 });
   }
 
-  return { ...shell, user, choose, openWindow, promptIn, prompt: (...args) => promptIn(shell, ...args), row, becomes };
+  return { ...shell, user, provider, choose, openWindow, promptIn, prompt: (...args) => promptIn(shell, ...args), row, becomes };
 }
 
 /** Takes one session through every way in which a prompt can go. */

@@ -41,6 +41,10 @@ export function interceptRoutes(store: Store, heldRequests: HeldRequests): Hono 
       heldRequests.decide(req.param('run'), { type: 'send', id: checked(wholeNumber, req.param('id')), body });
       return json({});
     })
+    .post('/runs/:run/held/:id/extend', ({ req, json }) => {
+      heldRequests.extend(req.param('run'), checked(wholeNumber, req.param('id')));
+      return json({});
+    })
     .post('/runs/:run/held/:id/reject', ({ req, json }) => {
       heldRequests.decide(req.param('run'), { type: 'reject', id: checked(wholeNumber, req.param('id')) });
       return json({});

@@ -1,9 +1,13 @@
 import type { DialectId } from '../conversation.ts';
 import { messageOf } from '../error.ts';
+import type { HoldOutcome } from '../events/intercept.ts';
 import { isObject } from '../json.ts';
 
 /** `prompts` lets through subagents' requests and those that only carry tool results. */
 export type HoldMode = 'all' | 'prompts';
+
+/** Agents give up on a request that has had no answer for five minutes. */
+export const LONGEST_HOLD_SECONDS = 280;
 
 export interface HeldRequest {
   /** Unique in its run. */
@@ -12,12 +16,21 @@ export interface HeldRequest {
   transport: 'http' | 'websocket';
   /** When it will go on unchanged. */
   releasesAt: number;
+  /** The purposes of the side calls, such as `title`, in which its prompt has gone to the provider. */
+  carriedBy: string[];
+}
+
+export interface EndedHold extends Pick<HeldRequest, 'id' | 'carriedBy'> {
+  /** Null where an earlier release records the run, and the hub did not decide. */
+  outcome: HoldOutcome | null;
 }
 
 export interface ArmedRun {
   runId: string;
   hold: HoldMode;
   held: HeldRequest[];
+  /** The latest few, oldest first. */
+  ended: EndedHold[];
 }
 
 /** What a page asks for every moment, to learn whether anything else is worth asking for. */

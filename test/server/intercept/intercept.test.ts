@@ -52,6 +52,9 @@ test('in each dialect the edit goes upstream, and the recording keeps both versi
     expect(JSON.parse((await hub.api(waiting)).body)).toEqual(body('before'));
     const send = (text) => hub.api(`${waiting}/send`, { method: 'POST', body: text });
     for (const bad of ['{"model":', '[]']) expect((await send(bad)).error.code).toBe('bad-edit');
+    const { releasesAt } = await hub.api(waiting);
+    await hub.api(`${waiting}/extend`, { method: 'POST' });
+    await soon(async () => expect((await hub.api(waiting)).releasesAt).toBeGreaterThan(releasesAt));
     await send(JSON.stringify(body('after ✓')));
     expect((await answer).status).toBe(200);
     expect((await send('{}')).error.code).toBe('not-held');
@@ -77,9 +80,10 @@ test('a rejected request, or one that the agent gives up, never reaches the prov
   await held();
   agent.abort();
   await expect(abandoned).rejects.toThrow(/abort/);
-  await soon(async () => expect((await hub.api('/pulse')).armed[0].held).toEqual([]));
+  const ended = [{ outcome: 'rejected' }, { outcome: 'cancelled' }];
+  await soon(async () => expect((await hub.api('/pulse')).armed).toMatchObject([{ held: [], ended }]));
 
-  expect(actions(await recorded())).toEqual(['held', 'rejected', 'held', 'released']);
+  expect(actions(await recorded())).toEqual(['held', 'rejected', 'held', 'cancelled']);
   expect(upstream()).toEqual([]);
   expect((await arm()).error.code).toBe('not-live');
 });
