@@ -16,7 +16,7 @@ export const changes = sharedState(0);
 export const reloadCount = sharedState(0);
 
 const PAGE_SIZE = 1000;
-const QUICK_MS = 300;
+const QUICK_MS = 50;
 const REST_FACTOR = 5;
 const LONGEST_REST_MS = 30_000;
 

@@ -137,7 +137,17 @@ export async function startSession(agent, how, variables = {}) {
     await vi.waitFor(pick, { timeout: 15_000, interval: 400 });
   }
 
-  return { ...shell, user, provider, choose, openWindow, promptIn, prompt: (...args) => promptIn(shell, ...args), row, becomes };
+  return {
+    ...shell,
+    user,
+    provider,
+    choose,
+    openWindow,
+    promptIn,
+    prompt: (...args) => promptIn(shell, ...args),
+    row,
+    becomes,
+  };
 }
 
 /** Takes one session through every way in which a prompt can go. */
