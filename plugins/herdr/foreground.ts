@@ -1,6 +1,7 @@
 // Finds a pane's agent, and that agent's run, from the pane's foreground processes.
 
 import { basename } from 'node:path';
+import { agentById } from '#server/agents/registry.ts';
 import type { LiveRun } from '#server/store/runs.ts';
 import type { ProcessInfo } from './protocol.ts';
 
@@ -27,8 +28,9 @@ export function agentProcess(info: ProcessInfo, agent: string): Process | undefi
   return [...(leader ? [leader] : []), ...info.foreground_processes].find((one) => isAgent(one, agent)) ?? leader;
 }
 
-/** The arguments of a pane's agent, unless only a wrapper of it can be seen. */
+/** The arguments of a pane's agent, unless it hides them or only a wrapper of it can be seen. */
 export function agentArguments(info: ProcessInfo, agent: string): string[] | undefined {
+  if (agentById(agent)?.sessions?.hidesArguments) return undefined;
   const argv = agentProcess(info, agent)?.argv ?? [];
   const at = argv.slice(0, 2).findIndex((word) => basename(word, '.js') === agent);
   return at === -1 ? undefined : argv.slice(at + 1);

@@ -64,6 +64,8 @@ interface Sessions {
   idPattern?: RegExp;
   /** Which of its flags go with it when it is started again. */
   flags: FlagTable;
+  /** It writes a title over its command line, so only a recording knows its flags. */
+  hidesArguments?: boolean;
   /** With this flag too, the agent starts a copy of that session, under a new id. */
   copyFlag?: string;
   /** The sessions that a process has open, by the agent's own files. */
