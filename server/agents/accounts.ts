@@ -29,7 +29,7 @@ function folderOf(agent: string): ConfigFolder {
 /** `work` for `~/.claude-work` or `~/.codex-work`, `default` for the agent's usual folder, else the folder's name. */
 function accountOf(agent: string, dir: string): string {
   const usual = basename(agentById(agent)?.folder?.name ?? agent).replace(/^\./, '');
-  return basename(dir).replace(new RegExp(`^\\.?${usual}(?:[-_.]|$)`), '') || 'default';
+  return basename(dir).replace(new RegExp(`^\\.?(?:${agent}|${usual})(?:[-_.]|$)`), '') || 'default';
 }
 
 export function folderAt(agent: string, dir: string, env: Env): AgentFolder {
