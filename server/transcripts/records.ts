@@ -120,5 +120,7 @@ export function openRecords(home: Home, storage: Storage, transcript: Transcript
   const { path, size, session } = transcript;
   if (storage.kind === 'sqlite' && session) return databaseRecords(session, storage);
   if (storage.kind === 'json') return documentRecords(transcript, storage.records);
+  const older = storage.kind === 'json-lines' && path.endsWith('.json') && storage.olderRecords;
+  if (older) return documentRecords(transcript, older);
   return path.endsWith('.zst') ? compressedRecords(home, path) : lineRecords(openSync(path, 'r'), size);
 }

@@ -117,7 +117,8 @@ export interface SqliteStorage {
 
 /** How a file is taken apart into records, oldest first. */
 export type Storage =
-  | { kind: 'json-lines' }
+  /** `olderRecords` takes apart the whole `.json` documents that earlier releases wrote. */
+  | { kind: 'json-lines'; olderRecords?(document: unknown): unknown[] | undefined }
   /** The agent writes the whole file anew each time. `records` gives undefined for a shape that it does not know. */
   | { kind: 'json'; records(document: unknown): unknown[] | undefined }
   | SqliteStorage;
