@@ -34,6 +34,8 @@ const WINDOWS: readonly [RegExp, number, ContextWindow['source']][] = [
   [/^grok-4\.[5-7]/, 500_000, 'known'],
   [/^grok-(4$|4-0709|code|build)/, 256_000, 'known'],
   [/^grok-/, 500_000, 'assumed'],
+  [/^gemini-[23]/, 1_048_576, 'known'],
+  [/^gemini-/, 1_048_576, 'assumed'],
 ];
 
 function asksForMillion({ model, requestHeaders = [] }: WindowEvidence, line: string): boolean {
