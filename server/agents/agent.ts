@@ -23,6 +23,8 @@ interface ContextFacts {
   compactsAt(window: number): number;
   /** It sizes every model by this vendor's rules, whatever the model's name. */
   assumedVendor?: 'anthropic';
+  /** From this version on it gives a Claude model a million tokens unasked, as `4.06` for 4.6. */
+  millionSince?: number;
   /** The most that it uses of such a model's window, unless the user asks for more. */
   defaultLimit?: number;
   /** The share of any other model's window that it works within. */

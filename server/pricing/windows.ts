@@ -47,7 +47,8 @@ function asksForMillion({ model, requestHeaders = [] }: WindowEvidence, line: st
 function claudeWindow(evidence: WindowEvidence, name: string): ContextWindow {
   const { line, version } = lineageOf(name);
   const isKnown = /^claude-(opus|sonnet|haiku|fable|mythos)$/.test(line);
-  const hasMillion = line.startsWith('claude') && version >= CLAUDE_MILLION_SINCE;
+  const { millionSince = CLAUDE_MILLION_SINCE, defaultLimit } = agentById(evidence.agent)?.context ?? {};
+  const hasMillion = line.startsWith('claude') && version >= millionSince;
   const isAsked = !hasMillion && asksForMillion(evidence, line);
   const largest = hasMillion || isAsked ? MILLION : CLAUDE_STANDARD;
   const { declaredTokens, promptTokens } = evidence;
@@ -56,7 +57,7 @@ function claudeWindow(evidence: WindowEvidence, name: string): ContextWindow {
     return { tokens: isCapped ? Math.min(declaredTokens, largest) : declaredTokens, source: 'declared' };
   if (isAsked) return { tokens: MILLION, source: 'declared' };
   if (!isKnown) return { tokens: largest, source: 'assumed' };
-  const tokens = Math.min(largest, agentById(evidence.agent)?.context?.defaultLimit ?? largest);
+  const tokens = Math.min(largest, defaultLimit ?? largest);
   return { tokens, source: tokens === largest || evidence.isDefaultLimitKnown ? 'known' : 'assumed' };
 }
 
