@@ -4,9 +4,9 @@ import * as z from 'zod';
 import { configSection } from '#server/config/config.ts';
 import type { Home } from '#server/config/home.ts';
 import { HerdlensError } from '#server/model/error.ts';
-import { oneLine } from '#server/model/format.ts';
+import { joinWords, oneLine } from '#server/model/format.ts';
 import type { Agent } from './agent.ts';
-import { AGENTS, isLauncher, launcherIds } from './registry.ts';
+import { AGENTS, RESERVED_IDS } from './registry.ts';
 import { fetchHook } from './routing/fetch-hook.ts';
 import { combine, namedVariables, sdkVariables, VARIABLE_RULE } from './routing/redirect.ts';
 
@@ -33,8 +33,12 @@ export const declarations = configSection(
   z
     .record(z.string(), declaration)
     .superRefine((table, context) => {
-      for (const name of Object.keys(table).filter((each) => isLauncher(each) || !/^\w[\w.-]*$/.test(each)))
-        context.addIssue({ code: 'custom', path: [name], message: `a name is one word, and not ${launcherIds()}` });
+      for (const name of Object.keys(table).filter((each) => RESERVED_IDS.includes(each) || !/^\w[\w.-]*$/.test(each)))
+        context.addIssue({
+          code: 'custom',
+          path: [name],
+          message: `a name is one word, and not ${joinWords(RESERVED_IDS, 'or')}`,
+        });
     })
     .describe('Another agent, which `herdlens record NAME` can then start.'),
 );

@@ -64,6 +64,9 @@ export function isLauncher(id: string): boolean {
   return LAUNCHERS.some((agent) => agent.id === id);
 }
 
+/** No declared adapter may take these names. Configs may already use those of later launchers. */
+export const RESERVED_IDS = [claude.id, codex.id, grok.id];
+
 /** Whether these arguments take the agent to a worktree whose path herdlens does not know. */
 export function isInOwnWorktree(id: string, args: readonly string[]): boolean {
   return hasFlag(args, ...(agentById(id)?.worktreeFlags ?? []));
