@@ -1,5 +1,6 @@
 // Asks the user's agreement to a relaunch. The watcher carries it out.
 
+import { isLauncher } from '#server/agents/registry.ts';
 import type { Resume } from '#server/agents/resume.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { oneLine, plural, shellQuote } from '#server/model/format.ts';
@@ -74,6 +75,7 @@ function flagLines(resume: Resume | undefined): string[] {
 /** Why an unrecorded agent's session must not be resumed now. */
 function whyNotResumable(store: Store, { pane, pane: { link } }: PaneStatus): string | undefined {
   if (link.kind !== 'transcript') return 'it is not linked';
+  if (!isLauncher(pane.agent)) return `herdlens does not record ${pane.agent}`;
   if (link.isResuming) return 'it is being relaunched already';
   // An agent refuses to resume a session that has had no turn.
   if (!runOfSession(store, link.sessionId))

@@ -1,5 +1,6 @@
 // Brings recorded agents back after a restart. Herdr itself resumes only those that its own integration reported.
 import { statSync } from 'node:fs';
+import { isLauncher } from '#server/agents/registry.ts';
 import type { Pane } from '#server/model/pane.ts';
 import { lastPanes, sessionOfPane } from '#server/store/panes.ts';
 import { runOfSession } from '#server/store/runs.ts';
@@ -19,7 +20,6 @@ import {
 import { showNotice } from '../notice.ts';
 import type { Plugin } from '../plugin.ts';
 import { isAtLeast, type Snapshot } from '../protocol.ts';
-import { hasSessions } from '../sessions.ts';
 import { herdrConfigText } from '../setup/herdr-config.ts';
 
 /** Sessions are resumed only this soon after a restart. Later, the user may be using the pane's shell. */
@@ -36,7 +36,7 @@ interface Restorer {
 
 /** The session that a restart has ended in a pane, if there is anything to bring back. */
 function endedSession(store: Store, pane: Pane): string | undefined {
-  const sessionId = hasSessions(pane.agent) ? sessionOfPane(store, pane) : undefined;
+  const sessionId = isLauncher(pane.agent) ? sessionOfPane(store, pane) : undefined;
   return sessionId && (launchOf(store, pane) || runOfSession(store, sessionId)) ? sessionId : undefined;
 }
 
