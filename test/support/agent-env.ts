@@ -8,10 +8,16 @@
 // Tools run unsandboxed. Without a base URL the CLI aims at its vendor, so either pass one or
 // have a wrapper set it, and prefer a network namespace that has only loopback.
 
-import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { shellQuote } from '#server/model/format.ts';
 
 const AGENT_BIN = resolve(import.meta.dirname, '../agents/node_modules/.bin');
+/** The Node 24 that .ci/run installs, unless this one is new enough for Pi. */
+export const NEW_NODE =
+  Number.parseInt(process.versions.node, 10) >= 22
+    ? process.execPath
+    : resolve(import.meta.dirname, '../../.ci/tools/bin/node');
 
 export const FAKE_KEYS = {
   claude: 'sk-ant-fake-0000000000000000000000',
@@ -71,11 +77,53 @@ function grok({ write, prompt, baseUrl, interactive, args }) {
   };
 }
 
-const SETUPS = { claude, codex, grok };
+/** Both of Pi's packages name their program `pi`, so the user gets a `pi` of their own. */
+function piFrom(node, script) {
+  return ({ root, write, prompt, baseUrl, interactive, args }) => {
+    write('bin/pi', ['#!/bin/sh', `exec ${shellQuote(node, resolve(AGENT_BIN, '..', script))} "$@"`]);
+    chmodSync(join(root, 'bin/pi'), 0o755);
+    write('.pi/agent/settings.json', {
+      defaultProvider: 'anthropic',
+      defaultModel: 'claude-sonnet-4-6',
+      compaction: { keepRecentTokens: 1 },
+    });
+    write('.pi/agent/models.json', { providers: baseUrl ? { anthropic: { baseUrl } } : {} });
+    return {
+      argv: ['pi', ...args, ...(interactive ? [] : ['-p']), ...prompt],
+      env: {
+        PATH: [join(root, 'bin'), AGENT_BIN, process.env.PATH].join(delimiter),
+        ANTHROPIC_API_KEY: FAKE_KEYS.claude,
+        PI_OFFLINE: '1',
+      },
+    };
+  };
+}
+
+const pi = piFrom(NEW_NODE, '@earendil-works/pi-coding-agent/dist/bundle/cli.js');
+const oldPi = piFrom(process.execPath, '@mariozechner/pi-coding-agent/dist/cli.js');
+
+/** `baseUrl` is that of gemini-provider.ts. */
+function gemini({ write, prompt, baseUrl, interactive, args }) {
+  write('.gemini/settings.json', {
+    security: { auth: { selectedType: 'gemini-api-key' }, folderTrust: { enabled: false } },
+    privacy: { usageStatisticsEnabled: false },
+    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    model: { name: 'gemini-2.5-pro' },
+  });
+  return {
+    argv: ['gemini', '--yolo', ...args, ...(interactive ? [] : ['-p']), ...prompt],
+    env: {
+      GEMINI_API_KEY: 'fake-gemini-key',
+      ...(baseUrl && { GOOGLE_GEMINI_BASE_URL: baseUrl }),
+    },
+  };
+}
+
+const SETUPS = { claude, codex, grok, pi, oldPi, gemini };
 
 /**
  * @param {object} options
- * @param {'claude' | 'codex' | 'grok'} options.agent
+ * @param {keyof typeof SETUPS} options.agent
  * @param {string} options.home  A temporary directory; the agent's config files in it are overwritten.
  * @param {string} [options.prompt]  Required unless interactive.
  * @param {string} [options.baseUrl]  Origin plus any path prefix, without /v1.
@@ -97,6 +145,7 @@ export function agentEnv({ agent, home, prompt, baseUrl, args = [], interactive 
   };
   mkdirSync(join(root, 'tmp'), { recursive: true });
   const { argv, env } = SETUPS[agent]({
+    root,
     write,
     args,
     interactive,
