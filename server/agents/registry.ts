@@ -12,6 +12,7 @@ import { hermes } from './hermes/agent.ts';
 import { indexrag } from './indexrag/agent.ts';
 import { openclaw } from './openclaw/agent.ts';
 import { opencode } from './opencode/agent.ts';
+import { pi } from './pi/agent.ts';
 import { qwen } from './qwen/agent.ts';
 import { hasFlag } from './routing/flags.ts';
 
@@ -21,6 +22,7 @@ export const AGENTS: readonly Agent[] = [
   codex,
   grok,
   opencode,
+  pi,
   goose,
   openclaw,
   grokCli,

@@ -55,7 +55,7 @@ test('a healthy set-up passes, with versions and the last day of usage', async (
   const checks = await examine();
 
   expect(checks.claude.detail).toMatch(/^2.1.358/);
-  expect(checks.agents.detail).toBe('Claude Code (not installed: Codex, Grok)');
+  expect(checks.agents.detail).toMatch(/^Claude Code \(not installed: Codex, Grok, .*Pi\)$/);
   expect(checks.usage.detail).toMatch(/^1 turn in 24 hours, \$0.01, 75% from cache, most on claude-haiku-4-5/);
   // The seeded run has no recorder, which is a gap.
   expect(Object.values(checks).filter(({ status }) => status !== 'ok')).toMatchObject([

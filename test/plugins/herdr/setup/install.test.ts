@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { LAUNCHERS } from '#server/agents/registry.ts';
 import { askHub } from '#server/hub/client.ts';
 import { startHerdr } from '#test/support/herdr/index.ts';
 import { eventually } from '#test/support/herdr/watched.ts';
@@ -35,7 +36,7 @@ test.each(['0.8.2', '0.9.5'])(
     );
     expect(herdr.config.ui.sidebar.agents.rows[0].includes('machine')).toBe(version === '0.9.5');
     const actions = herdr.registry.list()[0].actions.map(({ id }) => `herdlens.${id}`);
-    expect(herdr.config.keys.command).toHaveLength(10);
+    expect(herdr.config.keys.command).toHaveLength(LAUNCHERS.length + 7);
     for (const { command } of herdr.config.keys.command) expect(actions).toContain(command);
     expect(await user.json(['install'])).toMatchObject({ applied: false, changes: [] });
   },

@@ -283,3 +283,14 @@ test('a new watcher keeps the wait and the inferred link of the one before it, t
 
   expect(await seen(pane)).toEqual({ ...before, terminalId: pane.terminalId, link: inferred('own') });
 });
+
+test('a session that Herdr reports by its path links the pane, before that file exists', async () => {
+  const { fake, agentPane, linkOf } = await fingerprint();
+  const fileOf = (id) => `/home/user/.pi/agent/sessions/--srv-shop--/2026-12-31T09-27-35-675Z_${id}.jsonl`;
+  const processes = [named('pi')(10)];
+  const pane = agentPane(processes, { agent: 'pi', session: fileOf(UUID) });
+  expect(await linkOf(pane)).toEqual(reported(UUID));
+
+  fake.setAgent(pane, { agent: 'pi', processes, session: fileOf('my_own-id') });
+  expect(await linkOf(pane)).toEqual(reported('my_own-id'));
+});
