@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { readText } from '#server/config/toml.ts';
+import { readText } from '#server/config/read-text.ts';
 import { asObject } from '#server/model/json.ts';
 import { sidecar } from '../transcript/sidecar.ts';
 

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { captureFile, type Env } from '#server/config/home.ts';
-import { readText } from '#server/config/toml.ts';
+import { readText } from '#server/config/read-text.ts';
 import { asArray, asObject, asString, type JsonObject } from '#server/model/json.ts';
 import { folderAt } from '../accounts.ts';
 import { fetchHook } from '../routing/fetch-hook.ts';
