@@ -16,6 +16,8 @@ const VOLATILE: [name: string, pattern: RegExp][] = [
   ['time', new RegExp(`(?<![\\w:.])${CLOCK}(?: [AP]M)?(?: [A-Z]{3,4} \\d{4})?(?![\\w:])`, 'g')],
   ['id', /\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b/g],
   ['id', /\b(?:msg|req|resp|call|toolu|run|chatcmpl)[_-](?=[a-zA-Z]*\d)\w{8,64}\b/g],
+  // OpenCode names a subagent's session in its result.
+  ['id', /\bses_\w{26}\b/g],
   ['id', /(?<=\b(?:chunk_id|session_id|Chunk ID|session ID|with ID|pid)"?[:=]? ?"?)[\w-]+/g],
   ['id', /(?<=cc_version=)[\w.]+|(?<=\bcch=)\w+/g],
   ['port', /(?<=\b(?:127\.0\.0\.1|localhost):)\d{5}\b/g],
