@@ -64,6 +64,24 @@ function codex({ write, prompt, baseUrl, cwd, interactive, args }) {
   };
 }
 
+function opencode({ write, prompt, baseUrl, interactive, args }) {
+  write('.config/opencode/opencode.json', { model: 'anthropic/claude-sonnet-4-6' });
+  return {
+    argv: [
+      'opencode',
+      ...(interactive ? [...args, ...prompt.map((text) => `--prompt=${text}`)] : ['run', ...args, ...prompt]),
+    ],
+    env: {
+      ANTHROPIC_API_KEY: FAKE_KEYS.claude,
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_AUTOUPDATE: '1',
+      // With a plugin, such as Herdr's, it waits for npm.
+      npm_config_offline: 'true',
+      ...(baseUrl && { ANTHROPIC_BASE_URL: `${baseUrl}/v1` }),
+    },
+  };
+}
+
 function grok({ write, prompt, baseUrl, interactive, args }) {
   write('.grok/config.toml', ['[cli]', 'auto_update = false']);
   return {
@@ -119,7 +137,7 @@ function gemini({ write, prompt, baseUrl, interactive, args }) {
   };
 }
 
-const SETUPS = { claude, codex, grok, pi, oldPi, gemini };
+const SETUPS = { claude, codex, grok, opencode, pi, oldPi, gemini };
 
 /**
  * @param {object} options

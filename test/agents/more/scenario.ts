@@ -23,6 +23,8 @@ export interface ScenarioAgent {
   headless: string[];
   read(path: string): ToolCall;
   edit(path: string, from: string, to: string): ToolCall;
+  /** For an agent that changes a prompt which it is given as an argument. */
+  asSent?(prompt: string): string;
   /** For an agent that speaks an API of its own. */
   startProvider?: typeof startProvider;
 }
@@ -93,6 +95,6 @@ export async function checkUnrecordedTask(agent: ScenarioAgent) {
   user.provider.requests.length = 0;
   const { exitCode } = await user.json(['handoff', '--to', agent.id, '--', ...agent.headless]);
   const sent = [...stringsIn(user.provider.requests.map(({ body }) => body))];
-  expect([exitCode, sent.some((text) => text.includes(brief))]).toEqual([0, true]);
+  expect([exitCode, sent.some((text) => text.includes(agent.asSent?.(brief) ?? brief))]).toEqual([0, true]);
   return user;
 }

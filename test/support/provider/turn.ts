@@ -27,7 +27,9 @@ export function readTurn(api, body, headers) {
   // Codex declares its tools inside the input rather than in body.tools.
   const tools = toolNames([...(body.tools ?? []), ...history.flatMap((entry) => entry.tools ?? [])]);
   const isChild = history.some((entry, i) => kinds[i] === 'input' && JSON.stringify(entry).includes(CHILD_MARK));
-  const isSide = forcedTool(body) || outputSchema(body) || asksForCompaction(history) || labelledSide(headers);
+  const isTitle = JSON.stringify(history.slice(0, 2)).includes('Generate a title for this conversation');
+  const isSide =
+    isTitle || forcedTool(body) || outputSchema(body) || asksForCompaction(history) || labelledSide(headers);
   const lastReply = Math.max(kinds.lastIndexOf('call'), kinds.lastIndexOf('answer'));
   return {
     api,
