@@ -4,6 +4,7 @@ import { formatLaunchers, joinWords } from '#server/model/format.ts';
 import type { Agent, AgentWith } from './agent.ts';
 import { claude } from './claude/agent.ts';
 import { codex } from './codex/agent.ts';
+import { copilot } from './copilot/agent.ts';
 import { gemini } from './gemini/agent.ts';
 import { exec, genericOpenai, node } from './generic/agent.ts';
 import { goose } from './goose/agent.ts';
@@ -25,6 +26,7 @@ export const AGENTS: readonly Agent[] = [
   opencode,
   pi,
   gemini,
+  copilot,
   goose,
   openclaw,
   grokCli,

@@ -82,6 +82,21 @@ function opencode({ write, prompt, baseUrl, interactive, args }) {
   };
 }
 
+function copilot({ write, prompt, baseUrl, cwd, interactive, args }) {
+  write('.copilot/config.json', { trustedFolders: cwd ? [cwd] : [] });
+  return {
+    argv: ['copilot', ...args, ...prompt.flatMap((text) => [interactive ? '-i' : '-p', text])],
+    env: {
+      COPILOT_ALLOW_ALL: 'true',
+      COPILOT_OFFLINE: 'true',
+      COPILOT_PROVIDER_TYPE: 'anthropic',
+      COPILOT_PROVIDER_API_KEY: FAKE_KEYS.claude,
+      COPILOT_MODEL: 'claude-sonnet-4-6',
+      ...(baseUrl && { COPILOT_PROVIDER_BASE_URL: baseUrl }),
+    },
+  };
+}
+
 function grok({ write, prompt, baseUrl, interactive, args }) {
   write('.grok/config.toml', ['[cli]', 'auto_update = false']);
   return {
@@ -137,7 +152,7 @@ function gemini({ write, prompt, baseUrl, interactive, args }) {
   };
 }
 
-const SETUPS = { claude, codex, grok, opencode, pi, oldPi, gemini };
+const SETUPS = { claude, codex, grok, opencode, pi, oldPi, gemini, copilot };
 
 /**
  * @param {object} options
