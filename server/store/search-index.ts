@@ -44,7 +44,7 @@ function flushQueue(store: Store): void {
   );
 }
 
-function flushQueueIfFull(store: Store): void {
+export function flushQueueIfFull(store: Store): void {
   if (store.value('SELECT 1 FROM search_queue LIMIT 1 OFFSET ?', QUEUE_ROWS) !== undefined) flushQueue(store);
 }
 
@@ -60,7 +60,7 @@ export function indexText(store: Store, turnId: number, half: Half, text: string
   flushQueueIfFull(store);
 }
 
-/** For a writer that has both halves' terms at hand. They replace whatever was indexed for the turn. */
+/** For a writer that has both halves' terms at hand. It calls `flushQueueIfFull` before it commits. */
 export function putTerms(
   store: Store,
   { id, startedAt }: Pick<Turn, 'id' | 'startedAt'>,
@@ -69,7 +69,6 @@ export function putTerms(
   const row = Math.floor(startedAt / 86_400_000) * ROWS_PER_DAY + id * 2;
   if (input) enqueue(store, row, input);
   if (reply) enqueue(store, row + 1, reply);
-  flushQueueIfFull(store);
 }
 
 /** Makes one half of a turn findable by its stored text. Every search reads it until `indexPending` has. */

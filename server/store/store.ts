@@ -211,7 +211,7 @@ export function setCacheSize(store: Store, kibibytes: number): void {
 }
 
 /** A statement that fires a trigger keeps a journal of its own, and in a temporary file that doubles its cost. */
-const BULK_PRAGMAS = { temp_store: 2, cache_size: -32_768, wal_autocheckpoint: 8192, synchronous: 1 };
+const BULK_PRAGMAS = { temp_store: 2, cache_size: -24_576, wal_autocheckpoint: 8192, synchronous: 1 };
 
 /** For a long import, whose last commits a power cut may take back without harm. Returns what undoes it. */
 export function tuneForBulkWrites(store: Store): () => void {

@@ -1,6 +1,7 @@
 // Does an import's jobs: takes their batches in order, and stores as many in each commit as are ready.
 import { scrubbedVersion } from '#server/recording/erasure.ts';
 import { tryLock } from '#server/store/lock.ts';
+import { flushQueueIfFull } from '#server/store/search-index.ts';
 import { type Store, tuneForBulkWrites } from '#server/store/store.ts';
 import { writeUncounted } from '#server/store/transcripts/unread.ts';
 import { COMMAND_LOCK } from './background.ts';
@@ -64,6 +65,7 @@ async function saveJobs(
   function commit(): boolean {
     if (scrubbedVersion(store.home) !== scrubbed) return false;
     while (saveNext() && !pacer.isDue());
+    flushQueueIfFull(store);
     if (firstUncounted !== -1) writeUncounted(store, jobs.length - Math.max(progress.jobsDone, firstUncounted));
     return true;
   }
@@ -85,7 +87,8 @@ export async function runJobs(store: Store, jobs: readonly Job[], options: Impor
   // It is made even if threads do the reading, so that a fault in the config is thrown here, with its code.
   const read = await jobReader(store.home, jobs);
   const isBulk = isLong(jobs);
-  const open = (left: readonly Job[]): BatchSource => (isBulk ? readOnThreads(store.home, left) : readHere(read, left));
+  const open = (left: readonly Job[]): BatchSource =>
+    isBulk ? readOnThreads(store.home, left, !options.pacer) : readHere(read, left);
   const progress: Progress = { result: { runs: 0, turns: 0, skipped: 0, unreadable: [] }, jobsDone: 0, bytesDone: 0 };
   const lock = isBulk && !options.pacer ? tryLock(store.home, COMMAND_LOCK) : undefined;
   const restore = isBulk ? tuneForBulkWrites(store) : undefined;

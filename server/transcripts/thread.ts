@@ -4,7 +4,7 @@ import { type Batch, type Failure, jobReader } from './batches.ts';
 import type { ThreadData, ThreadMessage } from './threads.ts';
 
 /** Enough to fill one long commit, in about 20 MiB. */
-const MAX_BACKLOG = 3000;
+const MAX_BACKLOG = 2500;
 const BYTES_PER_WEIGHT = 2048;
 
 function weightOf(batch: Batch | Failure): number {

@@ -29,10 +29,8 @@ export interface ThreadMessage {
 
 export const STOP = -(2 ** 30);
 
-/** Preparing text takes about twice as long as storing it. Usage is prepared as fast as it is stored. */
-const THREADS = { usage: 1, whole: 2 };
-/** A small young generation keeps a thread's memory down. */
-const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 12 };
+/** Under limits, V8 collects sooner and so needs less memory. The longest line that is read still fits. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 1024 };
 
 function startThread(home: Home, jobs: Job[]): BatchSource {
   const backlog = new Int32Array(new SharedArrayBuffer(4));
@@ -68,9 +66,10 @@ function startThread(home: Home, jobs: Job[]): BatchSource {
   };
 }
 
-export function readOnThreads(home: Home, jobs: readonly Job[]): BatchSource {
-  const pass = jobs.some((job) => job.pass === 'usage') ? 'usage' : 'whole';
-  const count = Math.min(THREADS[pass], availableParallelism(), jobs.length);
+/** Preparing text takes twice as long as storing it, so it gets a second thread while the user waits. */
+export function readOnThreads(home: Home, jobs: readonly Job[], isAwaited: boolean): BatchSource {
+  const wanted = isAwaited && jobs.every(({ pass }) => pass === 'whole') ? 2 : 1;
+  const count = Math.min(wanted, availableParallelism(), jobs.length);
   const threads = Array.from({ length: count }, (_, thread) =>
     startThread(
       home,
