@@ -1,19 +1,21 @@
-// Imports a synthetic history and asks it questions. `node test/bench/ledger.bench.mjs 20000 200000` compares two sizes.
+// Imports a synthetic history and asks it questions. `node test/bench/ledger.bench.mjs 50000 200000` compares two sizes.
 import { deepStrictEqual, ok } from 'node:assert';
 import { spawnSync } from 'node:child_process';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
 import { history, ledgerTotals } from '#test/support/history.mjs';
+import { importSources } from './import-sources.mjs';
 import { bytesUnder, figure, HERDLENS, median, scratch, wallMs } from './measure.mjs';
 import { peakMibIn, REPORT_PEAK } from './peak.mjs';
 
 const CCUSAGE = fileURLToPath(new URL('../agents/node_modules/.bin/ccusage', import.meta.url));
-const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [20_000];
+const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [50_000];
 const ROUNDS = 7;
 const QUESTIONS = [
   ['import'],
+  ['list', '--limit', '1'],
   ['usage'],
   ['usage', '--by', 'session'],
   ['usage', '--by', 'branch'],
@@ -23,35 +25,54 @@ const QUESTIONS = [
   ['search', 'invoice', 'nowhere'],
 ];
 
-// Beside the other bundles, where it can find SQLite.
-const engine = join(dirname(HERDLENS), 'bench-ledger.mjs');
-const contents = ['signals/fleet', 'store/store', 'config/home']
-  .map((name) => `export * from '../../server/${name}.ts';`)
-  .join('');
-await build({
-  stdin: { contents, resolveDir: import.meta.dirname },
-  outfile: engine,
-  bundle: true,
-  format: 'esm',
-  platform: 'node',
-});
-const { fleet, homeAt, openStore } = await import(engine);
-rmSync(engine);
+const { BACKGROUND_LOCK, createMachine, fleet, homeAt, openStore, serveHerdr, tryLock } = await importSources(
+  ...['herdr/fake', 'herdr/machine'].map((name) => `test/support/${name}`),
+  ...['signals/fleet', 'store/store', 'store/lock', 'config/home', 'transcripts/background'].map(
+    (name) => `server/${name}`,
+  ),
+);
 
-function timed(argv, env) {
-  const started = performance.now();
-  const { stdout, stderr, status } = spawnSync(argv[0], argv.slice(1), { env, encoding: 'utf8', maxBuffer: 2 ** 28 });
-  if (status !== 0) throw new Error(`${argv.join(' ')} failed: ${stderr}`);
-  return { ms: performance.now() - started, result: JSON.parse(stdout), stderr };
+/** Of the children that have ended. Unlike their time, it hardly changes on a busy machine. */
+function childCpuMs() {
+  const [user, system] = readFileSync('/proc/self/stat', 'latin1')
+    .replace(/^.*\) /s, '')
+    .split(' ')
+    .slice(13, 15);
+  return (Number(user) + Number(system)) * 10;
 }
 
-function compareWithCcusage(env, ours) {
+function timed(argv, env) {
+  const [started, cpuBefore] = [performance.now(), childCpuMs()];
+  const { stdout, stderr, status } = spawnSync(argv[0], argv.slice(1), { env, encoding: 'utf8', maxBuffer: 2 ** 28 });
+  if (status !== 0) throw new Error(`${argv.join(' ')} failed: ${stderr}`);
+  return {
+    ms: performance.now() - started,
+    cpuMs: childCpuMs() - cpuBefore,
+    result: stdout && JSON.parse(stdout),
+    stderr,
+  };
+}
+
+const seconds = ({ ms, cpuMs }) => `${(ms / 1000).toFixed(1)} s, with ${(cpuMs / 1000).toFixed(1)} s of CPU`;
+
+/** The median of three runs. */
+function runCcusage(env) {
   if (!existsSync(CCUSAGE)) return console.log('ccusage is not installed: `npm run test:agents` fetches it.');
-  const runs = [1, 2, 3].map(() => timed([CCUSAGE, 'claude', 'daily', '--offline', '--json'], env));
-  const theirMs = median(runs.map(({ ms }) => ms));
-  const ourMs = median(runs.map(() => timed([process.execPath, HERDLENS, 'usage', '--json'], env).ms));
-  figure('usage, as a share of ccusage', ourMs / theirMs, '×', 0.1, `${ourMs.toFixed(0)} ms, ${theirMs.toFixed(0)} ms`);
-  const { totals } = runs[0].result;
+  return [1, 2, 3]
+    .map(() => timed([CCUSAGE, 'claude', 'daily', '--offline', '--json'], env))
+    .sort((a, b) => a.ms - b.ms)[1];
+}
+
+function compareWithCcusage(env, ours, ccusage) {
+  const ourMs = median([1, 2, 3].map(() => timed([process.execPath, HERDLENS, 'usage', '--json'], env).ms));
+  figure(
+    'usage, as a share of ccusage',
+    ourMs / ccusage.ms,
+    '×',
+    0.1,
+    `${ourMs.toFixed(0)} ms, ${ccusage.ms.toFixed(0)} ms`,
+  );
+  const { totals } = ccusage.result;
   const differences = {
     input: ours.input - totals.inputTokens,
     output: ours.output - totals.outputTokens,
@@ -60,6 +81,74 @@ function compareWithCcusage(env, ours) {
     usd: Number((ours.costUsd - totals.totalCost).toFixed(6)),
   };
   console.log(`ours less ccusage's: ${JSON.stringify(differences)}`);
+}
+
+/** The background process starts as `usage` ends. It is held back here, so that it can be measured by itself. */
+function firstUsage(env, expected, ccusage, { withBackground }) {
+  const home = homeAt(join(env.HOME, 'unseen'));
+  const lock = tryLock(home, BACKGROUND_LOCK);
+  const unseen = { ...env, ...REPORT_PEAK, HERDLENS_HOME: home.dataDir };
+  const first = timed([process.execPath, HERDLENS, 'usage', '--json'], unseen);
+  lock.release();
+  deepStrictEqual({ ...first.result.totals, ...ledgerTotals(expected) }, first.result.totals);
+  if (ccusage)
+    figure(
+      'first usage, against ccusage',
+      first.ms / ccusage.ms,
+      '×',
+      4,
+      `${seconds(first)}; ccusage ${seconds(ccusage)}`,
+    );
+  figure('first usage, peak memory', peakMibIn(first.stderr), ' MiB', 300, 'totals exact');
+  if (withBackground) {
+    const rest = timed(
+      [process.execPath, join(dirname(HERDLENS), 'importer.js'), JSON.stringify({ home, folders: [] })],
+      unseen,
+    );
+    figure('its text in the background, peak memory', peakMibIn(rest.stderr), ' MiB', 300, seconds(rest));
+  }
+  rmSync(home.dataDir, { recursive: true });
+}
+
+/** From the plugin's start to the cost on a pane whose agent is not recorded, and has just answered. */
+async function firstBadgeMs(historyDir) {
+  const machine = createMachine('0.8.2');
+  machine.write('.local/state/herdr/plugins/herdlens/welcomed', '');
+  const message = {
+    id: 'msg_1',
+    model: 'claude-haiku-4-5',
+    content: [],
+    usage: { input_tokens: 90_000, output_tokens: 9 },
+  };
+  const line = { type: 'assistant', sessionId: 'live', uuid: '1', timestamp: new Date(), message };
+  machine.write('.claude/projects/live/live.jsonl', `${JSON.stringify(line)}\n`);
+  if (historyDir) symlinkSync(historyDir, join(machine.home, '.claude-work'));
+  const herdr = await serveHerdr(machine);
+  const processes = [{ pid: 5_000_000, name: 'claude', argv: ['claude'] }];
+  const pane = herdr.addPane({ agent: 'claude', session: 'live', processes });
+  herdr.link();
+  const started = performance.now();
+  await herdr.startup();
+  while (!pane.tokens.read().herdlens_info?.includes('$')) await sleep(5);
+  const ms = performance.now() - started;
+  await herdr.stop();
+  machine.remove();
+  // The background process ends once it sees that its store is gone.
+  await sleep(1500);
+  return ms;
+}
+
+async function firstBadge(historyDir) {
+  const rounds = [];
+  while (rounds.length < 5) rounds.push([await firstBadgeMs(historyDir), await firstBadgeMs()]);
+  const [unread, none] = [0, 1].map((side) => median(rounds.map((round) => round[side])));
+  figure(
+    'first badge, against no history',
+    unread / none,
+    '×',
+    1.25,
+    `${unread.toFixed(0)} against ${none.toFixed(0)} ms`,
+  );
 }
 
 /** What the watcher asks the store for one pane whose session has some length. */
@@ -86,18 +175,22 @@ function refreshMs(home) {
   return Math.min(...rounds);
 }
 
-function measure(turns) {
+async function measure(turns) {
   const dir = scratch();
   const expected = history({ dir: join(dir, '.claude'), turns, days: Math.max(10, turns / 2000) });
   const env = { PATH: process.env.PATH, HOME: dir, HERDLENS_HOME: join(dir, 'lens') };
   const herdlens = [process.execPath, HERDLENS];
   console.log(`${turns} turns in ${expected.sessions + expected.subagentFiles} files`);
 
+  const ccusage = runCcusage(env);
+  firstUsage(env, expected, ccusage, { withBackground: turns === SIZES[0] });
+  await firstBadge(join(dir, '.claude'));
+
   const first = timed([...herdlens, 'import', '--json'], { ...env, ...REPORT_PEAK });
   const { totals } = timed([...herdlens, 'usage', '--json'], env).result;
   deepStrictEqual({ ...totals, ...ledgerTotals(expected) }, totals);
   deepStrictEqual(timed([...herdlens, 'usage', '--by', 'branch', '--json'], env).result.totals, totals);
-  figure('first import, each turn', first.ms / turns, ' ms', undefined, 'totals exact');
+  figure('first import, each turn', first.ms / turns, ' ms', undefined, `totals exact; ${seconds(first)}`);
   figure('first import, peak memory', peakMibIn(first.stderr), ' MiB', 300);
   figure('store, as a share of the transcripts', bytesUnder(env.HERDLENS_HOME) / expected.bytes, '×');
 
@@ -109,13 +202,14 @@ function measure(turns) {
     const [ours, bare] = [0, 1].map((side) => median(rounds.map((round) => round[side])));
     figure(`${args.join(' ')}, in bare node starts`, ours / bare, '×', 4, `${ours.toFixed(0)} ms`);
   }
-  compareWithCcusage(env, totals);
+  if (ccusage) compareWithCcusage(env, totals, ccusage);
   const refresh = refreshMs(env.HERDLENS_HOME);
   figure('a badge refresh', refresh, ' ms');
   return { 'import time a turn': first.ms / turns, 'a badge refresh': refresh };
 }
 
-const costs = SIZES.map(measure);
+const costs = [];
+for (const turns of SIZES) costs.push(await measure(turns));
 for (const name of costs.length > 1 ? Object.keys(costs[0]) : []) {
   figure(`${name}, last size over first`, costs.at(-1)[name] / costs[0][name], '×', 1.25);
 }

@@ -3,4 +3,6 @@ const ON_EXIT = "process.on('exit', () => console.error('peak KiB', process.reso
 
 export const REPORT_PEAK = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(ON_EXIT)}` };
 
-export const peakMibIn = (stderr) => Number(/peak KiB (\d+)/.exec(stderr)[1]) / 1024;
+/** A thread reports too, when it ends. */
+export const peakMibIn = (stderr) =>
+  Math.max(...Array.from(stderr.matchAll(/peak KiB (\d+)/g), ([, kib]) => kib / 1024));

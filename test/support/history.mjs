@@ -10,7 +10,7 @@
 //   - subagent lines name their parent in `sessionId`, and their files lie at two depths;
 //   - an API error is an assistant line with model "<synthetic>" and no usage to count;
 //   - bookkeeping lines come in between, some without a timestamp.
-import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { addUsage, bounded, emptyTotals, prose, random, remark, tokens, toolExchange, usageOf } from './load.mjs';
 
@@ -240,6 +240,10 @@ export function history(options) {
     const session = { r, cwd, sessionId, stem, clock, resultBytes, summary, ttl: r.pick(['5m', '1h']) };
     writeThread(session, { stem, turns: length, model: r.pick(MAIN_MODELS) });
   }
+  // A real history's folders are as old as the files in them.
+  for (const entry of readdirSync(root, { recursive: true, withFileTypes: true }))
+    if (entry.isDirectory())
+      utimesSync(join(entry.parentPath, entry.name), new Date(end - DAY_MS), new Date(end - DAY_MS));
   summary.projects = Math.min(projects, summary.sessions);
   return summary;
 }
