@@ -3,6 +3,7 @@ import { useContext, useEffect } from 'preact/hooks';
 import { formatAddress } from '#server/model/api/address.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { plural } from '#server/model/format.ts';
+import { describeImport } from '#server/model/import-progress.ts';
 import { Countdown, useNow } from '../lib/clock.tsx';
 import { armedRuns, connection, FleetContext } from '../lib/hub-state.ts';
 import { Money } from '../ui/parts.tsx';
@@ -22,6 +23,7 @@ export function Status({ page }: { page: string }): VNode {
   const state = connection.use();
   const trouble = state === 'live' ? undefined : TROUBLES[state];
   const fleet = useContext(FleetContext).data;
+  const importing = fleet?.importing && describeImport(fleet.importing);
   const now = useNow(5000);
   const held = armedRuns.use().flatMap(({ runId, held }) => held.map((request) => ({ runId, ...request })));
   const [soonest] = held.toSorted((left, right) => left.releasesAt - right.releasesAt);
@@ -44,6 +46,11 @@ export function Status({ page }: { page: string }): VNode {
     );
   return (
     <div class="line push status">
+      {importing && (
+        <span class="tag warn" title={importing[0]}>
+          {importing[1]}
+        </span>
+      )}
       {soonest && (
         <a class="tag warn" href={formatAddress({ view: 'intercept', run: soonest.runId, held: String(soonest.id) })}>
           {held.length} held · <Countdown to={soonest.releasesAt} />

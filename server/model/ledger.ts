@@ -122,9 +122,3 @@ export interface SearchResult {
   /** Why there may be more: the limit was reached, or time ran out on text that the index cannot narrow down. */
   stopped: 'limit' | 'time' | null;
 }
-
-/** What a long import has still to read: some transcripts altogether, or only their text. */
-export interface ImportProgress {
-  lacks: 'usage' | 'text';
-  transcripts: number;
-}

@@ -1,8 +1,10 @@
 import { quotaCards } from '#server/ledger/quota.ts';
 import { type Spend, spendOf, type Totals } from '#server/model/cost.ts';
+import type { ImportProgress } from '#server/model/import-progress.ts';
 import type { QuotaCard } from '#server/model/ledger.ts';
 import type { Store } from '#server/store/store.ts';
 import { SLOT_MS, totalsSince } from '#server/store/totals.ts';
+import { importProgress } from '#server/store/transcripts/unread.ts';
 
 const HOUR = 3_600_000;
 
@@ -14,6 +16,8 @@ export interface Overview {
   perHour: Spend;
   /** The accounts that have a reading. */
   quotas: QuotaCard[];
+  /** Set while a long history is being read. */
+  importing?: ImportProgress;
 }
 
 export function startOfDay(now: number): number {
@@ -36,5 +40,6 @@ export function overview(store: Store, now = Date.now(), midnight = startOfDay(n
     today: spendOver(totalsSince(store, midnight)),
     perHour: { costUsd: costUsd && (costUsd * HOUR) / (now - since), confidence },
     quotas: quotaCards(store, now).filter(({ readAt }) => readAt !== null),
+    importing: importProgress(store) ?? undefined,
   };
 }

@@ -108,6 +108,11 @@ export async function catchUpOnRun(store: Store, runId: string, options: ImportO
   return completenessAfter(store, () => importText(store, options, { since: Number.POSITIVE_INFINITY, sessionIds }));
 }
 
+/** Reads the text that a long import has left for later, of the sessions that were active since a time. */
+export function catchUpOnText(store: Store, since: number, options: ImportOptions = {}): Promise<Completeness> {
+  return completenessAfter(store, () => importText(store, options, { since, sessionIds: liveSessionIds(store) }));
+}
+
 /** As `withStore`, once the store has caught up. The answer gains `incomplete` if it could not. */
 export function withCaughtUpStore<Answer extends object>(
   home: Home,

@@ -122,8 +122,8 @@ export class Herdlens {
   }
 
   /** `path` may end in `:LINE`. */
-  blame(path: string, { limit = 20 }: { limit?: number } = {}): Promise<Blame> {
-    return this.#read((store) => blamePlace(store, { path, limit, cwd: this.#context.cwd }));
+  blame(path: string, { limit = 20 }: { limit?: number } = {}): Promise<Blame & Completeness> {
+    return this.#readCaughtUp((store) => blamePlace(store, { path, limit, cwd: this.#context.cwd }));
   }
 
   /** Writes the run as one HTML file, a card or a trace. */

@@ -3,6 +3,8 @@ import { createHeldRequests } from '#server/intercept/held-requests.ts';
 import type { HubState } from '#server/model/api/intercept.ts';
 import { recoverRuns } from '#server/store/recover.ts';
 import { dataVersion, ownChanges, type Store } from '#server/store/store.ts';
+import { catchUpOnRun } from '#server/transcripts/catch-up.ts';
+import { markIncomplete } from './incomplete.ts';
 import { interceptRoutes } from './intercept.ts';
 import { recapRoutes } from './recap.ts';
 import { reportRoutes } from './reports.ts';
@@ -27,6 +29,11 @@ export function createApi(store: Store, build: string): Hono {
         recoverRuns(store);
       }
       return next();
+    })
+    .use(markIncomplete(store))
+    .use('/runs/:run/*', async ({ req }, next) => {
+      await catchUpOnRun(store, req.param('run'));
+      await next();
     })
     .get('/pulse', ({ json }) => json(hubState()))
     .route('/', runRoutes(store))

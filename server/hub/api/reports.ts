@@ -59,11 +59,16 @@ const TURNS_FOR_LIFETIME = 20;
 
 function fleetReport(store: Store, { timezone }: z.infer<typeof Zoned>): FleetReport {
   const now = Date.now();
-  const { today, perHour } = overview(store, now, rangeOf({ since: 'today' }, calendarOf(timezone), now).since);
+  const { today, perHour, importing } = overview(
+    store,
+    now,
+    rangeOf({ since: 'today' }, calendarOf(timezone), now).since,
+  );
   return {
     agents: fleet(store).map((agent) => withCacheClock(store, agent)),
     today,
     perHour,
+    importing,
     launchers: LAUNCHERS.map(({ id }) => id),
   };
 }

@@ -1,4 +1,5 @@
 import type { Spend } from '../cost.ts';
+import type { ImportProgress } from '../import-progress.ts';
 import type { CacheMiss } from '../insights.ts';
 import type { UsageReport, UsageRow } from '../ledger.ts';
 import type { Run } from '../run.ts';
@@ -16,6 +17,8 @@ export interface FleetReport {
   agents: RunStatus[];
   today: Spend;
   perHour: Spend;
+  /** Set while a long history is being read. */
+  importing?: ImportProgress;
   /** The ids of the agents that have a command of their own. */
   launchers: string[];
 }

@@ -1,5 +1,5 @@
 // What a long import has still to read. It counts every transcript's usage first, and stores the text afterwards.
-import type { ImportProgress } from '#server/model/ledger.ts';
+import type { ImportProgress } from '#server/model/import-progress.ts';
 import { readState, readStates, writeState } from '../state.ts';
 import type { Store } from '../store.ts';
 

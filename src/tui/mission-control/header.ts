@@ -1,6 +1,7 @@
 import { formatSpend } from '#server/model/cost.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { formatAge, formatPercent, formatTime, oneLine, plural } from '#server/model/format.ts';
+import { describeImport } from '#server/model/import-progress.ts';
 import { type ForecastWindow, formatQuotaWindow, type QuotaCard } from '#server/model/ledger.ts';
 import { quotaBand } from '#server/model/quota.ts';
 import type { AgentStatus } from '#server/model/status.ts';
@@ -46,12 +47,7 @@ function widthOfAll(quotas: Quota[]): number {
 }
 
 /** One line where the quotas fit beside the figures, else two. Figures are dropped whole, never cut. */
-export function renderHeader(
-  agents: AgentStatus[],
-  overview: Overview,
-  now: number,
-  { width, chalk }: Terminal,
-): string[] {
+function renderFigures(agents: AgentStatus[], overview: Overview, now: number, { width, chalk }: Terminal): string[] {
   const needingUser = agents.filter(({ attention }) => attention === 'needs-you').length;
   const facts = [
     plural(agents.length, 'agent'),
@@ -72,4 +68,10 @@ export function renderHeader(
   return gap >= 3 && Number.isFinite(gap)
     ? [chalk.bold(figures) + ' '.repeat(gap) + painted]
     : [chalk.bold(figures), painted];
+}
+
+export function renderHeader(agents: AgentStatus[], overview: Overview, now: number, terminal: Terminal): string[] {
+  const { importing } = overview;
+  const progress = importing ? [terminal.chalk.yellow(bestFit(describeImport(importing), terminal.width))] : [];
+  return [...renderFigures(agents, overview, now, terminal), ...progress];
 }

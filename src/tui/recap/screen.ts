@@ -1,13 +1,15 @@
 // The recap as a screen: Enter shows a prompt's diff, u undoes it, and x marks it read.
+
 import type { Home } from '#server/config/home.ts';
 import { messageOf } from '#server/model/error.ts';
 import { oneLine } from '#server/model/format.ts';
 import { promptName, type UserPrompt } from '#server/model/prompt.ts';
 import type { RecapRun } from '#server/model/recap.ts';
-import { markRead, recap } from '#server/recap/recap.ts';
+import { markRead, recap, recapSince } from '#server/recap/recap.ts';
 import { getRun } from '#server/store/runs.ts';
 import { dataVersion, type Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
+import { catchUpOnText } from '#server/transcripts/catch-up.ts';
 import { patchOfRun } from '#src/review/diff.ts';
 import { clip } from '#src/terminal/cells.ts';
 import { bestFit, moved, scrollTo, wrap } from '#src/terminal/layout.ts';
@@ -146,5 +148,8 @@ export function showRecap(store: Store): Promise<void> {
 }
 
 export function showRecapOf(home: Home): Promise<void> {
-  return withStore(home, showRecap);
+  return withStore(home, async (store) => {
+    await catchUpOnText(store, recapSince(store, {}));
+    return showRecap(store);
+  });
 }

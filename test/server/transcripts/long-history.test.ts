@@ -1,8 +1,10 @@
 // A history that is long enough for threads, two passes and the background process.
+
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { distFile } from '#server/config/home.ts';
+import { createApi } from '#server/hub/api/api.ts';
 import { addTombstone } from '#server/recording/erasure.ts';
 import { isLocked, tryLock } from '#server/store/lock.ts';
 import { openStore } from '#server/store/store.ts';
@@ -44,14 +46,26 @@ test('usage answers before any text is read, each command waits for what it need
   const ofOneRun = turns().filter((turn) => turn.runId === runId).length;
   expect(withText()).toBe(ofOneRun);
 
+  const api = createApi(store, 'build');
+  const [spend, found] = await Promise.all(
+    ['/spend', '/search?text=invoice'].map(async (path) => (await api.request(path)).json()),
+  );
+  expect([spend.incomplete, found.incomplete]).toEqual([undefined, expect.stringMatching(/\d+ transcripts to go/)]);
+  const opened = bySession.rows.at(-2).session.runId;
+  await api.request(`/runs/${opened}`);
+  const ofTwoRuns = ofOneRun + turns().filter((turn) => turn.runId === opened).length;
+  expect(withText()).toBe(ofTwoRuns);
+  expect((await user.run(['status'])).stdout).toContain("Reading your history's text");
+
   inPlaceOfBackground.release();
   const killed = execa(process.execPath, [distFile('importer.js'), JSON.stringify({ home: user.home, folders: [] })], {
     reject: false,
   });
-  await vi.waitFor(() => expect(withText()).toBeGreaterThan(ofOneRun), PATIENCE);
+  await vi.waitFor(() => expect(withText()).toBeGreaterThan(ofTwoRuns), PATIENCE);
   killed.kill('SIGKILL');
   await killed;
-  expect((await user.json(['list', '--all'])).runs).toHaveLength(bySession.rows.length);
+  expect(await user.json(['search', 'invoice'])).not.toHaveProperty('incomplete');
+  expect(withText()).toBe(turns().length);
   await untilImported();
   expect([withText(), totals()]).toMatchObject([turns().length, expected]);
   expect(store.value("SELECT count(*) FROM events WHERE kind = 'model.request'")).toBe(turns().length);

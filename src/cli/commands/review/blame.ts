@@ -1,17 +1,16 @@
 import { dirname, relative } from 'node:path';
 import { Command } from 'commander';
-import { findHome } from '#server/config/home.ts';
 import { checkoutOf } from '#server/config/project.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { formatLineCounts } from '#server/model/events/files.ts';
 import { formatTime, oneLine, shellQuote } from '#server/model/format.ts';
 import { promptName } from '#server/model/prompt.ts';
-import { withStore } from '#server/store/with-store.ts';
 import type { Blamed } from '#src/review/blame.ts';
 import { type Blame, blamePlace } from '#src/review/blame-line.ts';
 import { clip } from '#src/terminal/cells.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
+import { onCaughtUpStore } from '../../caught-up.ts';
 
 interface Flags extends CommonFlags {
   limit: number;
@@ -68,7 +67,7 @@ export const command = new Command('blame')
   .option('--limit <count>', 'how many of the newest changes to list', wholeNumber(1), 20)
   .addHelpText('after', examples('blame src/db.ts', 'blame src/db.ts:42', 'blame migrations --limit 5 --json'))
   .action(async (path: string, flags: Flags) => {
-    const result = await withStore(findHome(), (store) =>
+    const result = await onCaughtUpStore((store) =>
       blamePlace(store, { path, cwd: process.cwd(), limit: flags.limit }),
     );
     report(flags, result, render);
