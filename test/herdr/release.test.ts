@@ -10,7 +10,7 @@ const SLOW = { timeout: 600_000 };
 const REPLY = { text: 'All done here.', usage: { input: 50_000, output: 100 } };
 const BADGE = /claude\n.* 13%\n +~?\$0\.\d+ · (now|\dm)\n/;
 const npmSetting = async (name) => `${name}=${(await execa('npm', ['config', 'get', name])).stdout}`;
-/** There is no network here, so npm takes the packages that `npm ci` has left in its cache. */
+/** There is no network here, so npm takes the packages that pack-releases.sh has left in its cache. */
 const OFFLINE = [await npmSetting('cache'), await npmSetting('registry'), 'offline=true', 'audit=false'];
 
 /** A user with no herdlens yet, whose global packages land on their PATH. */
@@ -92,13 +92,13 @@ test.each(['7a1af8d', '3074779'])(
   async (commit) => {
     const user = await newcomer();
     const { shell, json, sees, sidebar, ask, type } = user;
+    const install = (name) => shell(`npm install -g '${packageRoot()}/test/herdr/${name}.tgz'`);
     const watchers = () => user.user.processes().filter(({ command }) => command.startsWith('herdlens-watcher'));
     const userFiles = () =>
       [user.configFile, join(user.user.home, '.bashrc')].map((path) => readFileSync(path, 'utf8'));
-    await shell(`npm install -g '${packageRoot()}/test/herdr/${commit}.tgz'`);
+    await install(commit);
     user.user.write('.config/herdlens/config.toml', '[profiles.mine]\nagent = "claude"\n[budget]\nrun_usd = 50\n');
     await shell('herdlens install --yes && herdlens shell-init bash --yes && herdlens setup-statusline --yes');
-    const tarball = join(user.clone, await shell('npm pack --silent', user.clone));
     await user.start();
     await type('claude');
     await ask('claude', 'Before the upgrade');
@@ -106,7 +106,7 @@ test.each(['7a1af8d', '3074779'])(
     const [{ id }] = (await json('list')).runs;
     const [filesBefore, [oldWatcher]] = [userFiles(), watchers()];
 
-    await shell(`npm install -g '${tarball}'`);
+    await install('HEAD');
 
     expect(await shell('herdlens --version')).toBe(version());
     await eventually(async () => expect((await json(`show ${id}`)).prompts).toMatchObject([{ reply: REPLY.text }]));
