@@ -10,7 +10,7 @@ for commit in 7a1af8d 3074779 HEAD; do
   git archive "$commit" | tar -x -C "$folder"
   tarball=$(cd "$folder" && npm pack --silent)
   # An install without a lock file asks the registry for more than `npm ci` does.
-  npm install --silent --global --prefix "$folder/prefix" "$folder/$tarball"
+  npm install --silent --no-audit --prefer-offline --ignore-scripts --global --prefix "$folder/prefix" "$folder/$tarball"
   mv "$folder/$tarball" "test/herdr/$commit.tgz"
   rm -rf "$folder"
 done

@@ -8,7 +8,7 @@ import { eventually, realHerdr } from '#test/support/real-herdr.ts';
 
 const SLOW = { timeout: 600_000 };
 const REPLY = { text: 'All done here.', usage: { input: 50_000, output: 100 } };
-const BADGE = /claude\n.* 13%\n +~?\$0\.\d+ · (now|\dm)\n/;
+const BADGE = /claude\n.* ~?13%\n +~?\$0\.\d+ · (now|\dm)\n/;
 const npmSetting = async (name) => `${name}=${(await execa('npm', ['config', 'get', name])).stdout}`;
 /** There is no network here, so npm takes the packages that pack-releases.sh has left in its cache. */
 const OFFLINE = [await npmSetting('cache'), await npmSetting('registry'), 'offline=true', 'audit=false'];
@@ -120,6 +120,8 @@ test.each(['7a1af8d', '3074779'])(
     );
 
     await user.press('c');
+    await sees('new tab');
+    await user.keys('Enter');
     await eventually(async () => expect(await user.panes()).toHaveLength(2));
     await type('claude');
     await ask('claude', 'Through the new recorder');
