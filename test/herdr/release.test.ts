@@ -93,7 +93,7 @@ test.each(['7a1af8d', '3074779'])(
     const user = await newcomer();
     const { shell, json, sees, sidebar, ask, type } = user;
     const install = (name) => shell(`npm install -g '${packageRoot()}/test/herdr/${name}.tgz'`);
-    const watchers = () => user.user.processes().filter(({ command }) => command.startsWith('herdlens-watcher'));
+    const watchers = () => user.user.processes().filter(({ command }) => /[-/]watcher\b/.test(command));
     const userFiles = () =>
       [user.configFile, join(user.user.home, '.bashrc')].map((path) => readFileSync(path, 'utf8'));
     await install(commit);
