@@ -59,8 +59,9 @@ function hasImpossibleUsage(found: Found): boolean {
 }
 
 /** A transcript that was replaced or cut, and not just added to, is read from its start. */
-function resumePoint({ cursor, transcript: { size, modifiedAt } }: Job, records: Records): Bookmark {
-  if (!cursor || (cursor.size === size && cursor.modifiedAt !== modifiedAt)) return FILE_START;
+function resumePoint({ cursor, transcript: { size, modifiedAt, session } }: Job, records: Records): Bookmark {
+  // In a database, the last records change all the time while their number stays the same.
+  if (!cursor || (!session && cursor.size === size && cursor.modifiedAt !== modifiedAt)) return FILE_START;
   const bookmark: Bookmark = JSON.parse(cursor.bookmark);
   return cursor.fingerprint === records.fingerprint(cursor.size, bookmark) ? bookmark : FILE_START;
 }

@@ -1,4 +1,6 @@
 // Brings in what agents did unrecorded, before a command answers.
+import { existsSync } from 'node:fs';
+import { UNKNOWN_COUNTS } from '#server/agents/transcript/format.ts';
 import type { Home } from '#server/config/home.ts';
 import type { UsageOptions } from '#server/ledger/query.ts';
 import { correctEarlierTurns } from '#server/ledger/upgrade.ts';
@@ -6,8 +8,10 @@ import { HerdlensError, messageOf } from '#server/model/error.ts';
 import { oneLine, plural } from '#server/model/format.ts';
 import { sqliteFault } from '#server/store/sqlite.ts';
 import { type Store, setBusyWait } from '#server/store/store.ts';
+import { skippedBecause } from '#server/store/transcripts/cursors.ts';
 import { hasUnreadText, sessionsAwaitingText, writeUncounted } from '#server/store/transcripts/unread.ts';
 import { withStore } from '#server/store/with-store.ts';
+import { UNREADABLE_DATABASE } from './databases.ts';
 import { agentFolders, listTranscripts, rootsOf, transcriptSettings, type Unreadable } from './files.ts';
 import { type ImportOptions, importJobs, unreadIn, wholeJobs } from './import.ts';
 import { changedAt, type Family, isLong, jobsFor, textJobs, unreadFamilies } from './jobs.ts';
@@ -75,6 +79,13 @@ async function importNews(store: Store, since: number, options: ImportOptions): 
   return unreadable;
 }
 
+/** The transcripts whose usage is in a form that herdlens cannot read, while they exist. */
+function misunderstood(store: Store): Unreadable[] {
+  return skippedBecause(store, [UNKNOWN_COUNTS, UNREADABLE_DATABASE])
+    .filter(({ path }) => existsSync(path.replace(/#[^/]*$/, '')))
+    .map(({ path, reason }) => ({ path, reason: `${path}: ${reason} A newer herdlens may read it` }));
+}
+
 async function completenessAfter(store: Store, work: () => Promise<Unreadable[]>): Promise<Completeness> {
   setBusyWait(store, BUSY_WAIT_MS);
   try {
@@ -97,7 +108,8 @@ export async function catchUp(store: Store, { textSince, ...options }: CatchUpOp
   const since = textSince?.(store) ?? 0;
   return completenessAfter(store, async () => {
     await correctEarlierTurns(store, commandPacer(store).pause);
-    return importNews(store, since, options);
+    const unreadable = await importNews(store, since, options);
+    return transcriptSettings(store.home).follow ? [...unreadable, ...misunderstood(store)] : unreadable;
   });
 }
 

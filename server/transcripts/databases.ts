@@ -6,6 +6,8 @@ import type { Store } from '#server/store/store.ts';
 import { saveSkipped, withNews, writeCursor } from '#server/store/transcripts/cursors.ts';
 import { QUIET_MS, type TranscriptFile } from './files.ts';
 
+export const UNREADABLE_DATABASE = 'The database could not be read';
+
 const BUSY_MS = 200;
 /** Opening a database can itself wake a watch on its folder, so an unchanged one is not opened again at once. */
 export const RECHECK_MS = 2000;
@@ -17,7 +19,7 @@ export function queryDatabase<Row>(path: string, read: (database: ReadOnlyDataba
     database = openDatabase(path, BUSY_MS, { readOnly: true });
     return read(database);
   } catch (error) {
-    return `The database could not be read (${messageOf(error)}).`;
+    return `${UNREADABLE_DATABASE} (${messageOf(error)}).`;
   } finally {
     database?.close();
   }

@@ -25,7 +25,16 @@ export interface PreparedText extends TurnText {
 }
 
 type Unchanged =
-  'kind' | 'sessionId' | 'cwd' | 'lane' | 'model' | 'usage' | 'billing' | 'contextTokens' | 'branchedFrom';
+  | 'kind'
+  | 'sessionId'
+  | 'cwd'
+  | 'lane'
+  | 'model'
+  | 'usage'
+  | 'billing'
+  | 'contextTokens'
+  | 'branchedFrom'
+  | 'awaitsUsage';
 
 /** Its marks are hashed. */
 export interface PreparedTurn extends Pick<FoundTurn, Unchanged>, Ending {
@@ -98,6 +107,7 @@ function prepareTurn({ packer, prices }: Services, { transcript, pass }: Job, fo
     stopReason: found.stopReason,
     model: found.model,
     usage: found.usage,
+    awaitsUsage: found.awaitsUsage,
     billing: found.billing,
     contextTokens: found.contextTokens,
     cost: prices.cost(found),

@@ -31,6 +31,7 @@ export const HALF_WRITTEN = 'The file ends in the middle of this line.';
 const NOT_AN_OBJECT = 'It is not a JSON object.';
 const MAX_UNPACKED_BYTES = 8 * 1024 ** 3;
 const SAMPLE_BYTES = 4096;
+const PAGE_RECORDS = 100;
 
 function shortHash(head: Buffer | string, tail: Buffer | string): string {
   return createHash('sha256').update(head).update(tail).digest('base64url').slice(0, 12);
@@ -108,12 +109,43 @@ function compressedRecords(home: Home, path: string): Records {
   }
 }
 
+/** Fetches only the records that are asked for, since a session is read again each time that it changes. */
+function pagedRecords(first: JsonObject | undefined, fetch: (offset: number, count: number) => JsonObject[]): Records {
+  const hashOf = (record: unknown): string => shortHash(JSON.stringify([record]), '');
+  /** Of the records as they were read, although the agent may since have taken them back. */
+  const hashes = new Map([[-1, '']]);
+  return {
+    *from(start) {
+      for (let offset = start.offset, isFull = true; isFull; ) {
+        const page = fetch(offset, PAGE_RECORDS);
+        isFull = page.length === PAGE_RECORDS;
+        for (const value of page) {
+          hashes.set(offset, hashOf(value));
+          yield { offset, line: offset, end: ++offset, value };
+        }
+      }
+    },
+    fingerprint(_, { offset }) {
+      if (!hashes.has(offset - 1)) hashes.set(offset - 1, hashOf(fetch(offset - 1, 1)[0]));
+      return hashOf(first) + hashes.get(offset - 1);
+    },
+  };
+}
+
 function databaseRecords({ database, id }: Required<Transcript>['session'], storage: SqliteStorage): Records {
-  const rows = queryDatabase(database, (opened) => storage.records(opened, id));
-  if (typeof rows !== 'string') return listRecords(rows);
-  // A database that has been deleted throws here, as any other transcript does.
-  accessSync(database);
-  return { ...parsedRecords([rows]), retryAt: Date.now() + RECHECK_MS };
+  const query = (offset: number, count: number): JsonObject[] | string =>
+    queryDatabase(database, (opened) => storage.records(opened, id, offset, count));
+  const opening = query(0, 1);
+  if (typeof opening === 'string') {
+    // A database that has been deleted throws here, as any other transcript does.
+    accessSync(database);
+    return { ...parsedRecords([opening]), retryAt: Date.now() + RECHECK_MS };
+  }
+  return pagedRecords(opening[0], (offset, count) => {
+    const page = query(offset, count);
+    if (typeof page === 'string') throw new Error(page);
+    return page;
+  });
 }
 
 export function openRecords(home: Home, storage: Storage, transcript: Transcript): Records {

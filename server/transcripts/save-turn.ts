@@ -73,6 +73,8 @@ export function saveTurn(saving: Saving, found: PreparedTurn): void {
   const allMarks = markForCopies === undefined ? marks : [...marks, markForCopies];
   sessionIds.add(sessionId);
   if (hasTombstone(store, 'session', sessionId)) return;
+  // Only its usage will tell whether the recorder saw it, or it went to a provider that is not recorded.
+  if (found.awaitsUsage && wasRecorded(store, sessionId, found.startedAt)) return;
   const turnId = marks.map((mark) => markedTurn(store, mark)).find((id) => id !== undefined);
   if (turnId === undefined) {
     putMarks(store, allMarks, addTurn(saving, found));

@@ -17,6 +17,7 @@ import {
   type Reader,
   type Reading,
   timeOf,
+  UNKNOWN_COUNTS,
 } from '../transcript/format.ts';
 import { abortedResult, promptBlock, replyBlocks, resultBlock } from './messages.ts';
 import { hasCounts, meteringOf, type Sums, sumsIn, sumsSince } from './usage.ts';
@@ -265,7 +266,7 @@ function problemIn({ type, data }: JsonObject): string | undefined {
   const sums =
     type === 'session.shutdown' ? Object.values(asObject(modelMetrics)).map((each) => asObject(each).usage) : [];
   const counts = type === 'session.usage_record' ? [usage] : sums;
-  return counts.every(hasCounts) ? undefined : 'Its token counts are in a form that this herdlens does not know.';
+  return counts.every(hasCounts) ? undefined : UNKNOWN_COUNTS;
 }
 
 export const copilot: Format = {

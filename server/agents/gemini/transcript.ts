@@ -17,6 +17,7 @@ import {
   type Reader,
   type Reading,
   timeOf,
+  UNKNOWN_COUNTS,
 } from '../transcript/format.ts';
 import { callsIn, hasKnownTokens, meteringOf, promptIn, replyIn, resultsIn, textsIn, withCalls } from './messages.ts';
 import { idFromSiblings, idInName, isInChats, parentOf, projectOf } from './paths.ts';
@@ -163,7 +164,7 @@ function recordsIn(document: unknown): unknown[] | undefined {
 
 function problemIn(record: JsonObject): string | undefined {
   const messages = [record, ...asArray(asObject(record.$set ?? record).messages).map(asObject)];
-  return messages.every(hasKnownTokens) ? undefined : 'Its token counts are in a form that herdlens does not know.';
+  return messages.every(hasKnownTokens) ? undefined : UNKNOWN_COUNTS;
 }
 
 export const gemini: Format = {

@@ -41,7 +41,7 @@ function versionsOf(database: ReadOnlyDatabase): { hasV1: boolean; hasV2: boolea
   const [hasV1, hasV2] = [tables.includes('session'), tables.includes('session_v2')];
   const unknown = tables.find((name) => /^session_v(?!2$)\d+$/.test(name));
   if (unknown || (tables.length > 0 && !hasV1 && !hasV2))
-    throw new Error("OpenCode's tables are in a form that this herdlens does not know; update herdlens");
+    throw new Error("OpenCode's tables are in a form that herdlens does not know");
   return { hasV1, hasV2 };
 }
 
@@ -79,7 +79,7 @@ function readV2(database: ReadOnlyDatabase, id: string): Entry {
   return v2Entry(id, row?.type, dataOf(row));
 }
 
-function records(database: ReadOnlyDatabase, sessionId: string, offset = 0, count = Infinity): JsonObject[] {
+function records(database: ReadOnlyDatabase, sessionId: string, offset: number, count: number): JsonObject[] {
   const { hasV1, hasV2 } = versionsOf(database);
   const session = readSession(database, [...(hasV2 ? ['session_v2'] : []), ...(hasV1 ? ['session'] : [])], sessionId);
   const idsBy = (sql: string): string[] => database.all<{ id: string }>(sql, sessionId).map(({ id }) => id);

@@ -16,6 +16,7 @@ import {
   type Position,
   type Reader,
   type Reading,
+  UNKNOWN_COUNTS,
 } from '../transcript/format.ts';
 import { storage } from './database.ts';
 import type { Entry, Session } from './entries.ts';
@@ -48,7 +49,7 @@ function laneOf({ id, rootId }: Session, { kind, agent }: Pick<Entry, 'kind' | '
 function endingOf({ completedAt, finish, error }: Entry): Partial<FoundTurn> {
   if (error?.isAbort) return { outcome: 'aborted' };
   if (error) return { outcome: 'error', error: error.message, status: error.status ?? null };
-  if (!completedAt) return { stopReason: 'tool_use' };
+  if (!completedAt) return { stopReason: 'tool_use', awaitsUsage: true };
   return { stopReason: STOP_REASONS.get(finish ?? '') ?? finish ?? null };
 }
 
@@ -152,9 +153,7 @@ function problemIn(record: JsonObject): string | undefined {
   if (problem) return problem;
   if (createdAt === undefined) return 'The message has no time.';
   const isAnswered = finish !== undefined && !error && (record as Row).entry.kind !== 'other';
-  return isAnswered && !hasCounts(tokens)
-    ? 'Its token counts are in a form that this herdlens does not know.'
-    : undefined;
+  return isAnswered && !hasCounts(tokens) ? UNKNOWN_COUNTS : undefined;
 }
 
 export const opencode: Format = {

@@ -17,6 +17,7 @@ import {
   type Reader,
   type Reading,
   timeOf,
+  UNKNOWN_COUNTS,
 } from '../transcript/format.ts';
 import { answerOf, hasKnownUsage, inputOf, meteringOf, subagentsIn } from './messages.ts';
 import { parentOf, sessionOf } from './paths.ts';
@@ -141,7 +142,7 @@ function problemIn(entry: JsonObject): string | undefined {
   if (entry.type === 'session' && Number(entry.version) > NEWEST_VERSION)
     return `It begins a session of version ${Number(entry.version)}, and this herdlens knows up to ${NEWEST_VERSION}.`;
   const holder = entry.type === 'message' ? asObject(entry.message) : entry;
-  return hasKnownUsage(holder) ? undefined : 'Its token counts are in a form that herdlens does not know.';
+  return hasKnownUsage(holder) ? undefined : UNKNOWN_COUNTS;
 }
 
 export const pi: Format = {

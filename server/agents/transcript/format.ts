@@ -36,6 +36,8 @@ export interface FoundTurn extends Origin, Facts, Exchange {
   markForCopies?: string;
   /** For what may be a copy that lost its original's ids: the one of its marks that only the original shares. */
   originalMark?: string;
+  /** Its usage is still to be written. */
+  awaitsUsage?: boolean;
   /** When the answer began: no transcript says when the request left. */
   at: number;
   endedAt: number;
@@ -112,7 +114,8 @@ export interface SqliteStorage {
   kind: 'sqlite';
   /** A parent comes before its forks and subagents. */
   sessions(database: ReadOnlyDatabase): DatabaseSession[];
-  records(database: ReadOnlyDatabase, sessionId: string): unknown[];
+  /** Up to `count` of a session's records, after the first `offset`. */
+  records(database: ReadOnlyDatabase, sessionId: string, offset: number, count: number): JsonObject[];
 }
 
 /** How a file is taken apart into records, oldest first. */
@@ -172,6 +175,9 @@ export function timeOf(value: unknown): number | undefined {
   const at = typeof value === 'string' ? Date.parse(value) : value;
   return typeof at === 'number' && at > 0 && at < 1e14 ? Math.round(at) : undefined;
 }
+
+/** A reason to skip a record. It means that the agent's format has changed, so every total then says that it is incomplete. */
+export const UNKNOWN_COUNTS = 'Its token counts are in a form that herdlens does not know.';
 
 /** The lenient usage readers would take counts that are text for zeros. */
 export function problemInUsage(usage: unknown): string | undefined {

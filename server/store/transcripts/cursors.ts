@@ -64,3 +64,10 @@ export function saveSkipped(store: Store, path: string, [from, to]: [number, num
 export function skippedLines(store: Store): SkippedLine[] {
   return store.all<SkippedLine>('SELECT path, line, reason FROM skipped_lines').map((row) => ({ ...row }));
 }
+
+/** One line of each transcript that was skipped for a reason which starts with one of these. */
+export function skippedBecause(store: Store, openings: readonly string[]): SkippedLine[] {
+  const sql = `SELECT path, min(line) AS line, reason FROM skipped_lines
+    WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(reason, value) = 1) GROUP BY skipped_lines.path`;
+  return store.all<SkippedLine>(sql, JSON.stringify(openings));
+}

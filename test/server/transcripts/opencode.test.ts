@@ -1,5 +1,5 @@
 // The fixtures are tables of the real OpenCode 1.19, and those that OpenCode 2.2 added to the same database.
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
@@ -10,7 +10,7 @@ import { promptEvents } from '#server/store/prompt-events.ts';
 import { runOfSession, selectRuns } from '#server/store/runs.ts';
 import { openDatabase } from '#server/store/sqlite.ts';
 import { selectToolCalls } from '#server/store/tool-calls.ts';
-import { skippedLines } from '#server/store/transcripts/cursors.ts';
+import { catchUp } from '#server/transcripts/catch-up.ts';
 import { seedRun } from '#test/support/seed.ts';
 import { transcriptHome } from '#test/support/transcripts.ts';
 
@@ -95,7 +95,10 @@ test.each(['before', 'after'])('an upgrade to OpenCode 2 %s the first import rep
   expect(tests).toMatchObject(Array(2).fill({ kind: 'shell', result: { status: 'failed', exitCode: 1 } }));
 });
 
-test('a call shows while its tool runs, and its usage is added once', async () => {
+test.each([
+  ['shows', false],
+  ['that passes by a recorder is not lost', true],
+])('a call %s while its tool runs, and its usage is added once', async (_, isRecorded) => {
   const home = openCodeHome();
   const { id, data } = home.db.get("SELECT id, data FROM message WHERE data ->> '$.tokens.input' = 7290");
   const { session_id: sessionId } = home.db.get('SELECT session_id FROM message WHERE id = ?', id);
@@ -103,13 +106,16 @@ test('a call shows while its tool runs, and its usage is added once', async () =
   const unfinished = "json_set(json_remove(data, '$.finish', '$.time.completed'), '$.tokens', json(?))";
   const zeros = { input: 0, output: 0, reasoning: 0, cache: { read: 0, write: 0 } };
   home.db.run(`UPDATE message SET data = ${unfinished} WHERE id = ?`, JSON.stringify(zeros), id);
+  const startedAt = 1_798_709_064_000;
+  if (isRecorded) seedRun(home.store, { agent: 'opencode', startedAt }).turn({ sessionId, startedAt });
+  const imported = () => home.turnsOf(sessionId).filter(({ source }) => source === 'transcript');
   await home.import();
-  expect(home.turnsOf(sessionId)).toMatchObject([{ stopReason: 'tool_use', usage: null }]);
+  expect(imported()).toMatchObject(isRecorded ? [] : [{ stopReason: 'tool_use', usage: null }]);
 
   home.db.run('UPDATE message SET data = ?, time_updated = time_updated + 9000 WHERE id = ?', data, id);
   await home.import();
-  expect(home.turnsOf(sessionId)[0]).toMatchObject({ stopReason: 'tool_use', usage: { input: 7290, output: 33 } });
-  expect(home.totals().turns).toBe(V1_TOTALS.turns - 1);
+  expect(imported()[0]).toMatchObject({ stopReason: 'tool_use', usage: { input: 7290, output: 33 } });
+  expect(home.totals().turns).toBe(V1_TOTALS.turns - 1 + Number(isRecorded));
 });
 
 test('what /undo deletes stays counted, and what takes its place is added', async () => {
@@ -138,24 +144,19 @@ test("another channel's database is found under XDG_DATA_HOME", async () => {
   expect(await home.import()).toMatchObject({ turns: 20 });
 });
 
-test('token counts of another shape are reported, and not taken for zeros', async () => {
-  const home = openCodeHome();
-  home.db.exec(`UPDATE message SET data = replace(data, '"cache":', '"cached":')`);
-  await home.import();
-  expect(home.totals().turns).toBe(0);
-  expect(skippedLines(home.store)[0].reason).toContain('token counts are in a form');
-});
-
 test.each([
+  [`UPDATE message SET data = replace(data, '"cache":', '"cached":')`, /token counts are in a form/],
   ['ALTER TABLE session RENAME TO threads', /tables are in a form/],
   ['CREATE TABLE session_v3 (id)', /tables are in a form/],
   ['ALTER TABLE part RENAME COLUMN data TO body', /no such column: data/],
-])('after `%s`, the import gives a message and no number', async (change, message) => {
+])('after `%s`, every answer has a message and no number, until the database is gone', async (change, message) => {
   const home = openCodeHome();
   home.db.exec(change);
-  const result = await home.import();
-  expect(result.turns).toBe(0);
-  expect(JSON.stringify([result.unreadable, skippedLines(home.store)])).toMatch(message);
+  const catchUpNow = () => catchUp(home.store, { env: home.env });
+  for (const answer of [await catchUpNow(), await catchUpNow()]) expect(answer.incomplete).toMatch(message);
+  expect(home.totals().turns).toBe(0);
+  rmSync(join(home.dir, '.local'), { recursive: true });
+  expect(await catchUpNow()).toEqual({});
 });
 
 test.each([

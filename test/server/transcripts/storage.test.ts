@@ -25,7 +25,8 @@ const KINDS = {
   sqlite: [
     {
       sessions: (db) => db.all('SELECT session AS id, count(*) AS size, max(at) AS modifiedAt FROM calls GROUP BY 1'),
-      records: (db, id) => db.all('SELECT n, output FROM calls WHERE session = ? ORDER BY n', id),
+      records: (db, id, offset, count) =>
+        db.all('SELECT n, output FROM calls WHERE session = ? ORDER BY n LIMIT ? OFFSET ?', id, count, offset),
     },
     (home) => {
       mkdirSync(join(home.dir, '.grok/data'), { recursive: true });
@@ -122,4 +123,16 @@ test.each([
   save('a', calls(1));
   expect(await home.import()).toMatchObject({ turns: 0, skipped: 1 });
   expect(skippedLines(home.store)[0].reason).toMatch(reason);
+});
+
+test('of a long session in a database, only the end is fetched again', async () => {
+  const fetch = vi.fn(KINDS.sqlite[0].records);
+  const { home, save } = setUp('sqlite', { records: fetch });
+  save('a', calls(250));
+  await home.import();
+  fetch.mockClear();
+  save('a', [{ n: 249, output: 500 }]);
+  await home.import();
+  expect(fetch.mock.results.flatMap(({ value }) => value.map(({ n }) => n))).toEqual([0, 248, 249]);
+  expect(home.totals().output).toBe(249 * 10 + 500);
 });
