@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { constants, setPriority } from 'node:os';
+import { constants, getPriority, setPriority } from 'node:os';
 import { homeAt } from '#server/config/home.ts';
 import { nameProcess } from '#server/config/process-name.ts';
 import { indexPending } from '#server/search/index-pending.ts';
@@ -8,7 +8,8 @@ import { tryLock } from '#server/store/lock.ts';
 import { openStore, storePath } from '#server/store/store.ts';
 
 nameProcess('herdlens-indexer');
-setPriority(constants.priority.PRIORITY_LOW);
+// Not the lowest: on a busy machine it would then hold the store's lock for seconds, and recorders would wait.
+setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 const home = homeAt(String(process.argv[2]));
 // A store that was deleted meanwhile must not be made again.
 if (existsSync(storePath(home)) && tryLock(home, INDEXER_LOCK)) {
