@@ -92,7 +92,7 @@ async function unpaced(shape) {
   compare('median time to first byte', 'ours', 'firstByteMs', FIRST_BYTE_TARGETS[shape]);
   compare('  its floor', 'floor', 'firstByteMs');
   compare('CPU of launcher and recorder', 'ours', 'cpuMs', 2.5);
-  compare('  with the indexing left for later', 'ours', 'allCpuMs');
+  compare('  with the indexing left for later', 'ours', 'allCpuMs', 2.5);
   compare('  its floor', 'floor', 'cpuMs');
   const extraMib = typical(({ ours, pipe }) => ours.peakMib - pipe.peakMib);
   figure(`${shape} recorder's peak memory over the pipe's`, extraMib, ' MiB', 70);
@@ -108,7 +108,7 @@ async function unpaced(shape) {
   disk('disk, against the unique content', ({ all }) => all, 1.25);
   disk('  of which bodies', ({ bodies }) => bodies);
   disk('  of which the search index', ({ index }) => index);
-  disk('  its floor, bodies deflated together', ({ all, bodies }, load) => all - bodies + deflatedTogether(load));
+  disk('  if bodies were deflated together', ({ all, bodies }, load) => all - bodies + deflatedTogether(load));
 }
 
 /** The first call, which brings the whole history at once, is left out. */
