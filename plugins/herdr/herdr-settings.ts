@@ -1,4 +1,5 @@
 // The settings in Herdr's own config that decide how we draw and launch.
+import { existsSync, statSync } from 'node:fs';
 import * as z from 'zod';
 import { readToml } from '#server/config/toml.ts';
 import type { HerdrPaths } from './paths.ts';
@@ -42,8 +43,14 @@ export function readOrDefault<T>(read: () => unknown, schema: z.ZodType<T>): T {
   }
 }
 
+let latest: { stamp: string; settings: z.output<typeof config> } | undefined;
+
+/** The watcher asks several times in each pass, so the file is parsed again only when it has changed. */
 export function herdrSettings({ configFile }: HerdrPaths): z.output<typeof config> {
-  return readOrDefault(() => readToml(configFile).data, config);
+  const file = existsSync(configFile) ? statSync(configFile) : undefined;
+  const stamp = `${configFile} ${file?.ino} ${file?.size} ${file?.ctimeMs}`;
+  if (latest?.stamp !== stamp) latest = { stamp, settings: readOrDefault(() => readToml(configFile).data, config) };
+  return latest.settings;
 }
 
 export interface Size {

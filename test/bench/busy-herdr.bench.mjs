@@ -94,7 +94,7 @@ async function startAgents({ home, api }, store) {
       const [{ pid }] = (await api('pane.process_info', { pane_id })).process_info.foreground_processes;
       const id = `run_${String(index).padStart(12, '0')}`;
       tryLock(store.home, id);
-      const run = seedRun(store, { id, startedAt: Date.now() - 600_000 });
+      const run = seedRun(store, { id, env: { HOME: home }, startedAt: Date.now() - 600_000 });
       run.apply({ op: 'run-fields', fields: { pid } });
       store.transaction(() => Array.from({ length: 40 }, () => run.turn()));
       return { pane_id, run, screen: openSync(`/proc/${pid}/fd/1`, constants.O_WRONLY | constants.O_NOCTTY) };
