@@ -18,7 +18,7 @@ interface MissesProps {
 
 export function Misses({ cache: { misses, moreMisses, runs }, now, onMore }: MissesProps): VNode {
   if (misses.length === 0)
-    return <p class="note">{runs === 0 ? 'No turn in this time.' : `No miss in ${plural(runs, 'run')}.`}</p>;
+    return <p class="note">{runs === 0 ? 'No run in this time.' : `No miss in ${plural(runs, 'run')}.`}</p>;
   return (
     <>
       <table>

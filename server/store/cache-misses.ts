@@ -4,7 +4,7 @@ import type { Range } from './ledger.ts';
 import type { Store } from './store.ts';
 import { selectTurns } from './turns.ts';
 
-const OWN_RUNS = "(SELECT id FROM runs WHERE kind NOT IN ('replay', 'trace'))";
+const IS_OWN = "kind NOT IN ('replay', 'trace')";
 
 /**
  * The turns that read at least `tokens` fewer from the cache than the turn before them in their lane may have left there.
@@ -18,9 +18,10 @@ export function possibleMisses(store: Store, range: Range, tokens: number): { be
         AND (+run_id = turn.run_id OR lane = 'main' AND session_id IS NOT NULL AND NOT replayed)
       ORDER BY started_at DESC LIMIT 1)
     WHERE turn.started_at >= :since AND turn.started_at < :until AND turn.lane IN ('main', 'subagent')
-      AND turn.input + turn.cache_write_5m + turn.cache_write_1h >= :tokens AND +turn.run_id IN ${OWN_RUNS}
+      AND turn.input + turn.cache_write_5m + turn.cache_write_1h >= :tokens
       AND before.cache_read + before.cache_write_5m + before.cache_write_1h > 0
-      AND before.input + before.cache_read + before.cache_write_5m + before.cache_write_1h - turn.cache_read >= :tokens`;
+      AND before.input + before.cache_read + before.cache_write_5m + before.cache_write_1h - turn.cache_read >= :tokens
+      AND (SELECT ${IS_OWN} FROM runs WHERE id = turn.run_id)`;
   const pairs = store.all<{ beforeId: number; turnId: number }>(sql, { ...range, tokens });
   const ids = JSON.stringify(pairs.flatMap(({ beforeId, turnId }) => [beforeId, turnId]));
   const found = selectTurns(store, 'WHERE id IN (SELECT value FROM json_each(?))', ids);
@@ -32,7 +33,6 @@ export function possibleMisses(store: Store, range: Range, tokens: number): { be
 }
 
 export function countRunsIn(store: Store, range: Range): number {
-  const sql = `SELECT count(DISTINCT run_id) FROM turns
-    WHERE started_at >= :since AND started_at < :until AND +run_id IN ${OWN_RUNS}`;
+  const sql = `SELECT count(*) FROM runs WHERE ${IS_OWN} AND started_at < :until AND last_active_at >= :since`;
   return store.value<number>(sql, { ...range }) ?? 0;
 }

@@ -29,7 +29,7 @@ test("open views follow the first runs, and the cache's figures are the provider
   await prompts.goto(new URL('#/prompts', prompts.url()).href);
   await shows(prompts.locator('main'), 'None in the last 30 days');
   await shows(stat(overview, 'Last 30 days'), '$0.00');
-  await shows(region(overview, 'Costliest cache misses'), 'No turn in this time');
+  await shows(region(overview, 'Costliest cache misses'), 'No run in this time');
 
   const steps = [{ shell: 'seq 3000' }, { text: 'Counted.' }];
   for (const agent of ['codex', 'grok']) await world.record(agent, 'Count', steps);

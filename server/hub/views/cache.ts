@@ -7,6 +7,7 @@ import type { CacheOverview } from '#server/model/api/overview.ts';
 import { type Cost, cacheHit, NO_USAGE, promptTokens, spendOfTurn, type Usage, usageBy } from '#server/model/cost.ts';
 import type { CacheMiss } from '#server/model/insights.ts';
 import type { Run } from '#server/model/run.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import type { Turn } from '#server/model/turn.ts';
 import { loadPrices, type Prices } from '#server/pricing/prices.ts';
 import { countRunsIn, possibleMisses } from '#server/store/cache-misses.ts';
@@ -43,12 +44,16 @@ function savingOf(prices: Prices, group: SimilarTurns): Cost {
   return { confidence: 'estimated', usd: (plain.usd - cached.usd) * calls };
 }
 
-/** From the figures alone, the costliest first. */
-function missedTurns(store: Store, prices: Prices, range: Range): Turn[] {
-  const priced = possibleMisses(store, range, MIN_CACHED_TOKENS).flatMap(({ before, turn }) => {
-    const tokens = missedTokens(before, turn);
-    return tokens > 0 ? { turn, usd: spendOfTurn(extraCost(prices, turn, tokens)).costUsd ?? 0 } : [];
-  });
+/** From the figures alone, the costliest first. It reads a day at a time, so that the hub can answer meanwhile. */
+async function missedTurns(store: Store, prices: Prices, { since }: Range): Promise<Turn[]> {
+  const priced: { turn: Turn; usd: number }[] = [];
+  for (let day = since; day <= Date.now(); day += DAY_MS) {
+    await yieldTurn();
+    for (const { before, turn } of possibleMisses(store, { since: day, until: day + DAY_MS }, MIN_CACHED_TOKENS)) {
+      const tokens = missedTokens(before, turn);
+      if (tokens > 0) priced.push({ turn, usd: spendOfTurn(extraCost(prices, turn, tokens)).costUsd ?? 0 });
+    }
+  }
   return priced.sort((left, right) => right.usd - left.usd).map(({ turn }) => turn);
 }
 
@@ -61,8 +66,7 @@ export async function cacheOverview(
   const range = rangeOf({ since: `${days}d` }, calendarOf(timezone), Date.now());
   const saved = sumCosts(similarCachedTurns(store, range).map((group) => savingOf(prices, group)));
   const totals = totalsIn(store, range);
-  await yieldTurn();
-  const missed = missedTurns(store, prices, range);
+  const missed = await missedTurns(store, prices, range);
   const misses: CacheOverview['misses'] = [];
   for (const turn of missed.slice(0, limit)) {
     await yieldTurn();

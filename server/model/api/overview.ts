@@ -33,7 +33,7 @@ export interface CacheOverview {
   hitRate: number | null;
   /** Against sending every prompt uncached. */
   saved: Spend;
-  /** How many runs had a turn in the period. All were searched for misses. */
+  /** How many runs were active in the period. All were searched for misses. */
   runs: number;
   /** Most expensive first. */
   misses: (CacheMiss & { runId: string } & Pick<Run, 'title' | 'parent'>)[];
