@@ -257,6 +257,7 @@ test('system prompts and tool sets are listed by agent and model, with their cha
   await shows(region(page, 'Version').locator('.added'), 'Answer like a sailor.');
   await shows(rowsOf(page, 'Versions'), 'codex · gpt-', 'grok · grok-');
   await button(page, 'Tool sets').click();
+  await rowsOf(page, 'Versions').filter({ hasText: 'claude' }).first().click();
   await shows(region(page, 'Version'), '## Bash');
 });
 

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createApi } from '#server/hub/api/api.ts';
-import { calendarOf, DAY_MS, rangeOf } from '#server/ledger/calendar.ts';
+import { calendarOf, rangeOf } from '#server/ledger/calendar.ts';
+import { DAY_MS } from '#server/model/time.ts';
 import { setBranch } from '#server/store/projects.ts';
 import { startProvider } from '#test/support/provider.ts';
 import { ask, post, recorderTo } from '#test/support/recorder.ts';
