@@ -1,6 +1,7 @@
 // Bundles each file in bin/, and the library, into dist/. Then runs the steps in scripts/build/, which add assets.
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { compileAhead } from './compile.mjs';
 import { writeLicences } from './licences.mjs';
 
 // Names stay, so that a stack trace can be read.
@@ -18,6 +19,7 @@ const BUNDLE = {
 const WHOLE = {
   launcher: 'src/cli/launcher.ts',
   hook: 'bin/hook.ts',
+  cached: 'bin/cached.ts',
   // A recorder that runs through an upgrade starts its worker by this name.
   scribe: 'bin/recording-worker.ts',
 };
@@ -87,3 +89,4 @@ writeFileSync('dist/index.mjs', `export { ${metafile.outputs['dist/index.js'].ex
 
 writeLicences(Object.keys(metafile.inputs));
 for (const step of readdirSync('scripts/build')) await import(`./build/${step}`);
+compileAhead();
