@@ -29,6 +29,8 @@ const CLAIMS: Record<CheckKind, RegExp> = {
   lint: new RegExp(String.raw`${claimOf(NOUNS.lint)}|\bno lint(?:ing)? (?:errors|warnings|issues)`),
   types: new RegExp(String.raw`${claimOf(NOUNS.types)}|\bno type errors|\btypescript compiles\b`),
 };
+/** Every claim has one of these. The patterns above are slow to compile, and a reply with none need not wait for them. */
+const MAY_CLAIM = /pass|green|clean|succe|ok\b|[✅✓✔]|fail|compiles|builds|no\W+(?:lint|type)/i;
 /** A clean result for some files says nothing of the others, so the sentence is read without it. */
 const FOR_SOME_FILES =
   /\b(?:clean|no (?:\w+ )?(?:errors|warnings|issues)) (?:in|for|on) (?:the |any |all )?(?:files?|changed|touched|modified|new|my|\S+\.\w+)\b/g;
@@ -102,6 +104,7 @@ function admittedIn(sentence: string): readonly CheckKind[] {
 
 /** Leaves out a check of which the reply also admits that it fails, or was not run. */
 export function claimsIn(reply: string): CheckKind[] {
+  if (!MAY_CLAIM.test(reply)) return [];
   const sentences = sentencesOf(reply);
   const asserted = sentences.filter((sentence) => !NOT_ASSERTED.test(sentence) && !NEGATED.test(sentence));
   const claimed = CHECK_KINDS.filter((kind) => asserted.some((sentence) => CLAIMS[kind].test(sentence)));

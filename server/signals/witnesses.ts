@@ -5,7 +5,7 @@ import { textOf } from '#server/model/conversation.ts';
 import { codeOf } from '#server/model/error.ts';
 import type { Progress } from '#server/model/progress.ts';
 import { isRerun, type Run } from '#server/model/run.ts';
-import { readExchange } from '#server/store/content.ts';
+import { readReply } from '#server/store/content.ts';
 import type { History } from '#server/store/history.ts';
 import { readMarkOf } from '#server/store/read-marks.ts';
 import type { Store } from '#server/store/store.ts';
@@ -56,7 +56,7 @@ export function witnessesOf(store: Store, agent: AgentRecord, now: number): Witn
 /** The words of the agent's last answer. */
 export function lastReplyOf(store: Store, history: History): string {
   const last = history.turns.at(-1);
-  const reply = replies.get(history) ?? textOf((last && readExchange(store, last)?.reply) ?? []);
+  const reply = replies.get(history) ?? (last ? textOf(readReply(store, last)) : '');
   replies.set(history, reply);
   return reply;
 }
