@@ -15,6 +15,8 @@ import { Loaded } from '../ui/states.tsx';
 import { Fold } from '../ui/text.tsx';
 
 const LAST_REPLIES = 12;
+/** The browser lays out only the groups near the view, so thousands of calls scroll freely. */
+const REPLIES_A_GROUP = 40;
 
 interface Reading {
   /** Of the run. */
@@ -124,6 +126,21 @@ export function Replies({
     ({ turnId, parts }) => turnId === hit?.turnId || parts.some((part) => isHit(hit, turnId, part)),
   );
   const first = isWhole ? 0 : Math.min(usual, found < 0 ? usual : found);
+  function draw(reply: PromptReply): VNode {
+    const isLast = reply === replies.at(-1);
+    // The prompt itself tells of an error that ended it.
+    if (reply.error === null || isLast)
+      return <Reply key={reply.turnId} reply={reply} isAwaited={isRunning && isLast} {...reading} />;
+    return (
+      <a
+        key={reply.turnId}
+        class={classes('clip high', reply.turnId === hit?.turnId && 'hit')}
+        href={callLink(reply.turnId)}
+      >
+        A model call failed: {oneLine(reply.error)}
+      </a>
+    );
+  }
   return (
     <div class="replies">
       {first > 0 && (
@@ -131,21 +148,13 @@ export function Replies({
           {describeHidden(replies.slice(0, first))}
         </button>
       )}
-      {replies.slice(first).map((reply) => {
-        const isLast = reply === replies.at(-1);
-        // The prompt itself tells of an error that ended it.
-        if (reply.error === null || isLast)
-          return <Reply key={reply.turnId} reply={reply} isAwaited={isRunning && isLast} {...reading} />;
-        return (
-          <a
-            key={reply.turnId}
-            class={classes('clip high', reply.turnId === hit?.turnId && 'hit')}
-            href={callLink(reply.turnId)}
-          >
-            A model call failed: {oneLine(reply.error)}
-          </a>
-        );
-      })}
+      {[...Map.groupBy(replies.slice(first), (_, index) => Math.floor((first + index) / REPLIES_A_GROUP))].map(
+        ([key, group]) => (
+          <div key={key} class={classes('reply-group', group.length === REPLIES_A_GROUP && 'full')}>
+            {group.map(draw)}
+          </div>
+        ),
+      )}
     </div>
   );
 }

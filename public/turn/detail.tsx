@@ -98,7 +98,7 @@ function TabBody({
 export function useTurn(turnId: string, revision: number): Resource<TurnDetail> {
   const seen = useMemo(() => ({ revision, isFinal: false }), [turnId]);
   if (!seen.isFinal) seen.revision = revision;
-  const resource = useResource<TurnDetail>(`/turns/${encodeURIComponent(turnId)}`, seen.revision);
+  const resource = useResource<TurnDetail>(`/turns/${encodeURIComponent(turnId)}?outputs=once`, seen.revision);
   const { data } = resource;
   seen.isFinal = data !== undefined && data.turn.outcome !== 'open' && data.calls.every(({ result }) => result);
   return resource;

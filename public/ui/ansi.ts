@@ -20,7 +20,7 @@ const OTHER_ESCAPE =
 /** Hidden text is shown, since the model read it. */
 const DECORATIONS = ['bold', 'dim', 'italic', 'underline', 'strikethrough'];
 /** Each costs the browser an element. Of a longer output, the end keeps its colours. */
-const MOST_LOOKS = 20_000;
+const MOST_LOOKS = 3000;
 
 export function readAnsi(output: string): { text: string; looks: Look[] } {
   // A terminal would write over the line. Nothing is hidden here.

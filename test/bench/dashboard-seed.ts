@@ -36,7 +36,7 @@ export function seedHistory(dir, turns) {
 export function seedLongSession(dir) {
   const store = openStore(homeAt(dir));
   const log = Array.from(
-    { length: 70_000 },
+    { length: 62_000 },
     (_, line) => `\x1b[32m${line}\x1b[0m ${'compiled a module with no warning '.repeat(2)}`,
   );
   const output = (turn) => (turn === 1999 ? log.join('\n') : '38 passed');

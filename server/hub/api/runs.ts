@@ -15,7 +15,15 @@ import { promptCommands } from '../views/commands.ts';
 import { promptDetail, replyPage } from '../views/conversation.ts';
 import { promptFiles } from '../views/files.ts';
 import { eventDetail, promptPage, runDetail, runPage, stepPage } from '../views/runs.ts';
-import { promptText, rawRequest, rawResponse, turnDetail, turnPage, withSteps } from '../views/turns.ts';
+import {
+  promptText,
+  rawRequest,
+  rawResponse,
+  turnDetail,
+  turnPage,
+  withOutputsOnce,
+  withSteps,
+} from '../views/turns.ts';
 import { checked, Limit, Paging, requireRun, requireTurn, Show, slicePage, wholeNumber } from './input.ts';
 
 const RunFilter = z.object({
@@ -83,7 +91,10 @@ export function runRoutes(store: Store): Hono {
     .get('/runs/:run/events/:seq', ({ req, json }) =>
       json(eventDetail(store, requireRun(store, req.param('run')).id, checked(wholeNumber, req.param('seq')))),
     )
-    .get('/turns/:turn', ({ req, json }) => json(turnDetail(store, requireTurn(store, req.param('turn')))))
+    .get('/turns/:turn', ({ req, json }) => {
+      const detail = turnDetail(store, requireTurn(store, req.param('turn')));
+      return json(req.query('outputs') === 'once' ? withOutputsOnce(detail) : detail);
+    })
     .get('/turns/:turn/request', ({ req, json }) => json(part(req.param('turn'), rawRequest)))
     .get('/turns/:turn/response', ({ req, json }) => json(part(req.param('turn'), rawResponse)))
     .get('/turns/:turn/messages', ({ req, json }) => {

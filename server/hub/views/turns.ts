@@ -5,7 +5,7 @@ import { isCompaction, missedTokens } from '#server/insights/cache-miss.ts';
 import type { PromptPart } from '#server/model/api/prompts.ts';
 import type { Page, TurnRow } from '#server/model/api/runs.ts';
 import type { HistoryMessage, RawMessage, TurnDetail } from '#server/model/api/turns.ts';
-import type { Exchange, Message, Prompt } from '#server/model/conversation.ts';
+import type { Exchange, Message, Prompt, ToolResultBlock } from '#server/model/conversation.ts';
 import type { Turn } from '#server/model/turn.ts';
 import { isLive } from '#server/prompts/prompts.ts';
 import { readExchange, readRequest, readResponseOf } from '#server/store/content.ts';
@@ -88,6 +88,20 @@ export function turnDetail(store: Store, turn: Turn): TurnDetail {
     isAwaited: isAwaited(store, turn),
     originalSeq: interceptSeq(store, turn.runId, turn.id) ?? null,
   };
+}
+
+/** Leaves out the text of the results that `steps` has too, which would double a large output. */
+export function withOutputsOnce(detail: TurnDetail): TurnDetail {
+  const { exchange, results, steps } = detail;
+  const bare = (result: ToolResultBlock): ToolResultBlock =>
+    Object.hasOwn(steps, result.callId)
+      ? { ...result, content: result.content.filter(({ type }) => type !== 'text') }
+      : result;
+  const input = (exchange?.input ?? []).map(({ role, blocks }) => ({
+    role,
+    blocks: blocks.map((block) => (block.type === 'tool-result' ? bare(block) : block)),
+  }));
+  return { ...detail, exchange: exchange && { ...exchange, input }, results: results.map(bare) };
 }
 
 /** `page` is some of `messages`. */

@@ -33,6 +33,10 @@ test("a prompt's replies come in pages, with each call's outcome and none of ano
     next: null,
   });
   expect(await ask(path)).toMatchObject({ text: 'Build it', turnId: 1, turns: 2, costUsd: 0.02 });
+  for (const id of [1, 2])
+    expect(JSON.stringify(await ask(`/turns/${id}?outputs=once`)).match(/"(text|output)":"[^"]*no rule/g)).toHaveLength(
+      1,
+    );
   expect(await ask(`/runs/${run.id}/prompts/3`)).toEqual({ code: 'no-such-prompt' });
 });
 
