@@ -1,7 +1,6 @@
 import type { Agent, Installation } from '../agent.ts';
 import { vocabulary } from './vocabulary.ts';
 
-/** From this version on Node names its process `MainThread`, and Herdr then does not look at its script. */
 const FIRST_UNDETECTED_NODE = 24;
 
 function missedByHerdr({ nodeMajor = 0 }: Installation): { text: string; remedy: string } | undefined {
