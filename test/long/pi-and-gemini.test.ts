@@ -98,8 +98,8 @@ test.for([
   // The older package keeps no usage of a compaction.
   const counted = session.answered().filter(({ body }) => agent === PI || body.tools?.length);
   expect((await session.json(['usage'])).totals.cacheRead).toBe(counted.length * USAGE.cacheRead);
-  // ccusage counts the 9 main calls, and the clone's 8 copies of them.
-  expect((await session.ccusage()).cacheRead).toBe(17 * USAGE.cacheRead);
+  // ccusage counts only the 9 main calls.
+  expect((await session.ccusage()).cacheRead).toBe(9 * USAGE.cacheRead);
 });
 
 test('Gemini CLI: subagents, compactions, resumed sessions and failures are each counted once', async () => {
