@@ -2,13 +2,15 @@
 import { render } from 'preact';
 import type { SavedRun } from '#server/model/api/runs.ts';
 import { HerdlensError } from '#server/model/error.ts';
+import { formatTime } from '#server/model/format.ts';
 import { source } from './lib/source.ts';
 import { runTitle } from './lib/words.ts';
 import { Frame } from './shell/frame.tsx';
 import { Timeline } from './timeline/timeline.tsx';
+import { Tag } from './ui/parts.tsx';
 import { RunHeading } from './ui/run.tsx';
 
-const { run, answers }: SavedRun = JSON.parse(document.querySelector('#saved')?.textContent ?? '');
+const { run, cutAt, answers }: SavedRun = JSON.parse(document.querySelector('#saved')?.textContent ?? '');
 
 document.title = `${runTitle(run)} · herdlens`;
 source.set(async (path) => {
@@ -22,6 +24,7 @@ render(
     bar={
       <>
         <RunHeading run={run} />
+        {cutAt !== null && <Tag tone="warn">saved while it ran, {formatTime(cutAt)}</Tag>}
         <span class="push" />
       </>
     }

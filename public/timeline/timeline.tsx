@@ -1,60 +1,19 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useMemo, useRef, useState } from 'preact/hooks';
 import type { RunRow } from '#server/model/api/runs.ts';
 import { LAYERS, type RunCheckpoints, type Step } from '#server/model/api/timeline.ts';
-import { currentAddress, move } from '../lib/address.ts';
+import { currentAddress, keepPlace, move } from '../lib/address.ts';
 import { formatClock } from '../lib/clock.tsx';
 import { seek, useKeys } from '../lib/keys.ts';
 import { useResource } from '../lib/resource.ts';
+import { showToast } from '../ui/copy.tsx';
 import { Choice, cycled } from '../ui/parts.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
-import { CheckpointBar, Inspector, LAYER_TONES, StepList, useSteps } from './steps.tsx';
+import { CheckpointBar, checkpointsByRow } from './checkpoint.tsx';
+import { Inspector } from './event.tsx';
+import { usePlayback } from './playback.ts';
+import { LAYER_TONES, StepList, useSteps } from './steps.tsx';
 import { type Mark, nearest, type Track, Tracks } from './tracks.tsx';
-
-interface PlaybackOptions {
-  /** In order of time. */
-  steps: Step[];
-  current: Step | undefined;
-  speed: number;
-  onReach(step: Step): void;
-}
-
-const TICK_MS = 40;
-
-interface Playback {
-  clock: number | undefined;
-  toggle(): void;
-  pause(): void;
-}
-
-/** Reaches each step when the recording did, or `speed` times as soon. */
-function usePlayback(options: PlaybackOptions): Playback {
-  /** Where the recording's clock stands; undefined while paused. */
-  const [clock, setClock] = useState<number>();
-  const latest = useRef(options);
-  latest.current = options;
-  const isPlaying = clock !== undefined;
-
-  useEffect(() => {
-    if (clock === undefined) return;
-    let at = clock;
-    let before = performance.now();
-    const timer = setInterval(() => {
-      const { steps, current, speed, onReach } = latest.current;
-      const now = performance.now();
-      at += (now - before) * speed;
-      before = now;
-      const reached = steps.findLast((step) => step.at <= at);
-      if (reached && reached !== current) onReach(reached);
-      setClock(reached === steps.at(-1) ? undefined : at);
-    }, TICK_MS);
-    return () => clearInterval(timer);
-  }, [isPlaying]);
-
-  const { steps, current } = options;
-  const start = current && current !== steps.at(-1) ? current : steps[0];
-  return { clock, toggle: () => setClock(isPlaying ? undefined : start?.at), pause: () => setClock(undefined) };
-}
 
 interface TimelineProps {
   run: RunRow;
@@ -62,7 +21,10 @@ interface TimelineProps {
 }
 
 const SPEEDS = { 1: '1×', 4: '4×', 16: '16×', 64: '64×' } as Record<string, string>;
-const MOST_ZOOM = 4096;
+/** The shortest stretch that the tracks can be zoomed to. */
+const LEAST_SPAN_MS = 50;
+/** How far a wheel turns to double the zoom. */
+const WHEEL_PIXELS = 200;
 
 function markOf({ since, at, failed }: Step): Mark {
   return { from: since ?? at, to: at, failed };
@@ -97,16 +59,25 @@ function LayerFilter({ all, hidden }: { all: Step[]; hidden: string[] }): Compon
 function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
   const { hide = '', q = '', seq } = currentAddress.use();
   const hidden = hide.split(',').filter(Boolean);
-  const steps = useMemo(() => matching(all, hidden, q), [all, hide, q]);
+  const found = useMemo(() => matching(all, hidden, q), [all, hide, q]);
   const current =
-    all.find((step) => String(step.seq) === seq) ?? steps.find(({ turnId }) => turnId !== null) ?? steps[0];
+    all.find((step) => String(step.seq) === seq) ?? found.find(({ turnId }) => turnId !== null) ?? found[0];
+  // A checkpoint that the reader has jumped to is listed for as long as they stay, even if a filter hides its row.
+  const [jumpedTo, setJumpedTo] = useState<Step>();
+  const visiting = jumpedTo === current && current;
+  const steps = useMemo(() => {
+    const listed = new Set(found);
+    return visiting ? all.filter((step) => step === visiting || listed.has(step)) : found;
+  }, [found, visiting]);
   const checkpoints = useResource<RunCheckpoints>(`/runs/${run.id}/checkpoints`, run.revision).data;
-  const checkpointSeqs = useMemo(() => new Set(checkpoints?.checkpoints.map((each) => each.seq)), [checkpoints]);
-  // By place in time: a snapshot is written, and so numbered, after steps that it came before.
-  const reached = current && seek(all, all.indexOf(current) + 1, -1, (step) => checkpointSeqs.has(step.seq));
+  const checkpointRows = useMemo(() => checkpoints && checkpointsByRow(checkpoints), [checkpoints]);
   const filter = useRef<HTMLInputElement>(null);
   const [speed, setSpeed] = useState('1');
   const [zoom, setZoom] = useState(1);
+  const origin = all[0]?.at ?? run.startedAt;
+  const length = (all.at(-1)?.at ?? origin) - origin;
+  const mostZoom = Math.max(1, length / LEAST_SPAN_MS);
+  const zoomBy = (factor: number): void => setZoom((now) => Math.max(1, Math.min(mostZoom, now * factor)));
 
   const show = (step: Step): void => move({ seq: String(step.seq) });
   const playback = usePlayback({ steps, current, speed: Number(speed), onReach: show });
@@ -114,31 +85,36 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
     playback.pause();
     if (step) show(step);
   }
-  const jump = (by: 1 | -1, passes: (step: Step) => boolean): void =>
-    select(seek(steps, current ? steps.indexOf(current) : -1, by, passes));
+  function jump(by: 1 | -1, to: 'failure' | 'checkpoint'): void {
+    const isFailure = (step: Step): boolean => step.failed === true && found.includes(step);
+    const isCheckpoint = (step: Step): boolean => checkpointRows?.has(step.seq) === true;
+    const next = seek(all, current ? all.indexOf(current) : -1, by, to === 'failure' ? isFailure : isCheckpoint);
+    if (next) keepPlace(to);
+    else showToast(`No ${to} ${by > 0 ? 'after' : 'before'} this step`);
+    setJumpedTo(next ?? jumpedTo);
+    select(next);
+  }
   useKeys({
     ' ': ['play', playback.toggle],
     s: ['speed', () => setSpeed(cycled(SPEEDS, speed, 1))],
-    e: ['failure', () => jump(1, ({ failed }) => failed === true)],
-    E: ['failure', () => jump(-1, ({ failed }) => failed === true)],
-    c: ['checkpoint', () => jump(1, (step) => checkpointSeqs.has(step.seq))],
-    C: ['checkpoint', () => jump(-1, (step) => checkpointSeqs.has(step.seq))],
-    '+': ['zoom', () => setZoom(Math.min(MOST_ZOOM, zoom * 2))],
-    '-': ['zoom', () => setZoom(Math.max(1, zoom / 2))],
+    e: ['failure', () => jump(1, 'failure')],
+    E: ['failure', () => jump(-1, 'failure')],
+    c: ['checkpoint', () => jump(1, 'checkpoint')],
+    C: ['checkpoint', () => jump(-1, 'checkpoint')],
+    '+': ['zoom', () => zoomBy(2)],
+    '-': ['zoom', () => zoomBy(1 / 2)],
     '/': ['filter', () => filter.current?.focus()],
   });
 
-  const stepsIn = (name: string): Step[] => steps.filter(({ layer }) => layer === name);
+  const stepsIn = (name: string): Step[] => found.filter(({ layer }) => layer === name);
   const trackOf = (name: Step['layer']): Track => ({ name, tone: LAYER_TONES[name], marks: stepsIn(name).map(markOf) });
-  const tracks = useMemo(() => LAYERS.map(trackOf).filter(({ marks }) => marks.length > 0), [steps]);
-  const origin = all[0]?.at ?? run.startedAt;
-  const length = (all.at(-1)?.at ?? origin) - origin;
+  const tracks = useMemo(() => LAYERS.map(trackOf).filter(({ marks }) => marks.length > 0), [found]);
   const cursor = playback.clock ?? current?.at ?? origin;
   const from = Math.max(origin, Math.min(cursor - length / zoom / 2, origin + length - length / zoom));
 
   return (
     <>
-      <div class="toolbar">
+      <div class="toolbar player">
         <button type="button" class="primary play" onClick={playback.toggle}>
           {playback.clock === undefined ? 'Play' : 'Pause'}
         </button>
@@ -146,6 +122,14 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
         <span class="figure">
           {formatClock(cursor - origin)} <span class="dim">/ {formatClock(length)}</span>
         </span>
+        <fieldset class="segments" aria-label="Zoom">
+          <button type="button" aria-label="Zoom out" disabled={zoom <= 1} onClick={() => zoomBy(1 / 2)}>
+            −
+          </button>
+          <button type="button" aria-label="Zoom in" disabled={zoom >= mostZoom} onClick={() => zoomBy(2)}>
+            +
+          </button>
+        </fieldset>
         <span class="push" />
         <LayerFilter all={all} hidden={hidden} />
         <input
@@ -163,6 +147,7 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
         from={from}
         cursor={cursor}
         to={from + length / zoom}
+        onWheel={({ deltaY }) => zoomBy(2 ** (-deltaY / WHEEL_PIXELS))}
         onPick={(at, { name }) => select(nearest(stepsIn(name), at, markOf))}
       />
       <div class="columns halves">
@@ -174,15 +159,18 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
               label="Events"
               steps={steps}
               origin={origin}
-              checkpoints={checkpointSeqs}
+              checkpoints={checkpointRows}
               selected={current?.seq.toString()}
               onSelect={select}
             />
           )}
-          {checkpoints && current && <CheckpointBar runId={run.id} seq={reached?.seq} of={checkpoints} />}
         </div>
         {current && <Inspector run={run} step={current} isSaved={isSaved} />}
       </div>
+      {/* The reader of a saved file has no such run, so no command would work. */}
+      {checkpoints && current && !isSaved && (
+        <CheckpointBar runId={run.id} steps={all} step={current} of={checkpoints} />
+      )}
     </>
   );
 }

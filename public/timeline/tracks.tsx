@@ -24,13 +24,14 @@ interface TracksProps {
   to: number;
   cursor?: number;
   onPick(at: number, track: Track): void;
+  onWheel?(event: WheelEvent): void;
 }
 
 const WIDTH = 1000;
 const LEAST_WIDTH = 2;
-const TICKS_MS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400].map(
-  (seconds) => seconds * 1000,
-);
+const TICKS_MS = [
+  0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400,
+].map((seconds) => seconds * 1000);
 const MOST_TICKS = 8;
 
 /** One path for all of a track's marks, as thousands of elements would be slow. */
@@ -42,16 +43,17 @@ function outline(marks: Mark[], from: number, span: number): string {
     .join('');
 }
 
-function ticksOf(start: number, span: number): number[] {
+function ticksOf(start: number, span: number): { at: number; label: string }[] {
   const step = TICKS_MS.find((ms) => span / ms <= MOST_TICKS) ?? span / MOST_TICKS;
   const first = Math.ceil(start / step) * step;
-  return Array.from({ length: MOST_TICKS + 1 }, (_, index) => first + index * step).filter(
-    (at) => at < start + span * 0.95,
-  );
+  const decimals = step < 100 ? 2 : Number(step < 1000);
+  return Array.from({ length: MOST_TICKS + 1 }, (_, index) => first + index * step)
+    .filter((at) => at < start + span * 0.95)
+    .map((at) => ({ at, label: formatClock(at) + ((at % 1000) / 1000).toFixed(decimals).slice(1) }));
 }
 
 /** Rows of marks on one clock. The list beside it offers the same choices to the keyboard. */
-export function Tracks({ tracks, origin, from, to, cursor, onPick }: TracksProps): VNode {
+export function Tracks({ tracks, origin, from, to, cursor, onPick, onWheel }: TracksProps): VNode {
   const span = Math.max(1, to - from);
   const paths = useMemo(
     () =>
@@ -71,7 +73,7 @@ export function Tracks({ tracks, origin, from, to, cursor, onPick }: TracksProps
           </span>
         ))}
       </div>
-      <div class="lanes">
+      <div class="lanes" onWheel={onWheel}>
         {tracks.map((track, index) => (
           <svg
             key={index}
@@ -87,9 +89,9 @@ export function Tracks({ tracks, origin, from, to, cursor, onPick }: TracksProps
           </svg>
         ))}
         <div class="ticks">
-          {ticksOf(from - origin, span).map((at) => (
+          {ticksOf(from - origin, span).map(({ at, label }) => (
             <span key={at} style={{ left: percent((origin + at - from) / span) }}>
-              {formatClock(at)}
+              {label}
             </span>
           ))}
         </div>

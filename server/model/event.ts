@@ -1,19 +1,21 @@
 import { CORE_EVENTS, type CoreEvent, type Describers, type Description, type TurnEvent } from './events/core.ts';
 import { FILE_EVENTS, type FileEvent } from './events/files.ts';
 import { INTERCEPT_EVENTS, type InterceptEvent } from './events/intercept.ts';
-import { LAYER_EVENTS, type LayerEvent } from './events/layers.ts';
+import { LAYER_EVENTS, type LayerEvent, type McpFacts, type ShellFacts } from './events/layers.ts';
 import { REPLAY_EVENTS, type ReplayEvent } from './events/replay.ts';
 
 /** What a writer says happened. */
 export type EventData = CoreEvent | FileEvent | LayerEvent | ReplayEvent | InterceptEvent;
 
 /** One entry of a run's timeline. `seq` is the order of writing and never changes; `at` is when it happened. */
-export type RunEvent = (EventData | TurnEvent) & {
-  seq: number;
-  at: number;
-  turnId: number | null;
-  hasPayload: boolean;
-};
+export type RunEvent = (EventData | TurnEvent) &
+  ShellFacts &
+  McpFacts & {
+    seq: number;
+    at: number;
+    turnId: number | null;
+    hasPayload: boolean;
+  };
 
 export type EventKind = RunEvent['kind'];
 

@@ -8,6 +8,8 @@ import type { Delta } from './delta.ts';
 import type { EventExtras, RecordingSpec } from './extension.ts';
 
 export interface RequestFacts extends Pick<CallHead, 'id' | 'transport' | 'method' | 'path' | 'headers'> {
+  /** Of the upstream. */
+  host: string;
   at: number;
   replayed: boolean;
 }

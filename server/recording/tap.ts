@@ -83,8 +83,17 @@ class CallCopy implements CallTap {
   }
 
   #postRequest(): void {
-    const { id, transport, method, path, headers } = this.#head;
-    const request = { id, transport, method, path, headers, at: this.#startedAt, replayed: this.#replayed };
+    const { id, transport, method, path, headers, url } = this.#head;
+    const request = {
+      id,
+      transport,
+      method,
+      host: url.host,
+      path,
+      headers,
+      at: this.#startedAt,
+      replayed: this.#replayed,
+    };
     this.#link.postRequest(request, this.#request);
     this.#request = null;
     this.#stage = 'posted';

@@ -56,6 +56,19 @@ export function snapshotBefore(store: Store, runId: string, seq: number): EventO
     : readEvents(store, runId, { kinds: ['fs.snapshot'], afterSeq: found - 1, limit: 1 })[0];
 }
 
+/** The command or the request that an event answers: the nearest before it with the same id, on the same server. */
+export function openingEvent<Kind extends 'shell.exec' | 'mcp.request'>(
+  store: Store,
+  runId: string,
+  { seq, id, server }: { seq: number; id: string | null; server?: string },
+  kind: Kind,
+): EventOf<Kind> | undefined {
+  const sql = `SELECT seq FROM events WHERE run_id = ? AND seq < ? AND kind = ? AND data ->> 'id' = ?
+    AND data ->> 'server' IS ? ORDER BY seq DESC LIMIT 1`;
+  const found = store.value<number>(sql, runId, seq, kind, id, server ?? null);
+  return found === undefined ? found : readEvents(store, runId, { kinds: [kind], afterSeq: found - 1, limit: 1 })[0];
+}
+
 export function readPayload(
   store: Store,
   runId: string,

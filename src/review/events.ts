@@ -1,3 +1,4 @@
+import { withLayerFacts } from '#server/insights/layer-facts.ts';
 import { spendOfTurn } from '#server/model/cost.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { describeEvent, EVENT_KINDS, type EventKind, type RunEvent } from '#server/model/event.ts';
@@ -54,7 +55,7 @@ function timelineOf(store: Store, runId: string, events: RunEvent[]): TimelineEv
   };
   return events.map((stored) => {
     const opening = openings.get(stored.seq);
-    const event = opening ? { ...stored, n: opening.n, text: opening.text } : stored;
+    const event = opening ? { ...stored, n: opening.n, text: opening.text } : withLayerFacts(store, runId, stored);
     const lane = turns.get(event.turnId)?.lane.kind ?? null;
     const cost = event.kind === 'model.response' && { costUsd: spendOfTurn(event.turn.cost).costUsd };
     return { ...event, ...describeEvent(event), ...cost, lane, prompt: opening?.n ?? promptOf(event) };

@@ -57,7 +57,8 @@ function announcement(store: Store, run: Run, { path, bytes }: Written, ...conte
 
 async function exportHtml(store: Store, run: Run, { path, onNotice }: ExportOptions): Promise<Written> {
   const html = await renderViewer(store, run);
-  const contents = 'It holds the prompts, the answers, tool calls with their output, and the names of changed files.';
+  const contents =
+    'It holds the prompts, the answers, tool calls and commands with their output, and the names of changed files.';
   const written = writeExport(path, html);
   onNotice?.(announcement(store, run, written, contents));
   return written;

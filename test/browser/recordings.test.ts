@@ -228,7 +228,7 @@ describe('the timeline', () => {
     await shows(
       page.locator('.checkpoint'),
       new RegExp(`herdlens replay ${runs.claude}\\s*Copy`),
-      `herdlens fork ${runs.claude} --from ${runs.checkpoint.seq} --model`,
+      `herdlens fork ${runs.claude} --from ${runs.checkpoint.seq}`,
     );
     await page.getByLabel('Filter events').fill('fs.snapshot');
     await rowsOf(page, 'Events').first().click();

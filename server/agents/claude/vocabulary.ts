@@ -1,5 +1,6 @@
 import { asArray, asObject, asString } from '#server/model/json.ts';
 import { exited, SKILL_LIST, textInTag, type Vocabulary } from '../tools/vocabulary.ts';
+import { unwrapShell } from './shell.ts';
 
 export const vocabulary: Vocabulary = {
   tools: {
@@ -26,6 +27,7 @@ export const vocabulary: Vocabulary = {
       updates: [{ id: String(taskId), text: asString(subject), status: asString(status) }],
     }),
   },
+  unwrapShell,
   unwrapError(text) {
     const [header = '', code] = /^Exit code (-?\d+)\n?/.exec(text) ?? [];
     const output = text.slice(header.length).replace(/<\/?tool_use_error>/g, '');

@@ -25,6 +25,11 @@ export const vocabulary: Vocabulary = {
     if (!inner) return undefined;
     return [{ name: `mcp__${inner.replace(/^mcp__/, '')}`, input: asObject(tool_input) }];
   },
+  // Its script takes the command as an argument. Two others print the user's aliases and environment between marks.
+  unwrapShell(argv) {
+    if (argv.at(-3)?.includes('__grok_user_cmd')) return { command: argv.at(-1) };
+    return /^source .*printf '\\x01'$/s.test(argv.at(-1) ?? '') ? { isSetUp: true } : undefined;
+  },
   unwrapResult(text) {
     const [header, code] = /^exit: (-?\d+)[^\n]*\n?/.exec(text) ?? [];
     return header ? [exited(code, text.slice(header.length))] : undefined;

@@ -1,6 +1,7 @@
 // The words with which one agent names its tools, wraps their results and adds text to a prompt. Readers often don't
 // know the agent (an `exec` run may start any), so they use all vocabularies together.
 import type { ToolCallBlock } from '#server/model/conversation.ts';
+import type { ShellFacts } from '#server/model/events/layers.ts';
 import type { ContextCategory } from '#server/model/insights.ts';
 import type { JsonObject } from '#server/model/json.ts';
 import type { BareResult, ToolUse } from '#server/model/tool.ts';
@@ -57,6 +58,8 @@ export interface Vocabulary {
   planTag?: string;
   /** For a tool that only calls other tools. */
   unwrapCall?(call: ToolCallBlock): InnerCall[] | undefined;
+  /** Reads the arguments that the agent gives a shell. Undefined if this agent did not wrap them. */
+  unwrapShell?(argv: readonly string[]): ShellFacts | undefined;
 
   /** Unwraps a result that the API does not flag as a success or an error. Undefined if this agent did not wrap it. */
   unwrapResult?(text: string): InnerResult[] | undefined;

@@ -1,3 +1,4 @@
+import { agentById } from '#server/agents/registry.ts';
 import type { RunCheckpoints } from '#server/model/api/timeline.ts';
 import type { TurnFiles } from '#server/model/api/turns.ts';
 import type { EventOf } from '#server/model/event.ts';
@@ -6,10 +7,11 @@ import type { Run } from '#server/model/run.ts';
 import type { Turn } from '#server/model/turn.ts';
 import { changesToShow, readFileHistory } from '#server/prompts/files.ts';
 import type { PromptSpan } from '#server/prompts/spans.ts';
-import { checkpointsOf, type Snapshot, snapshotsOf, whyNoSnapshots } from '#server/snapshots/checkpoints.ts';
+import { listCheckpoints, type Snapshot, snapshotsOf, whyNoSnapshots } from '#server/snapshots/checkpoints.ts';
 import { snapshotStoreOf } from '#server/snapshots/snapshot-store.ts';
 import { diffTrees, patchBetween } from '#server/snapshots/trees.ts';
 import { readEvents } from '#server/store/events.ts';
+import { promptEvents } from '#server/store/prompt-events.ts';
 import type { Store } from '#server/store/store.ts';
 
 const MOST_PATCHED_LINES = 20_000;
@@ -17,9 +19,13 @@ const MOST_PATCHED_FILES = 200;
 const MOST_PATCH_BYTES = 2 * 1024 * 1024;
 
 export function runCheckpoints(store: Store, run: Run): RunCheckpoints {
-  const checkpoints = checkpointsOf(store, run).map(({ seq, turn }) => ({ seq, turn }));
-  const hasNoSnapshots = checkpoints.length === 0 && snapshotsOf(store, run).length === 0;
-  return { checkpoints, unavailable: hasNoSnapshots ? whyNoSnapshots(store, run) : null };
+  const { checkpoints: listed, reason } = listCheckpoints(store, run);
+  const promptSeqs = new Map(promptEvents(store, run.id).map(({ n, seq }) => [n, seq]));
+  const checkpoints = listed.map(({ seq, turn, turnId, prompt, startsPrompt }) => {
+    const promptSeq = (startsPrompt && prompt !== null ? promptSeqs.get(prompt) : undefined) ?? null;
+    return { seq, turn, prompt, promptSeq, isEnd: turnId === null };
+  });
+  return { checkpoints, takesPrompt: agentById(run.agent)?.rerun !== undefined, unavailable: reason };
 }
 
 /** Of the text files among `changes`. Null if there are none, or it is too large for a page. */

@@ -1,4 +1,5 @@
 import { resumeCommand } from '#server/agents/resume.ts';
+import { withLayerFacts } from '#server/insights/layer-facts.ts';
 import type { Page, RunDetail, RunRow } from '#server/model/api/runs.ts';
 import { type EventDetail, type Step, stepOf } from '#server/model/api/timeline.ts';
 import { spendOf } from '#server/model/cost.ts';
@@ -11,7 +12,7 @@ import { readEvents, readPayload } from '#server/store/events.ts';
 import { isProjectStarred, isStarred } from '#server/store/flags.ts';
 import { promptEvents } from '#server/store/prompt-events.ts';
 import { matchingChildren, matchingRoots, placeInList, type RunFilter } from '#server/store/run-list.ts';
-import { childRuns } from '#server/store/runs.ts';
+import { childRuns, getRun } from '#server/store/runs.ts';
 import { sessionsOfRun } from '#server/store/sessions.ts';
 import type { Store } from '#server/store/store.ts';
 import { toolTallies } from '#server/store/tool-calls.ts';
@@ -103,6 +104,7 @@ export function runDetail(store: Store, run: Run): RunDetail {
     sessions,
     prompts,
     undone,
+    hasParent: run.parent !== null && getRun(store, run.parent.runId) !== undefined,
     tools,
     children,
   };
@@ -117,7 +119,9 @@ export function promptPage(store: Store, run: Run, before: number | undefined, l
 
 /** In the order of their seq, which is what `after` is. */
 export function stepPage(store: Store, runId: string, after: number, limit: number): Page<Step> {
-  const steps = readEvents(store, runId, { afterSeq: after, limit }).map(stepOf);
+  const steps = readEvents(store, runId, { afterSeq: after, limit }).map((event) =>
+    stepOf(withLayerFacts(store, runId, event)),
+  );
   const prompts = new Map(
     promptEvents(store, runId, { afterSeq: after, upToSeq: steps.at(-1)?.seq }).map((one) => [one.seq, one]),
   );
@@ -131,5 +135,5 @@ export function stepPage(store: Store, runId: string, after: number, limit: numb
 export function eventDetail(store: Store, runId: string, seq: number): EventDetail {
   const [event] = readEvents(store, runId, { afterSeq: seq - 1, limit: 1 });
   if (event?.seq !== seq) throw new HerdlensError('no-such-event', `This run has no event ${seq}.`);
-  return { event, payload: readPayload(store, runId, seq)?.toString() ?? null };
+  return { event: withLayerFacts(store, runId, event), payload: readPayload(store, runId, seq)?.toString() ?? null };
 }

@@ -56,6 +56,8 @@ export interface RunDetail extends RunRow, Pick<Run, 'cwd' | 'sessionId' | 'gaps
   take: string | null;
   /** A command for each agent that can take the task over. */
   handoffs: { agent: string; command: string }[];
+  /** The run that it came from is in the store. */
+  hasParent: boolean;
   /** Most used first. */
   tools: ToolTally[];
   /** Its forks and replays. */
@@ -74,6 +76,8 @@ export interface TurnRow extends Turn {
 /** What the single-file viewer holds. */
 export interface SavedRun {
   run: RunRow;
+  /** When it was saved, if the run had not ended by then. */
+  cutAt: number | null;
   /** What the API would answer, by path. Each list is whole, in one page. */
   answers: Record<string, unknown>;
 }

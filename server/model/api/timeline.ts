@@ -1,6 +1,7 @@
 import { describeEvent, type EventKind, type RunEvent } from '../event.ts';
 import type { Description } from '../events/core.ts';
 import { oneLine } from '../format.ts';
+import type { LaneKind } from '../turn.ts';
 
 export const LAYERS = ['user', 'model', 'subagent', 'tool', 'shell', 'files', 'mcp', 'net', 'agent', 'run'] as const;
 
@@ -15,6 +16,8 @@ export interface Step extends Description {
   /** When the thing that it ends began. */
   since: number | null;
   turnId: number | null;
+  /** Of a model call. */
+  lane: LaneKind | null;
   /** It belongs to a turn that was answered from a recording. */
   replayed: boolean;
 }
@@ -22,11 +25,24 @@ export interface Step extends Description {
 export interface EventDetail {
   event: RunEvent;
   payload: string | null;
+  /** In a saved file: what of the payload it lacks, as a sentence. */
+  leftOut?: string;
+}
+
+export interface StepCheckpoint {
+  seq: number;
+  /** How many main-lane turns are done at `seq`. */
+  turn: number;
+  /** The number of the prompt that it lies in, and that prompt's seq if this is where it arrived. */
+  prompt: number | null;
+  promptSeq: number | null;
+  isEnd: boolean;
 }
 
 export interface RunCheckpoints {
-  /** `turn` is how many main-lane turns are done at `seq`. */
-  checkpoints: { seq: number; turn: number }[];
+  checkpoints: StepCheckpoint[];
+  /** Its agent can be given a new prompt, which a fork from the run's end needs. */
+  takesPrompt: boolean;
   /** Why there are none. */
   unavailable: string | null;
 }
@@ -68,6 +84,7 @@ export function stepOf(event: RunEvent): Step {
     at,
     since: beginningOf(event),
     turnId,
+    lane: turn?.lane.kind ?? null,
     replayed: turn?.replayed ?? false,
     label: oneLine(label),
     detail: oneLine(detail),

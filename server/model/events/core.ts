@@ -20,8 +20,8 @@ export type CoreEvent =
   /** The start of what the user typed; the turn's content has all of it. The store gives it its number, `n`. */
   | { kind: 'prompt'; text: string; n?: number }
   | { kind: 'compaction'; trigger: string | null; tokensBefore: number | null }
-  /** A request that is no model call. */
-  | { kind: 'net.call'; method: string; path: string; status: number | null; durationMs: number }
+  /** A request that is no model call. Its path is what followed the recorder's base URL. Earlier releases kept no host. */
+  | { kind: 'net.call'; host?: string; method: string; path: string; status: number | null; durationMs: number }
   /** Something happened that is missing from the recording. */
   | { kind: 'gap'; reason: string }
   | { kind: 'error'; message: string }
@@ -51,6 +51,23 @@ function describeResponse(turn: Turn): Description {
   return { label: turn.stopReason ?? 'done', detail: joinFacts(tokens, cost, took) };
 }
 
+type NetCall = CoreEvent & { kind: 'net.call' };
+
+/** Without the `/via/NAME` by which the recorder tells its upstreams apart. */
+export function addressOfCall({ host, path }: NetCall): Pick<NetCall, 'host' | 'path'> {
+  const [, name, rest = path] = /^\/via\/([^/?]+)(.*)/s.exec(path) ?? [];
+  return { host: host ?? name, path: rest };
+}
+
+function describeCall(call: NetCall): Description {
+  const { method, status } = call;
+  const { host = '', path } = addressOfCall(call);
+  // Agents ask at each start for what a provider may not have, such as a list of models.
+  const isMissing = status === 404 && (method === 'GET' || method === 'HEAD');
+  const failed = status !== null && status >= 400 && !isMissing;
+  return { label: method, detail: joinFacts(host + path, String(status ?? 'no answer')), failed };
+}
+
 export const CORE_EVENTS: Describers<CoreEvent | TurnEvent> = {
   'run.start': ({ agent, cwd }) => ({ label: agent, detail: cwd }),
   'run.end': ({ exitCode }) => ({
@@ -63,7 +80,7 @@ export const CORE_EVENTS: Describers<CoreEvent | TurnEvent> = {
     label: trigger ?? 'compacted',
     detail: tokensBefore === null ? '' : `from ${formatTokens(tokensBefore)} tokens`,
   }),
-  'net.call': ({ method, path, status }) => ({ label: method, detail: joinFacts(path, String(status ?? 'no answer')) }),
+  'net.call': describeCall,
   gap: ({ reason }) => ({ label: 'not recorded', detail: reason, failed: true }),
   error: ({ message }) => ({ label: 'error', detail: message, failed: true }),
   note: ({ rule, text }) => ({ label: rule, detail: text }),

@@ -18,7 +18,7 @@ export type InterceptEvent = {
 const DETAILS: Record<InterceptEvent['action'], string> = {
   held: 'waiting for you in the dashboard',
   sent: 'unchanged',
-  edited: 'the original is kept here',
+  edited: 'changed before it was sent',
   rejected: 'this request was not sent',
   released: 'unchanged, with no decision made',
   cancelled: 'the agent gave it up, and it was not sent',

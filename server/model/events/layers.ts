@@ -1,5 +1,20 @@
-import { formatBytes, formatDuration, shellQuote } from '../format.ts';
-import { type Describers, joinFacts } from './core.ts';
+import { formatBytes, formatDuration, oneLine, shellQuote } from '../format.ts';
+import { type Describers, type Description, joinFacts } from './core.ts';
+
+/** Never stored: see `withLayerFacts`. */
+export interface ShellFacts {
+  /** Without what the agent wraps around it. */
+  command?: string;
+  /** The agent ran it for itself, to read the user's shell settings. */
+  isSetUp?: true;
+}
+
+/** Never stored either. */
+export interface McpFacts {
+  /** The tool, prompt or resource. */
+  subject?: string;
+  failure?: string;
+}
 
 /** What happens below the model API. A request and its answer share an `id`. */
 export type LayerEvent =
@@ -23,19 +38,35 @@ export type LayerEvent =
   | { kind: 'agent.guardrail'; name: string; triggered: boolean }
   | { kind: 'graph.node.start' | 'graph.node.end'; id: string; node: string; error: string | null };
 
-export const LAYER_EVENTS: Describers<LayerEvent> = {
-  'shell.exec': ({ argv }) => ({ label: 'run', detail: shellQuote(...argv) }),
-  'shell.result': ({ exitCode, signal, durationMs, stdoutBytes, stderrBytes }) => ({
+const COMMAND_CHARACTERS = 120;
+const SET_UP = "the agent's own set-up";
+
+function describeMcp({
+  server,
+  method,
+  subject,
+  failure,
+}: { server: string; method: string | null } & McpFacts): Description {
+  return { label: server, detail: joinFacts(method, subject, failure), failed: failure !== undefined };
+}
+
+export const LAYER_EVENTS: Describers<LayerEvent & ShellFacts & McpFacts> = {
+  'shell.exec': ({ argv, command, isSetUp }) => ({
+    label: 'run',
+    detail: isSetUp ? SET_UP : (command ?? shellQuote(...argv)),
+  }),
+  'shell.result': ({ exitCode, signal, durationMs, stdoutBytes, stderrBytes, command, isSetUp }) => ({
     label: signal ?? `exit ${exitCode}`,
     detail: joinFacts(
+      isSetUp ? SET_UP : command && oneLine(command, COMMAND_CHARACTERS),
       formatDuration(durationMs),
       stdoutBytes !== null && `${formatBytes(stdoutBytes)} out`,
       stderrBytes !== null && `${formatBytes(stderrBytes)} err`,
     ),
     failed: exitCode !== 0,
   }),
-  'mcp.request': ({ server, method }) => ({ label: server, detail: method ?? '' }),
-  'mcp.response': ({ server, method }) => ({ label: server, detail: method ?? '' }),
+  'mcp.request': describeMcp,
+  'mcp.response': describeMcp,
   'net.tunnel': ({ host, port, bytesUp, bytesDown }) => ({
     label: `${host}:${port}`,
     detail: `${formatBytes(bytesUp)} up, ${formatBytes(bytesDown)} down, unread`,

@@ -18,7 +18,7 @@ function asText(body: Buffer | undefined): string | null {
 
 /** Notes a request that is no model call. A POST or a list of models keeps its bodies, as evidence and for replay. */
 export function recordOtherCall(context: WriteContext, request: CopiedRequest): ResponseHandler {
-  const { at, method, path } = request;
+  const { at, method, host, path } = request;
   const keepsBodies = method === 'POST' || (method === 'GET' && /\/models(\/[^/]+)?(\?|$)/.test(path));
   // A token count repeats the conversation, and says nothing new.
   const sent =
@@ -35,7 +35,13 @@ export function recordOtherCall(context: WriteContext, request: CopiedRequest): 
           contentType: headerValue(response.headers, 'content-type') ?? null,
         }
       : undefined;
-    const call = { method, path: stripUrlSecrets(path), status: response.status, durationMs: message.ending.at - at };
+    const call = {
+      method,
+      host,
+      path: stripUrlSecrets(path),
+      status: response.status,
+      durationMs: message.ending.at - at,
+    };
     context.record({ kind: 'net.call', ...call }, { at, payload: bodies && JSON.stringify(bodies) });
   };
 }

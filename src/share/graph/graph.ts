@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { withLayerFacts } from '#server/insights/layer-facts.ts';
 import type { Block } from '#server/model/conversation.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { describeEvent, type EventKind, type EventOf, type RunEvent } from '#server/model/event.ts';
@@ -203,7 +204,7 @@ export function requireNode({ runId, nodes }: Graph, seq: number): GraphNode {
 
 /** What caused what in a run. With `to`, only that event and what led to it. */
 export function graphOf(store: Store, run: Run, { to }: { to?: Position } = {}): Graph {
-  const events = readEvents(store, run.id);
+  const events = readEvents(store, run.id).map((event) => withLayerFacts(store, run.id, event));
   const recorded = recordedEdges(store, run.id, events);
   const edges = [...recorded, ...inferredEdges(store, run, events, recorded)];
   const graph = { runId: run.id, nodes: nodesOf(events), edges: edges.sort((a, b) => a.to - b.to || a.from - b.from) };

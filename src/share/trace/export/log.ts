@@ -1,5 +1,6 @@
 // A run's events as the lines of a trace.
 
+import { withLayerFacts } from '#server/insights/layer-facts.ts';
 import type { RunEvent } from '#server/model/event.ts';
 import type { JsonObject } from '#server/model/json.ts';
 import type { Run } from '#server/model/run.ts';
@@ -39,7 +40,9 @@ function inTraceOrder(run: Run, events: readonly RunEvent[]): RunEvent[] {
 
 function draftsOf(store: Store, runId: string, event: RunEvent, requestOf: SharedRequestReader): DraftEvent[] {
   if ('turn' in event || 'call' in event) return [turnDraft(store, event, requestOf)];
-  return otherDrafts(event, event.hasPayload ? readPayload(store, runId, event.seq)?.toString() : undefined);
+  // What an agent's set-up prints is the user's whole environment.
+  const isShared = event.hasPayload && !withLayerFacts(store, runId, event).isSetUp;
+  return otherDrafts(event, isShared ? readPayload(store, runId, event.seq)?.toString() : undefined);
 }
 
 function withoutNulls(attrs: JsonObject): JsonObject {
