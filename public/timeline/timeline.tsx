@@ -135,7 +135,7 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
         <input
           ref={filter}
           type="search"
-          placeholder="Filter events"
+          placeholder="Filter"
           aria-label="Filter events"
           value={q}
           onInput={({ currentTarget }) => move({ q: currentTarget.value })}

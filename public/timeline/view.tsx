@@ -37,7 +37,7 @@ function Forks({ forks }: { forks: RunRow[] }): VNode {
     <>
       {forks.map(({ id, parent }) => (
         <a key={id} class="button" href={formatAddress(besideParent(id))}>
-          Beside {parent?.model ?? id}
+          Beside {parent?.model ?? `the fork from ${parent?.seq}`}
         </a>
       ))}
     </>

@@ -89,6 +89,12 @@ async function makeFixture() {
 /** A store of each schema, and one that `npm run pin` made in a later release with the same schema. */
 const VERSIONS = [...Array.from({ length: SCHEMA_VERSION }, (_, index) => `${index + 1}`), '1-3074779'];
 
+/** An event's `detail` is a line for people, made on reading. These have been reworded since their release. */
+const REWORDED = {
+  "/bin/sh -c 'echo made > made.txt'": 'echo made > made.txt',
+  '77ms · 0 B out · 0 B err': 'echo made > made.txt · 77ms · 0 B out · 0 B err',
+};
+
 test.each(VERSIONS)('a store of schema %s opens whole', async (version) => {
   if (process.env.HERDLENS_PIN && !existsSync(fixtureOf(version))) await makeFixture();
   const user = scratchUser({ TZ: 'UTC' });
@@ -98,7 +104,10 @@ test.each(VERSIONS)('a store of schema %s opens whole', async (version) => {
     mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true });
     if (!name.endsWith('/')) writeFileSync(path, bytes);
   }
-  const expected = JSON.parse(Buffer.from(json).toString());
+  const expected = JSON.parse(
+    Buffer.from(json).toString(),
+    (key, value) => (key === 'detail' && REWORDED[value]) || value,
+  );
 
   expect(await contentsOf(user)).toMatchObject(expected);
   const { runs } = expected;
