@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useMemo, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { RunRow } from '#server/model/api/runs.ts';
 import { LAYERS, type RunCheckpoints, type Step } from '#server/model/api/timeline.ts';
 import { currentAddress, keepPlace, move } from '../lib/address.ts';
@@ -64,6 +64,7 @@ function Player({ run, all, isSaved }: TimelineProps & { all: Step[] }): VNode {
     all.find((step) => String(step.seq) === seq) ?? found.find(({ turnId }) => turnId !== null) ?? found[0];
   // A checkpoint that the reader has jumped to is listed for as long as they stay, even if a filter hides its row.
   const [jumpedTo, setJumpedTo] = useState<Step>();
+  useLayoutEffect(() => setJumpedTo(undefined), [hide, q]);
   const visiting = jumpedTo === current && current;
   const steps = useMemo(() => {
     const listed = new Set(found);
