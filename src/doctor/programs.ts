@@ -45,7 +45,9 @@ async function checkAgent({ path, isDeclared, howToInstall }: FoundAgent, env: E
 
 async function checkRouting({ agent }: FoundAgent, { home, env, cwd }: DoctorContext): Promise<Finding> {
   if (!agent.route) return ok('it is not recorded, and its sessions are read from its own files');
-  const { bypass } = await agent.route({ baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir: home.dataDir });
+  const launch = { baseUrl: 'http://127.0.0.1', args: [], env, cwd, scratchDir: home.dataDir };
+  const { bypass, isBypassUsual } = await agent.route(launch);
+  if (bypass && isBypassUsual) return ok(`it is not recorded. ${bypass}`);
   if (bypass)
     return fail(...causeAndRemedy(bypass, 'Change that setting, or count its sessions with `herdlens import`.'));
   if (isLauncher(agent.id) && isTurnedOff(env))

@@ -97,7 +97,7 @@ function workDirOf({ args, cwd }: LaunchInput): string {
 
 export function route(given: LaunchInput): Routing {
   const bypass = whyNotRecorded(given);
-  if (bypass) return { args: given.args, env: {}, routes: [], bypass };
+  if (bypass) return { args: given.args, env: {}, routes: [], bypass, isBypassUsual: true };
   const invocation = { ...given, cwd: workDirOf(given) };
   return {
     args: invocation.args,

@@ -36,6 +36,8 @@ export interface Routing {
   isDefaultLimitKnown?: boolean;
   /** Why this set-up will bypass the recorder, and the remedy. The agent still starts. */
   bypass?: string;
+  /** No setting of the user's causes the bypass, so `doctor` finds no fault in it. */
+  isBypassUsual?: boolean;
   /** What to try if the run records nothing. */
   ifEmpty?: string;
   /** Ignored paths that snapshots should keep, from the agent's folder. */

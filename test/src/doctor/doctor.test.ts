@@ -213,3 +213,11 @@ test('an agent is asked its version in a process group of its own, and the other
 
   expect(checks.find(({ name }) => name === 'claude').detail).toMatch(/^apart at /);
 });
+
+test('an agent that no setting would get recorded is no fault', async () => {
+  const { program, examine } = healthy();
+  for (const name of ['opencode', 'opencode2', 'copilot']) program(name, 'echo v2.2.5');
+
+  const unrecorded = { status: 'ok', detail: expect.stringContaining('not recorded') };
+  expect(await examine()).toMatchObject({ 'opencode routing': unrecorded, 'copilot routing': unrecorded });
+});
