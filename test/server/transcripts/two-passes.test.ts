@@ -8,6 +8,7 @@ import { usage } from '#server/ledger/usage.ts';
 import { search } from '#server/search/search.ts';
 import { readExchange } from '#server/store/content.ts';
 import { readEvents } from '#server/store/events.ts';
+import { openDatabase } from '#server/store/sqlite.ts';
 import { importProgress } from '#server/store/transcripts/unread.ts';
 import { turnsOfRun } from '#server/store/turns.ts';
 import { catchUpOnRun } from '#server/transcripts/catch-up.ts';
@@ -17,6 +18,7 @@ import { jobsFor, unreadFamilies } from '#server/transcripts/jobs.ts';
 import { listRuns } from '#src/review/list.ts';
 import { scratchStore } from '#test/support/scratch.ts';
 import { seedRun } from '#test/support/seed.ts';
+import { fixtureFiles } from '#test/support/session-fixtures.ts';
 import { bash, claudeSession, codexThread, jsonl, LONG_AGO, transcriptHome } from '#test/support/transcripts.ts';
 
 const CASES = join(import.meta.dirname, '../../../fixtures/transcripts');
@@ -77,6 +79,26 @@ test.each(readdirSync(CASES))('%s comes out the same in two passes', async (name
   ]);
   expect(whole.turns().length).toBeGreaterThan(0);
 });
+
+/** A database's fixture is the SQL that makes it. */
+function writeSessions(home, name) {
+  for (const [path, text] of fixtureFiles(name)) {
+    if (!path.endsWith('.sql')) home.write(path, text);
+    else {
+      const db = openDatabase(home.write('.local/share/opencode/opencode.db', ''), 0);
+      db.exec(`PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; ${text}`);
+      db.close();
+    }
+  }
+}
+
+test.each(readdirSync(join(CASES, '../sessions')))(
+  'the real sessions of %s come out the same in two passes',
+  async (name) => {
+    const whole = await expectSameBothWays([(home) => writeSessions(home, name)]);
+    expect(whole.totals().turns).toBeGreaterThan(0);
+  },
+);
 
 const steps = fc.array(fc.constantFrom('prompt', 'tools', 'answer', 'error', 'compact', 'no ids'), { maxLength: 6 });
 const threads = fc.array(
