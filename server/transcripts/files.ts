@@ -113,7 +113,8 @@ function inOrderOfWriting(files: readonly TranscriptFile[]): TranscriptFile[] {
     .map(({ file }) => file);
 }
 
-export function listTranscripts(starts: readonly SearchDir[]): Listing {
+/** With `sessionIds`, only the files whose path names one of them, which takes a small part of the time. */
+export function listTranscripts(starts: readonly SearchDir[], sessionIds?: readonly string[]): Listing {
   const listing: Listing = { files: [], dirs: [], unreadable: [] };
 
   function attempt(path: string, work: () => void): void {
@@ -135,6 +136,8 @@ export function listTranscripts(starts: readonly SearchDir[]): Listing {
 
   function visitEntry({ folder, dir, depth }: SearchDir, entry: Dirent): void {
     const path = `${dir}/${entry.name}`;
+    const isOfOneSession = depth >= folder.format.sessionDepth;
+    if (isOfOneSession && sessionIds?.every((id) => !path.includes(id))) return;
     if (folder.format.isTranscript(entry.name)) {
       add(folder, path);
     } else if (

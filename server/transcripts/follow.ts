@@ -135,21 +135,24 @@ export function followTranscripts(
     return [unread.filter(isLive), unread.filter((file) => !isLive(file))];
   }
 
+  async function read(files: readonly TranscriptFile[], pacer: Pacer): Promise<void> {
+    const options = { pacer, signal: stopping.signal, onProgress: () => onChange?.() };
+    await importJobs(store, jobsFor(store, files, 'whole'), options);
+  }
+
   /** Returns whether it has left a long history to the background process. */
   async function importNews(pacer: Pacer): Promise<boolean> {
-    const options = { pacer, signal: stopping.signal, onProgress: () => onChange?.() };
-    const read = (files: TranscriptFile[]) => importJobs(store, jobsFor(store, files, 'whole'), options);
     let backlog: TranscriptFile[] = [];
     let isLeft = false;
     while (!stopping.signal.aborted && changed.size + found.length + backlog.length > 0) {
       const [live, old] = takeNews();
-      await read(live);
+      await read(live, pacer);
       const isImporting = old.length > 0 && isLocked(store.home, BACKGROUND_LOCK);
       if (!isImporting && isLong(jobsFor(store, old, 'whole'))) {
         writeUncounted(store, old.length);
         isLeft = true;
       } else if (!isImporting) backlog = backlog.concat(old);
-      await read(unreadIn(store, backlog.splice(0, BACKLOG_STEP)).files);
+      await read(unreadIn(store, backlog.splice(0, BACKLOG_STEP)).files, pacer);
     }
     return isLeft;
   }
@@ -159,12 +162,17 @@ export function followTranscripts(
     if (!lock) return;
     const folders = agentFolders(store.home, env);
     const roots = await rootsOf(folders);
+    const pacer = backgroundPacer();
     const isRescan = Date.now() - scannedAt >= RESCAN_MS;
+    if (isRescan) noteOpenSessions(store, roots);
+    if (scannedAt === 0) {
+      // Their badges need not wait while a long history is listed.
+      found = listTranscripts(roots, liveSessionIds(store)).files;
+      await read(takeNews()[0], pacer);
+    }
     if (isRescan) scannedAt = Date.now();
     scan(isRescan ? roots : roots.filter(({ dir }) => !watchers.has(dir)));
     poll();
-    if (isRescan) noteOpenSessions(store, roots);
-    const pacer = backgroundPacer();
     const isLeft = await importNews(pacer);
     noteOpenSessions(store, roots);
     // An import that was killed is taken up again.

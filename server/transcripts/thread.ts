@@ -3,14 +3,18 @@ import type { MessagePort } from 'node:worker_threads';
 import { type Batch, type Failure, jobReader } from './batches.ts';
 import type { ThreadData, ThreadMessage } from './threads.ts';
 
-/** Enough to fill one long commit, in about 20 MiB. */
+/** Enough usage to fill a long commit. */
 const MAX_BACKLOG = 2500;
-const BYTES_PER_WEIGHT = 2048;
+const TEXT_WEIGHT = 8;
+const BYTES_PER_WEIGHT = 1024;
 
 function weightOf(batch: Batch | Failure): number {
-  const findings = 'findings' in batch ? batch.findings : [];
-  const bytes = findings.reduce((sum, found) => sum + (('text' in found && found.text?.exchange.data.length) || 0), 0);
-  return 1 + findings.length + Math.floor(bytes / BYTES_PER_WEIGHT);
+  let weight = 1;
+  for (const found of 'findings' in batch ? batch.findings : []) {
+    const text = found.kind === 'turn' && found.text;
+    weight += text ? TEXT_WEIGHT + Math.floor(text.exchange.data.length / BYTES_PER_WEIGHT) : 1;
+  }
+  return weight;
 }
 
 export async function readJobs(port: MessagePort, { home, jobs, backlog }: ThreadData): Promise<void> {

@@ -23,7 +23,7 @@ export interface ThreadData {
 
 export interface ThreadMessage {
   batch: Batch | Failure;
-  /** About one for each turn, so that the memory in use has a bound. */
+  /** One for each turn's usage and more for its text, so that the memory in use has a bound. */
   weight: number;
 }
 

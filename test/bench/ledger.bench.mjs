@@ -2,7 +2,7 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { history, ledgerTotals } from '#test/support/history.mjs';
@@ -12,6 +12,7 @@ import { peakMibIn, REPORT_PEAK } from './peak.mjs';
 
 const CCUSAGE = fileURLToPath(new URL('../agents/node_modules/.bin/ccusage', import.meta.url));
 const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [50_000];
+const SESSION = '0b9a6c1e-7f7e-4d55-9c11-5a1f3f6f2a10';
 const ROUNDS = 7;
 const QUESTIONS = [
   ['import'],
@@ -25,12 +26,13 @@ const QUESTIONS = [
   ['search', 'invoice', 'nowhere'],
 ];
 
-const { BACKGROUND_LOCK, createMachine, fleet, homeAt, openStore, serveHerdr, tryLock } = await importSources(
-  ...['herdr/fake', 'herdr/machine'].map((name) => `test/support/${name}`),
-  ...['signals/fleet', 'store/store', 'store/lock', 'config/home', 'transcripts/background'].map(
-    (name) => `server/${name}`,
-  ),
-);
+const { BACKGROUND_LOCK, createMachine, fleet, homeAt, importerArguments, openStore, serveHerdr, tryLock } =
+  await importSources(
+    ...['herdr/fake', 'herdr/machine'].map((name) => `test/support/${name}`),
+    ...['signals/fleet', 'store/store', 'store/lock', 'config/home', 'transcripts/background'].map(
+      (name) => `server/${name}`,
+    ),
+  );
 
 /** Of the children that have ended. Unlike their time, it hardly changes on a busy machine. */
 function childCpuMs() {
@@ -101,10 +103,7 @@ function firstUsage(env, expected, ccusage, { withBackground }) {
     );
   figure('first usage, peak memory', peakMibIn(first.stderr), ' MiB', 300, 'totals exact');
   if (withBackground) {
-    const rest = timed(
-      [process.execPath, join(dirname(HERDLENS), 'importer.js'), JSON.stringify({ home, folders: [] })],
-      unseen,
-    );
+    const rest = timed([process.execPath, ...importerArguments({ home, folders: [] })], unseen);
     figure('its text in the background, peak memory', peakMibIn(rest.stderr), ' MiB', 300, seconds(rest));
   }
   rmSync(home.dataDir, { recursive: true });
@@ -120,12 +119,13 @@ async function firstBadgeMs(historyDir) {
     content: [],
     usage: { input_tokens: 90_000, output_tokens: 9 },
   };
-  const line = { type: 'assistant', sessionId: 'live', uuid: '1', timestamp: new Date(), message };
-  machine.write('.claude/projects/live/live.jsonl', `${JSON.stringify(line)}\n`);
+  const line = { type: 'assistant', sessionId: SESSION, uuid: '1', timestamp: new Date(), message };
+  machine.write(`.claude/projects/shop/${SESSION}.jsonl`, `${JSON.stringify(line)}\n`);
+  machine.write(`.claude/sessions/${process.pid}.json`, JSON.stringify({ pid: process.pid, sessionId: SESSION }));
   if (historyDir) symlinkSync(historyDir, join(machine.home, '.claude-work'));
   const herdr = await serveHerdr(machine);
   const processes = [{ pid: 5_000_000, name: 'claude', argv: ['claude'] }];
-  const pane = herdr.addPane({ agent: 'claude', session: 'live', processes });
+  const pane = herdr.addPane({ agent: 'claude', session: SESSION, processes });
   herdr.link();
   const started = performance.now();
   await herdr.startup();

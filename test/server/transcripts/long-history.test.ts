@@ -3,14 +3,13 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { distFile } from '#server/config/home.ts';
 import { createApi } from '#server/hub/api/api.ts';
 import { addTombstone } from '#server/recording/erasure.ts';
 import { isLocked, tryLock } from '#server/store/lock.ts';
 import { openStore } from '#server/store/store.ts';
 import { importProgress } from '#server/store/transcripts/unread.ts';
 import { loadKeys } from '#server/store/vault.ts';
-import { BACKGROUND_LOCK } from '#server/transcripts/background.ts';
+import { BACKGROUND_LOCK, importerArguments } from '#server/transcripts/background.ts';
 import { followTranscripts } from '#server/transcripts/follow.ts';
 import { importTranscripts } from '#server/transcripts/import.ts';
 import { scratchUser } from '#test/support/cli.ts';
@@ -58,7 +57,7 @@ test('usage answers before any text is read, each command waits for what it need
   expect((await user.run(['status'])).stdout).toContain("Reading your history's text");
 
   inPlaceOfBackground.release();
-  const killed = execa(process.execPath, [distFile('importer.js'), JSON.stringify({ home: user.home, folders: [] })], {
+  const killed = execa(process.execPath, importerArguments({ home: user.home, folders: [] }), {
     reject: false,
   });
   await vi.waitFor(() => expect(withText()).toBeGreaterThan(ofTwoRuns), PATIENCE);
@@ -71,16 +70,20 @@ test('usage answers before any text is read, each command waits for what it need
   expect(store.value("SELECT count(*) FROM events WHERE kind = 'model.request'")).toBe(turns().length);
 }, 120_000);
 
-test('a follower reads a live session first, and leaves the history to the background process', async () => {
-  const { store, env, write, expected, totals, turns, withText, untilImported } = userWithHistory();
+test('a follower reads open and live sessions first, and leaves the history to the background process', async () => {
+  const { store, env, write, age, expected, totals, turns, withText, untilImported } = userWithHistory();
   const live = claudeSession(undefined, Date.now() - 5000);
   write(live.path, [live.user('Hi'), live.answer('Hello')]);
+  const open = claudeSession();
+  write(open.path, [open.user('Hi'), open.answer('Hello'), open.user('Bye'), open.answer('Bye')]);
+  age(open.path);
+  write('.claude/sessions/1.json', JSON.stringify({ pid: process.pid, sessionId: open.sessionId }));
   const counts = [];
   const follower = followTranscripts(store, { env, onChange: () => counts.push(totals().turns) });
   onTestFinished(follower.stop);
-  await vi.waitFor(() => expect(totals().turns).toBe(expected.turns + 1), PATIENCE);
+  await vi.waitFor(() => expect(totals().turns).toBe(expected.turns + 3), PATIENCE);
   await untilImported();
-  expect([counts[0], withText()]).toEqual([1, turns().length]);
+  expect([...counts.slice(0, 2), withText()]).toEqual([2, 3, turns().length]);
 }, 120_000);
 
 test('a text that is scrubbed while threads read ahead is in no later commit', async () => {

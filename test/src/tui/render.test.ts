@@ -73,7 +73,12 @@ const board = fc
     agents: fc
       .array(agent, { minLength: 1, maxLength: 14 })
       .map((all) => all.map((each, at) => ({ ...each, key: `${at}` }))),
-    overview: fc.record({ today: spend, perHour: spend, quotas: fc.array(quota, { maxLength: 3 }) }),
+    overview: fc.record({
+      today: spend,
+      perHour: spend,
+      quotas: fc.array(quota, { maxLength: 3 }),
+      importing: fc.constantFrom(undefined, { lacks: 'usage', transcripts: 5117 }),
+    }),
     problem: fc.option(text, { freq: 2 }),
     message: fc.option(fc.record({ text, isError: fc.boolean() }), { nil: undefined, freq: 2 }),
     detail: fc.record({
