@@ -6,7 +6,7 @@ const FIRST_UNDETECTED_NODE = 24;
 function missedByHerdr({ nodeMajor = 0 }: Installation): { text: string; remedy: string } | undefined {
   if (nodeMajor < FIRST_UNDETECTED_NODE) return undefined;
   return {
-    text: `Herdr 0.8.2 does not detect Gemini CLI on Node ${nodeMajor}, so its pane gets no badge or toast.`,
+    text: `Herdr 0.8.2 can miss Gemini CLI on Node ${nodeMajor}, and its pane then gets no badge or toast.`,
     remedy: "Add this to your shell's start-up file: alias gemini='HERDR_AGENT=gemini gemini'",
   };
 }
