@@ -13,7 +13,6 @@ import { sharedState } from './shared-state.ts';
 import { fetchApi, TIMEZONE, withQuery } from './source.ts';
 
 export const connection = sharedState<'live' | 'offline' | 'signed-out'>('live');
-export { changes };
 export const armedRuns = sharedState<ArmedRun[]>([]);
 
 /** The live agents, loaded once for the top bar and whichever view is open. */
