@@ -15,12 +15,12 @@ export interface RateGroup {
 /** Consecutive turns of one lane and model that had the same system prompt, or the same tools. */
 export type PromptStretch = Omit<PromptVersion, 'runs' | 'number' | 'previous'>;
 
-/** Oldest first. A replay is left out, since it only repeats a recording. */
-export function promptStretches(store: Store, part: PromptPart, since: number): PromptStretch[] {
+/** Of one run. A replay is left out, since it only repeats a recording. */
+export function promptStretches(store: Store, runId: string, part: PromptPart, since: number): PromptStretch[] {
   const sql = `WITH marked AS (
       SELECT id, run_id, lane, lane_id, lane_label, model, started_at, coalesce(${part}_hash, '') AS hash,
         ${part}_hash IS NOT lag(${part}_hash) OVER (PARTITION BY run_id, lane, lane_id, lane_label, model ORDER BY id) AS is_new
-      FROM turns WHERE started_at >= ? AND request_frame IS NOT NULL AND dialect IS NOT NULL AND lane != 'probe'),
+      FROM turns WHERE run_id = ? AND +started_at >= ? AND request_frame IS NOT NULL AND dialect IS NOT NULL AND lane != 'probe'),
     numbered AS (
       SELECT *, sum(is_new) OVER (PARTITION BY run_id, lane, lane_id, lane_label, model ORDER BY id) AS stretch FROM marked),
     stretches AS (
@@ -28,8 +28,8 @@ export function promptStretches(store: Store, part: PromptPart, since: number): 
         min(started_at) AS firstAt, max(started_at) AS lastAt, count(*) AS turns, min(id) AS firstTurnId, max(id) AS turnId
       FROM numbered GROUP BY run_id, numbered.lane, lane_id, lane_label, model, stretch)
     SELECT stretches.*, agent, ${PROJECT} AS project FROM stretches JOIN runs ON runs.id = runId
-    WHERE kind != 'replay' ORDER BY firstAt, firstTurnId`;
-  return store.all(sql, since);
+    WHERE kind != 'replay'`;
+  return store.all(sql, runId, since);
 }
 
 /**

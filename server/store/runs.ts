@@ -104,6 +104,10 @@ export function recordedRevisions(store: Store): Pick<Run, 'id' | 'revision'>[] 
   return store.all(`SELECT id, revision FROM runs WHERE ${IS_RECORDED} ORDER BY started_at`);
 }
 
+export function runRevisions(store: Store): Pick<Run, 'id' | 'revision' | 'startedAt' | 'lastActiveAt'>[] {
+  return store.all('SELECT id, revision, started_at AS startedAt, last_active_at AS lastActiveAt FROM runs');
+}
+
 export function runOfSession(store: Store, sessionId: string): Run | undefined {
   return getRun(store, runIdOfSession(store, sessionId) ?? '');
 }

@@ -6,8 +6,7 @@ import { contextBreakdown } from '#server/insights/context.ts';
 import { footprint } from '#server/insights/footprint.ts';
 import { calendarOf, rangeOf } from '#server/ledger/calendar.ts';
 import { quotaCards } from '#server/ledger/quota.ts';
-import { usage } from '#server/ledger/usage.ts';
-import type { FleetReport, RunStatus, SpendReport } from '#server/model/api/overview.ts';
+import type { FleetReport, RunStatus } from '#server/model/api/overview.ts';
 import type { Run } from '#server/model/run.ts';
 import type { AgentStatus } from '#server/model/status.ts';
 import { DAY_MS } from '#server/model/time.ts';
@@ -19,8 +18,9 @@ import { overview } from '#server/signals/overview.ts';
 import type { Store } from '#server/store/store.ts';
 import { recentTurns } from '#server/store/turns.ts';
 import { waste } from '#server/waste/waste.ts';
-import { cacheOverview, missFinder } from '../views/cache.ts';
+import { cacheReporter, missFinder } from '../views/cache.ts';
 import { fileReader, runCheckpoints } from '../views/files.ts';
+import { spendReporter } from '../views/spend.ts';
 import { comparableText, versionFinder } from '../views/system-prompts.ts';
 import { checked, Days, Limit, Paging, requireRun, requireTurn, Show, slicePage } from './input.ts';
 
@@ -41,16 +41,6 @@ const SearchQuery = z.object({
 });
 const PromptPart = z.object({ of: z.enum(['system', 'tools']).default('system') });
 const PromptQuery = Paging.extend(PromptPart.shape).extend({ days: Days.default(30) });
-
-function spendReport(store: Store, { by, days, timezone }: z.infer<typeof SpendQuery>): SpendReport {
-  const period = { since: `${days}d`, timezone };
-  const split = (day: string): SpendReport['rows'] => usage(store, { by, since: day, until: day, timezone }).rows;
-  return {
-    ...usage(store, { by, ...period }),
-    days: usage(store, { by: 'day', ...period }).rows.map((day) => ({ ...day, rows: split(day.key) })),
-    months: usage(store, { by: 'month', timezone }).rows,
-  };
-}
 
 const CacheQuery = Zoned.extend({ days: Days.default(30), limit: Limit.unwrap().default(6) });
 const FootprintQuery = z.object({ project: z.string().nullable().default(null), days: Days.optional() });
@@ -83,6 +73,8 @@ function withCacheClock(store: Store, status: AgentStatus): RunStatus {
 /** What is asked across all runs or worked out from the record, by the functions that the command line uses too. */
 export function reportRoutes(store: Store): Hono {
   const missesOf = missFinder(store);
+  const spendOf = spendReporter(store);
+  const cacheOf = cacheReporter(store, missesOf);
   const versionsOf = versionFinder(store);
   function ofTurn<Result>(id: string, work: (run: Run, turn: Turn) => Result): Result {
     const turn = requireTurn(store, id);
@@ -90,7 +82,7 @@ export function reportRoutes(store: Store): Hono {
   }
 
   return new Hono()
-    .get('/spend', ({ req, json }) => json(spendReport(store, checked(SpendQuery, req.query()))))
+    .get('/spend', async ({ req, json }) => json(await spendOf(checked(SpendQuery, req.query()))))
     .get('/quota', ({ json }) => json({ cards: quotaCards(store) }))
     .get('/search', async ({ req, json }) => {
       const query = checked(SearchQuery, req.query());
@@ -105,9 +97,7 @@ export function reportRoutes(store: Store): Hono {
       json({ text: comparableText(store, requireTurn(store, req.param('turn')), checked(PromptPart, req.query()).of) }),
     )
     .get('/fleet', ({ req, json }) => json(fleetReport(store, checked(Zoned, req.query()))))
-    .get('/cache', async ({ req, json }) =>
-      json(await cacheOverview(store, missesOf, checked(CacheQuery, req.query()))),
-    )
+    .get('/cache', async ({ req, json }) => json(await cacheOf(checked(CacheQuery, req.query()))))
     .get('/footprint', ({ req, json }) => json(footprint(store, checked(FootprintQuery, req.query()))))
     .get('/waste', async ({ req, json }) => {
       const { days, ...options } = checked(WasteQuery, req.query());

@@ -14,6 +14,7 @@ import { countRunsIn, possibleMisses } from '#server/store/cache-misses.ts';
 import { type Range, type SimilarTurns, similarCachedTurns, totalsIn } from '#server/store/ledger.ts';
 import { getRun } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
+import { dayReader } from './kept-days.ts';
 
 export type MissFinder = (run: Run, prices?: Prices) => CacheMiss[];
 
@@ -44,42 +45,56 @@ function savingOf(prices: Prices, group: SimilarTurns): Cost {
   return { confidence: 'estimated', usd: (plain.usd - cached.usd) * calls };
 }
 
-/** From the figures alone, the costliest first. It reads a day at a time, so that the hub can answer meanwhile. */
-async function missedTurns(store: Store, prices: Prices, { since }: Range): Promise<Turn[]> {
-  const priced: { turn: Turn; usd: number }[] = [];
-  for (let day = since; day <= Date.now(); day += DAY_MS) {
-    await yieldTurn();
-    for (const { before, turn } of possibleMisses(store, { since: day, until: day + DAY_MS }, MIN_CACHED_TOKENS)) {
-      const tokens = missedTokens(before, turn);
-      if (tokens > 0) priced.push({ turn, usd: spendOfTurn(extraCost(prices, turn, tokens)).costUsd ?? 0 });
-    }
-  }
-  return priced.sort((left, right) => right.usd - left.usd).map(({ turn }) => turn);
+interface CacheDay {
+  cached: SimilarTurns[];
+  /** From the figures alone. */
+  missed: { turn: Turn; tokens: number }[];
 }
 
-export async function cacheOverview(
-  store: Store,
-  missesOf: MissFinder,
-  { days, timezone, limit }: { days: number; timezone?: string; limit: number },
-): Promise<CacheOverview> {
-  const prices = loadPrices(store.home);
-  const range = rangeOf({ since: `${days}d` }, calendarOf(timezone), Date.now());
-  const saved = sumCosts(similarCachedTurns(store, range).map((group) => savingOf(prices, group)));
-  const totals = totalsIn(store, range);
-  const missed = await missedTurns(store, prices, range);
-  const misses: CacheOverview['misses'] = [];
-  for (const turn of missed.slice(0, limit)) {
-    await yieldTurn();
-    const run = getRun(store, turn.runId);
-    const miss = run && missesOf(run, prices).find(({ turnId }) => turnId === turn.id);
-    if (miss) misses.push({ ...miss, runId: run.id, title: run.title, parent: run.parent });
-  }
-  return {
-    hitRate: totals?.turns ? cacheHit(totals) : null,
-    // Writes that were never read cost more than they saved.
-    saved: { ...saved, costUsd: saved.costUsd && Math.max(0, saved.costUsd) },
-    runs: countRunsIn(store, range),
-    misses,
-    moreMisses: Math.max(0, missed.length - limit),
+function readDay(store: Store, day: Range): CacheDay {
+  const missed = possibleMisses(store, day, MIN_CACHED_TOKENS)
+    .map(({ before, turn }) => ({ turn, tokens: missedTokens(before, turn) }))
+    .filter(({ tokens }) => tokens > 0);
+  return { cached: similarCachedTurns(store, day), missed };
+}
+
+function daysSince(since: number): Range[] {
+  const length = Math.floor((Date.now() - since) / DAY_MS) + 1;
+  return Array.from({ length }, (_, index) => ({ since: since + index * DAY_MS, until: since + (index + 1) * DAY_MS }));
+}
+
+interface CacheOptions {
+  days: number;
+  timezone?: string;
+  limit: number;
+}
+
+export function cacheReporter(store: Store, missesOf: MissFinder): (options: CacheOptions) => Promise<CacheOverview> {
+  const readDays = dayReader(store, (day) => readDay(store, day));
+  return async ({ days, timezone, limit }) => {
+    const prices = loadPrices(store.home);
+    const range = rangeOf({ since: `${days}d` }, calendarOf(timezone), Date.now());
+    const read = await readDays(daysSince(range.since));
+    const saved = sumCosts(read.flatMap(({ cached }) => cached.map((group) => savingOf(prices, group))));
+    const totals = totalsIn(store, range);
+    const missed = read
+      .flatMap((day) => day.missed)
+      .map(({ turn, tokens }) => ({ turn, usd: spendOfTurn(extraCost(prices, turn, tokens)).costUsd ?? 0 }))
+      .sort((left, right) => right.usd - left.usd);
+    const misses: CacheOverview['misses'] = [];
+    for (const { turn } of missed.slice(0, limit)) {
+      await yieldTurn();
+      const run = getRun(store, turn.runId);
+      const miss = run && missesOf(run, prices).find(({ turnId }) => turnId === turn.id);
+      if (miss) misses.push({ ...miss, runId: run.id, title: run.title, parent: run.parent });
+    }
+    return {
+      hitRate: totals?.turns ? cacheHit(totals) : null,
+      // Writes that were never read cost more than they saved.
+      saved: { ...saved, costUsd: saved.costUsd && Math.max(0, saved.costUsd) },
+      runs: countRunsIn(store, range),
+      misses,
+      moreMisses: Math.max(0, missed.length - limit),
+    };
   };
 }

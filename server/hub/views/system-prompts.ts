@@ -6,7 +6,7 @@ import type { PromptPart, PromptVersion } from '#server/model/api/prompts.ts';
 import type { Turn } from '#server/model/turn.ts';
 import { readPrompt } from '#server/store/content.ts';
 import { type PromptStretch, promptStretches } from '#server/store/prompts.ts';
-import { getRun } from '#server/store/runs.ts';
+import { getRun, runRevisions } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
 import { getTurn } from '#server/store/turns.ts';
 import { promptText } from './turns.ts';
@@ -66,9 +66,28 @@ function compareVersions(left: PromptVersion, right: PromptVersion): number {
   return Number(left.lane !== 'main') - Number(right.lane !== 'main') || right.firstAt - left.firstAt;
 }
 
+/** Oldest first. Finding a run's stretches reads all its turns, so they are kept until it changes. */
+function stretchReader(store: Store, part: PromptPart): (since: number) => Promise<PromptStretch[]> {
+  let known = new Map<string, PromptStretch[]>();
+  return async (since) => {
+    const read: typeof known = new Map();
+    for (const { id, revision, startedAt, lastActiveAt } of runRevisions(store)) {
+      if (lastActiveAt < since) continue;
+      const key = `${id} ${revision} ${Math.max(since, startedAt)}`;
+      if (!known.has(key)) await yieldTurn();
+      read.set(key, known.get(key) ?? promptStretches(store, id, part, since));
+    }
+    known = read;
+    return [...read.values()]
+      .flat()
+      .sort((left, right) => left.firstAt - right.firstAt || left.firstTurnId - right.firstTurnId);
+  };
+}
+
 /** Telling two wordings apart reads a whole request, so each stored hash is read once. */
 export function versionFinder(store: Store): VersionFinder {
   const known = new Map<string, string>();
+  const stretchesOf = { system: stretchReader(store, 'system'), tools: stretchReader(store, 'tools') };
 
   async function wordingOf({ hash, firstTurnId }: PromptStretch, part: PromptPart): Promise<string> {
     const kept = hash && known.get(hash);
@@ -84,7 +103,7 @@ export function versionFinder(store: Store): VersionFinder {
 
   return async (part, since) => {
     const worded: Worded[] = [];
-    for (const stretch of promptStretches(store, part, since))
+    for (const stretch of await stretchesOf[part](since))
       worded.push({ ...stretch, wording: await wordingOf(stretch, part) });
     const lanes = groupBy(worded, ({ agent, project, lane }) => JSON.stringify([agent, project, lane]));
     return [...lanes.values()]

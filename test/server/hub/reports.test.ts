@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createApi } from '#server/hub/api/api.ts';
 import { calendarOf, rangeOf } from '#server/ledger/calendar.ts';
 import { DAY_MS } from '#server/model/time.ts';
+import { deleteRun } from '#server/store/cleanup/delete-run.ts';
 import { setBranch } from '#server/store/projects.ts';
 import { startProvider } from '#test/support/provider.ts';
 import { ask, post, recorderTo } from '#test/support/recorder.ts';
@@ -38,6 +39,24 @@ test('spend splits by branch, for the period and for each day', async () => {
     { key: 'main', costUsd: 0.01 },
   ]);
   expect(days.at(-1).rows).toEqual(rows);
+});
+
+test('a past day is read again when a run in it goes on, changes branch or is removed', async () => {
+  const { store, get } = serve();
+  async function figures() {
+    const [{ rows }, { misses }] = [await get('/spend?by=branch'), await get('/cache')];
+    return [Object.fromEntries(rows.map(({ key, turns }) => [key, turns])), misses.length];
+  }
+  const run = seedRun(store, { startedAt: daysAgo(3) });
+  run.turn({ usage: { cacheWrite5m: 90_000 } });
+  expect(await figures()).toEqual([{ '': 1 }, 0]);
+  run.turn({ usage: { cacheWrite5m: 90_000 } });
+  expect(await figures()).toEqual([{ '': 2 }, 1]);
+  run.apply({ op: 'run-fields', fields: { branch: 'fix' } });
+  expect(await figures()).toEqual([{ fix: 2 }, 1]);
+  run.end();
+  await deleteRun(store, run.id);
+  expect(await figures()).toEqual([{}, 0]);
 });
 
 test.each(['Asia/Kolkata', 'Pacific/Kiritimati'])("today is the page's own, in %s", async (timezone) => {
