@@ -2,7 +2,7 @@ import { connect } from 'node:net';
 import { addAbortSignal } from 'node:stream';
 import * as z from 'zod';
 import { codeOf, HerdlensError, messageOf } from '#server/model/error.ts';
-import { type Method, type Params, RESULTS, type Result } from './protocol.ts';
+import { type HerdrAgent, type Method, type Params, RESULTS, type Result } from './protocol.ts';
 
 export interface Herdr {
   socket: string;
@@ -11,6 +11,8 @@ export interface Herdr {
    * `herdr-not-running`, `herdr-timeout` or `herdr-bad-reply`.
    */
   call<M extends Method>(method: M, params: Params[M]): Promise<Result<M>>;
+  /** Resolves once the agent is in one of the states, however long that takes. Fails like `call`, also if `signal` aborts. */
+  waitForAgent(params: Params['agent.wait'], signal: AbortSignal): Promise<HerdrAgent>;
   /** Calls `onEvent` as events arrive, until Herdr ends the stream or `signal` aborts. */
   subscribe(
     subscriptions: { type: string; pane_id?: string }[],
@@ -31,7 +33,7 @@ function requestLine(method: string, params: object): string {
 }
 
 /** Herdr takes one request on a connection, and sets no deadline on its answer. */
-function exchange(socket: string, line: string, timeoutMs: number): Promise<string> {
+function exchange(socket: string, line: string, timeoutMs: number, signal?: AbortSignal): Promise<string> {
   return new Promise((resolve, reject) => {
     const absent = (cause?: string): void =>
       reject(
@@ -42,6 +44,7 @@ function exchange(socket: string, line: string, timeoutMs: number): Promise<stri
       );
     let reply = '';
     const connection = connect(socket).setEncoding('utf8').setTimeout(timeoutMs);
+    if (signal) addAbortSignal(signal, connection);
     connection.on('data', (text) => (reply += text));
     connection.on('end', () => (reply ? resolve(reply) : absent('it hung up')));
     connection.on('timeout', () => {
@@ -70,6 +73,8 @@ export function herdrAt(socket: string, timeoutMs = 5000): Herdr {
   return {
     socket,
     call: async (method, params) => readReply(method, await exchange(socket, requestLine(method, params), timeoutMs)),
+    waitForAgent: async (params, signal) =>
+      readReply('agent.wait', await exchange(socket, requestLine('agent.wait', params), 0, signal)).agent,
     subscribe: (subscriptions, onEvent, signal) =>
       new Promise((resolve) => {
         // Events are replayed, reordered and dropped, so each is only a hint to look again, and none is parsed.

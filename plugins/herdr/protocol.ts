@@ -10,19 +10,25 @@ export type Tokens = Record<string, string | null>;
 
 const tokens = z.record(z.string(), z.string()).default({});
 
+export const AGENT_STATES = ['idle', 'working', 'blocked', 'done', 'unknown'] as const;
+
 const pane = z.object({
   pane_id: z.string(),
   terminal_id: z.string(),
   workspace_id: z.string(),
   tab_id: z.string(),
   focused: z.boolean(),
-  agent_status: z.enum(['idle', 'working', 'blocked', 'done', 'unknown']).catch('unknown'),
+  agent_status: z.enum(AGENT_STATES).catch('unknown'),
   cwd: z.string().optional(),
   label: z.string().optional(),
   agent: z.string().optional(),
   agent_session: z.object({ agent: z.string(), kind: z.string(), value: z.string() }).optional(),
   tokens,
 });
+
+const agent = pane
+  .pick({ pane_id: true, terminal_id: true, agent: true, agent_status: true, agent_session: true })
+  .extend({ state_change_seq: z.number().optional() });
 
 const layout = z.object({
   tab_id: z.string(),
@@ -92,11 +98,8 @@ export const RESULTS = {
   'plugin.pane.open': z.object({ plugin_pane: z.object({ pane }).optional() }),
   'plugin.action.invoke': ok,
   'popup.close': ok,
-  'agent.get': z.object({
-    agent: pane
-      .pick({ terminal_id: true, agent: true, agent_status: true })
-      .extend({ state_change_seq: z.number().optional() }),
-  }),
+  'agent.get': z.object({ agent }),
+  'agent.wait': z.object({ agent }),
   'agent.prompt': ok,
   'agent.send_keys': ok,
   'agent.explain': z.object({
@@ -158,6 +161,7 @@ export interface Params {
   'plugin.action.invoke': { plugin_id: string; action_id: string };
   'popup.close': NoParams;
   'agent.get': { target: string };
+  'agent.wait': { target: string; until: HerdrPane['agent_status'][] };
   'agent.prompt': { target: string; text: string };
   'agent.send_keys': { target: string; keys: string[] };
   'agent.explain': { target: string };
@@ -172,6 +176,7 @@ export interface Params {
 export type Method = keyof Params;
 export type Result<M extends Method> = z.output<(typeof RESULTS)[M]>;
 export type HerdrPane = z.output<typeof pane>;
+export type HerdrAgent = z.output<typeof agent>;
 export type Layout = z.output<typeof layout>;
 export type Snapshot = z.output<typeof snapshot>;
 export type ProcessInfo = z.output<typeof processInfo>;

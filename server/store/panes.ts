@@ -26,10 +26,10 @@ export function writePanes(store: Store, socket: string, panes: readonly Pane[])
   writeState(store, `panes:${socket}`, panes.length > 0 ? panes : undefined);
 }
 
-/** The panes of every server that is being watched. What a dead watcher last saw proves nothing. */
-export function livePanes(store: Store): Pane[] {
+/** The panes of every server that is being watched, but for the one at `except`. What a dead watcher last saw proves nothing. */
+export function livePanes(store: Store, except?: string): Pane[] {
   return [...readStates<Pane[]>(store, 'panes:')].flatMap(([socket, panes]) =>
-    isLocked(store.home, watcherLock(socket)) ? panes : [],
+    socket !== except && isLocked(store.home, watcherLock(socket)) ? panes : [],
   );
 }
 

@@ -102,7 +102,23 @@ async function startAgents({ home, api }, store) {
   );
 }
 
-async function work({ api }, agents) {
+/** The least that any such plugin asks of Herdr: to hear of each state, and after each turn to set a badge and look for a dialog. */
+function leastCalls({ api }) {
+  return {
+    onState(pane_id, state) {
+      const until = state === 'working' ? ['idle', 'done'] : ['working'];
+      // The last wait ends with the server.
+      api('agent.wait', { target: pane_id, until }).catch(() => {});
+    },
+    onTurn: (pane_id, tick) =>
+      Promise.all([
+        api('pane.report_metadata', { pane_id, source: 'bench', tokens: { cost: `$${tick}` } }),
+        api('pane.read', { pane_id, source: 'detection' }),
+      ]),
+  };
+}
+
+async function work({ api }, agents, { onState, onTurn } = {}) {
   const calls = [];
   const started = performance.now();
   for (let tick = 0; tick < (SECONDS * 1000) / TICK_MS; tick++) {
@@ -112,16 +128,22 @@ async function work({ api }, agents) {
       const at = (tick + index * 37) % CYCLE;
       const state = at < WORK ? 'working' : 'idle';
       if (tick === 0 || at === 0 || at === WORK)
-        calls.push(api('pane.report_agent', { pane_id, source: 'bench', agent: 'claude', state }));
+        calls.push(
+          api('pane.report_agent', { pane_id, source: 'bench', agent: 'claude', state }).then(() =>
+            onState?.(pane_id, state),
+          ),
+        );
       if (at < WORK) writeSync(screen, `\rWorking (${at})`);
-      if (at < WORK && at % TURN === TURN - 1) run.turn({ startedAt: Date.now() - 500 });
+      if (at >= WORK || at % TURN !== TURN - 1) return;
+      run.turn({ startedAt: Date.now() - 500 });
+      calls.push(onTurn?.(pane_id, tick));
     });
   }
   await Promise.all(calls);
 }
 
 /** The server's figure includes the hooks, which are its children. */
-async function measure(hasPlugin) {
+async function measure({ hasPlugin = false, callsOf } = {}) {
   const herdr = await startHerdr(hasPlugin);
   const store = openStore(homeAt(join(herdr.home, '.local/share/herdlens')));
   try {
@@ -132,7 +154,7 @@ async function measure(hasPlugin) {
     const cpuOf = (command) => processesOf(herdr.home, command).reduce((sum, pid) => sum + usageOf(pid).cpuMs, 0);
     const read = () => [cpuOf(/herdr server/), cpuOf(/^herdlens/)];
     const before = read();
-    await work(herdr, agents);
+    await work(herdr, agents, callsOf?.(herdr));
     const [server, ours] = read().map((cpuMs, index) => cpuMs - before[index]);
     if (server === 0 || (hasPlugin && ours === 0)) throw new Error('A process was not found.');
     return { server, ours };
@@ -142,7 +164,9 @@ async function measure(hasPlugin) {
   }
 }
 
-const [bare, plugged] = [await measure(false), await measure(true)];
+const bare = await measure();
+const least = await measure({ callsOf: leastCalls });
+const plugged = await measure({ hasPlugin: true });
 const added = plugged.server - bare.server;
 figure(
   "the watcher, against Herdr's server alone",
@@ -157,4 +181,11 @@ figure(
   '×',
   1,
   `those add ${added} ms`,
+);
+figure(
+  "the floor: the server's work on the least calls",
+  (least.server - bare.server) / bare.server,
+  '×',
+  undefined,
+  `${least.server - bare.server} ms`,
 );

@@ -30,7 +30,8 @@ import { createWorkspaceSpends } from './workspace-spends.ts';
 const RECOMPUTE_MS = { busy: 9000, resting: 29_000 };
 
 interface Refresher {
-  refresh(snapshot: Snapshot, width: number, now: number): Promise<void>;
+  /** `isFresh` if Herdr has only just given the snapshot. */
+  refresh(snapshot: Snapshot, width: number, now: number, isFresh: boolean): Promise<void>;
   /** Whether something is about to change that no event will tell of. */
   isExpecting(now: number): boolean;
   /** For when the server may be a new one, which has lost the agent view. */
@@ -62,21 +63,18 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
   let storedPanes: Pane[] | undefined;
   let hasView: boolean | undefined;
 
-  function panesElsewhere(): Pane[] {
-    return livePanes(store).filter(({ socket }) => socket !== herdr.socket);
-  }
-
   /** Reads the store only when something has changed, so that an idle watcher costs next to nothing. */
-  async function recompute(snapshot: Snapshot, now: number): Promise<void> {
+  async function recompute(snapshot: Snapshot, now: number, isFresh: boolean): Promise<void> {
     const registry = sessionRegistry(plugin.env);
     const fingerprint = fingerprintOf(snapshot) + last.panes.map(({ agent, pid }) => registry(agent, pid));
     const version = dataVersion(store);
     const maxAgeMs = RECOMPUTE_MS[last.panes.some(({ state }) => isBusy(state)) ? 'busy' : 'resting'];
     const isSame = fingerprint === last.fingerprint && version === last.version && now - last.at < maxAgeMs;
-    const linked = isSame ? last.linked : await linkPanes(snapshot, panesElsewhere(), now);
-    const panes = await witness.observe(linked, snapshot, now);
+    const elsewhere = livePanes(store, herdr.socket);
+    const linked = isSame ? last.linked : await linkPanes(snapshot, elsewhere, now);
+    const panes = await witness.observe(linked, isFresh ? snapshot : undefined, now);
     if (isSame && isDeepStrictEqual(panes, last.panes)) return;
-    const everyAgent = fleet(store, { now, panes: [...panes, ...panesElsewhere()] });
+    const everyAgent = fleet(store, { now, panes: [...panes, ...elsewhere] });
     spells.observe(everyAgent, now);
     const agents = everyAgent.filter(isIn(herdr.socket));
     const [spends, line] = [workspaces.count(snapshot, agents, now), renderTabBar(agents, spendToday(store, now))];
@@ -105,12 +103,15 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
     }
   }
 
-  async function refresh(snapshot: Snapshot, width: number, now: number): Promise<void> {
-    await recompute(snapshot, now);
+  async function refresh(snapshot: Snapshot, width: number, now: number, isFresh: boolean): Promise<void> {
+    await recompute(snapshot, now, isFresh);
     const { isRanked, mode } = readSettings(home, log);
     const tokens = sidebarTokens(last, width, isRanked, now);
     // Each call to Herdr can take 100 ms, so the badges do not wait for the screens.
-    const [hasNews] = await Promise.all([witness.readScreens(last.agents, now), publish(snapshot, tokens, now)]);
+    const [hasNews] = await Promise.all([
+      witness.readScreens(last.agents, now, isFresh),
+      publish(snapshot, tokens, now),
+    ]);
 
     // After the badges, and each by itself: most of these write to the store, which may be busy. The next pass tries again.
     await save(snapshot, now).catch(log);
@@ -120,12 +121,12 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
     await reportSessions(last.agents, now).catch(log);
     await startRelaunches().catch(log);
     await restorer.resume(snapshot, now).catch(log);
-    if (hasNews) await refresh(snapshot, width, now);
+    if (hasNews) await refresh(snapshot, width, now, false);
   }
 
   return {
-    refresh: (snapshot, width, now) =>
-      refresh(snapshot, width, now).catch(async (error) => {
+    refresh: (snapshot, width, now, isFresh) =>
+      refresh(snapshot, width, now, isFresh).catch(async (error) => {
         log(error);
         if (isHerdrAbsent(error)) return;
         await publish(snapshot, faultTokens(snapshot), now);

@@ -52,8 +52,9 @@ export function createSessionReporter(
       agents.map(async (agent) => {
         if (agent.link !== 'recorded' || agent.sessionId === null) return;
         // The command changes with a session's first turn, since an agent refuses to resume an empty one.
-        const hasTurn = runOfSession(store, agent.sessionId) !== undefined;
-        const key = `${agent.pane.terminalId} ${agent.runId} ${agent.sessionId} ${hasTurn}`;
+        const empty = `${agent.pane.terminalId} ${agent.runId} ${agent.sessionId}`;
+        const begun = `${empty} begun`;
+        const key = earlier.has(begun) || runOfSession(store, agent.sessionId) ? begun : empty;
         const state = earlier.get(key) ?? { attemptsLeft: ATTEMPTS, dueAt: now };
         reports.set(key, state);
         if (state.attemptsLeft === 0 || now < state.dueAt) return;

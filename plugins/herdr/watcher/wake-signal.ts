@@ -5,7 +5,9 @@ import { createServer } from 'node:net';
 /** Lets hooks and events cut the watcher's wait short. Several wakes before a wait count as one. */
 export interface WakeSignal {
   wake(): void;
-  /** True if it was woken, false if `ms` passed first. */
+  /** Ends the wait too, for news that needs no new look at Herdr. */
+  hurry(): void;
+  /** True if it was woken. */
   wait(ms: number): Promise<boolean>;
   close(): void;
 }
@@ -16,11 +18,17 @@ export interface WakeSignal {
  */
 export async function openWakeSignal(path: string): Promise<WakeSignal> {
   let isWoken = false;
+  let isHurried = false;
   let endWait: (() => void) | undefined;
+
+  function hurry(): void {
+    isHurried = true;
+    endWait?.();
+  }
 
   function wake(): void {
     isWoken = true;
-    endWait?.();
+    hurry();
   }
 
   rmSync(path, { force: true });
@@ -40,8 +48,9 @@ export async function openWakeSignal(path: string): Promise<WakeSignal> {
 
   return {
     wake,
+    hurry,
     async wait(ms) {
-      if (!isWoken) {
+      if (!isHurried) {
         await new Promise<void>((resolve) => {
           const timer = setTimeout(resolve, ms);
           endWait = () => resolve(clearTimeout(timer));
@@ -49,6 +58,7 @@ export async function openWakeSignal(path: string): Promise<WakeSignal> {
       }
       const wasWoken = isWoken;
       isWoken = false;
+      isHurried = false;
       return wasWoken;
     },
     close() {

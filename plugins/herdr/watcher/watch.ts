@@ -9,7 +9,7 @@ import { type WatcherExit, watchInstall } from './install-changes.ts';
 import type { Log } from './log.ts';
 import { createRefresher } from './refresh.ts';
 import { sidebarWidth } from './sidebar-width.ts';
-import { followStates } from './state-events.ts';
+import { followStates, withChange } from './state-events.ts';
 import type { WakeSignal } from './wake-signal.ts';
 
 /** How often to poll the store, and to take a snapshot: no event tells of a new session id, or of a pane being seen. */
@@ -57,14 +57,14 @@ export async function watch(
   const { herdr, env } = plugin;
   const refresher = createRefresher(plugin, store, log);
   const install = watchInstall(plugin);
-  const follow = followStates(herdr, wakeSignal.wake, signal);
+  const states = followStates(herdr, wakeSignal, signal);
   const isDue = {
     measure: every(MEASURE_MS),
     check: every(CHECK_INSTALL_MS),
     recoverRuns: every(SETTLE_MS),
     store: every(CHECK_STORE_MS),
   };
-  const last = { snapshotAt: -Infinity, newsAt: 0, version: 0, width: 0, layout: '' };
+  const last = { passAt: 0, snapshotAt: -Infinity, newsAt: 0, version: 0, width: 0, layout: '' };
   const isActive = (): boolean => performance.now() - last.newsAt < ACTIVE_MS || refresher.isExpecting(Date.now());
   const pace = (): (typeof PACE)['quiet'] => PACE[isActive() ? 'active' : 'quiet'];
   let isSubscribed = false;
@@ -82,7 +82,6 @@ export async function watch(
       });
     }
     ({ snapshot } = await herdr.call('session.snapshot', {}));
-    follow(snapshot);
     return snapshot;
   }
 
@@ -98,21 +97,26 @@ export async function watch(
     if (isWoken && install.hasMoved()) return { root: env.HERDR_PLUGIN_ROOT };
     if ((isWoken || isDue.store()) && isDeleted(store)) return { root: env.HERDR_PLUGIN_ROOT };
     const version = dataVersion(store);
-    const isNews = isWoken || version !== last.version;
-    const isStale = isWoken || performance.now() - last.snapshotAt >= pace().snapshotMs;
+    const changes = states.takeChanges();
+    for (const changed of changes) snapshot &&= withChange(snapshot, changed);
+    const isNews = isWoken || changes.length > 0 || version !== last.version;
+    const { snapshotMs } = changes.length > 0 ? PACE.active : pace();
+    const isStale = isWoken || !snapshot || performance.now() - last.snapshotAt >= snapshotMs;
     last.version = version;
     if (isNews) last.newsAt = performance.now();
 
-    const [seen, width] = await Promise.all([
+    // Together, since each call to Herdr can take 100 ms.
+    const [seen, width, ending] = await Promise.all([
       isStale || !snapshot ? takeSnapshot() : snapshot,
       isDue.measure() || !last.width ? measure() : last.width,
+      isStale && isDue.check() ? install.ending() : undefined,
     ]);
     const isResized = width !== last.width;
     last.width = width;
-    if (isNews || isStale || isResized) await refresher.refresh(seen, width, Date.now());
+    if (isStale || changes.length > 0) states.follow(seen);
+    if (isNews || isStale || isResized) await refresher.refresh(seen, width, Date.now(), isStale);
 
     if (isDue.recoverRuns()) recoverRuns(store);
-    const ending = isStale && isDue.check() ? await install.ending() : undefined;
     if (ending && !ending.root) await refresher.withdraw(seen);
     return ending;
   }
@@ -120,7 +124,10 @@ export async function watch(
   async function loop(): Promise<WatcherExit> {
     while (!signal.aborted) {
       try {
-        const ending = await pass(await wakeSignal.wait(pace().pollMs));
+        // From the start of the last pass, so that a turn that ended during a slow one waits no longer.
+        const isWoken = await wakeSignal.wait(Math.max(0, last.passAt + pace().pollMs - performance.now()));
+        last.passAt = performance.now();
+        const ending = await pass(isWoken);
         if (ending) return ending;
       } catch (error) {
         if (codeOf(error) === 'herdr-not-running') return { root: env.HERDR_PLUGIN_ROOT };

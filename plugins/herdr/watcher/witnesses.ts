@@ -23,10 +23,16 @@ function stateOf({ state, stateSince, isWatched }: Pane): string {
 }
 
 interface Witness {
-  /** Reads a screen only where Herdr's state is new, since that state may be wrong without it. */
-  observe(panes: Pane[], snapshot: Snapshot, now: number): Promise<Pane[]>;
-  /** Reads the other screens that are due, as after a turn. True if `observe` has news from one of them. */
-  readScreens(agents: PaneStatus[], now: number): Promise<boolean>;
+  /**
+   * Reads a screen only where Herdr's state is new, since that state may be wrong without it. Give it only a fresh
+   * snapshot: an old one does not show that the user is still there.
+   */
+  observe(panes: Pane[], snapshot: Snapshot | undefined, now: number): Promise<Pane[]>;
+  /**
+   * Reads the screens of the agents that show a sign of life, such as a turn, and with `isRound` the others that are due.
+   * True if `observe` has news from one of them.
+   */
+  readScreens(agents: PaneStatus[], now: number, isRound: boolean): Promise<boolean>;
   /** Whether some screen may be about to change, with no event to say so. */
   isExpecting(now: number): boolean;
 }
@@ -45,16 +51,18 @@ function recalled(pane: Pane, now: number): Witnessed {
 export function createWitness(plugin: Plugin, store: Store): Witness {
   const { herdr, paths } = plugin;
   let known = new Map(lastPanes(store, herdr.socket).map((pane) => [keyOf(pane), recalled(pane, Date.now())]));
-  let lastSnapshot: Snapshot | undefined;
   let turns = new Map<string, string>();
 
-  function read(pane: Pane, last: Screen, now: number): Promise<Screen> {
-    return nextScreen(herdr, pane, last, `${stateOf(pane)} ${turns.get(keyOf(pane))}`, now);
+  function signsOf(pane: Pane): string {
+    return `${stateOf(pane)} ${turns.get(keyOf(pane))}`;
   }
 
-  async function observe(panes: Pane[], snapshot: Snapshot, now: number): Promise<Pane[]> {
-    // An old snapshot does not show that the user is still there.
-    const view = snapshot !== lastSnapshot && {
+  function read(pane: Pane, last: Screen, now: number): Promise<Screen> {
+    return nextScreen(herdr, pane, last, signsOf(pane), now);
+  }
+
+  async function observe(panes: Pane[], snapshot: Snapshot | undefined, now: number): Promise<Pane[]> {
+    const view = snapshot && {
       snapshot,
       detached: detachedSize(paths, snapshot.version),
       hasPopup: isPopupOpen(plugin),
@@ -75,13 +83,12 @@ export function createWitness(plugin: Plugin, store: Store): Witness {
 
     const all = await Promise.all(panes.map(witness));
     known = new Map(all.map((one) => [keyOf(one.pane), one]));
-    lastSnapshot = snapshot;
     return all.map(({ pane }) => pane);
   }
 
-  async function readScreens(agents: PaneStatus[], now: number): Promise<boolean> {
+  async function readScreens(agents: PaneStatus[], now: number, isRound: boolean): Promise<boolean> {
     turns = new Map(agents.map(({ pane, turns, state }) => [keyOf(pane), `${turns} ${state}`]));
-    const all = [...known.values()];
+    const all = [...known.values()].filter(({ pane, screen }) => isRound || screen.signs !== signsOf(pane));
     await Promise.all(all.map(async (one) => (one.screen = await read(one.pane, one.screen, now))));
     return all.some(
       ({ pane, screen }) =>

@@ -150,6 +150,7 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
     /** The environment of a program in one of its panes, less the pane's ids. */
     env: { ...herdr.serverEnv, HERDR_ENV: '1', HERDR_SOCKET_PATH: herdr.socket },
     subscribers: server.subscribers,
+    awaitedPanes: server.awaitedPanes,
     loseEvents: server.loseEvents,
     startup: runner.startup,
     /** Like Herdr, runs nothing. */

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
-import { isAtLeast } from '#plugins/herdr/protocol.ts';
+import { AGENT_STATES, isAtLeast } from '#plugins/herdr/protocol.ts';
 import { loadConfig } from './config.ts';
 import { compact, insist } from './rules.ts';
 
@@ -115,6 +115,19 @@ export function createMethods(herdr) {
       type: 'agent_info',
       agent: agentRecord(agentIn(target)),
     })),
+    'agent.wait': method(
+      { target: text, until: z.array(z.enum(AGENT_STATES)).min(1) },
+      async ({ target, until }, connection) => {
+        const { agent } = agentIn(target);
+        const current = () => session.panes.find((pane) => pane.id === target && pane.agent === agent);
+        // Herdr looks again only at an event of that pane, so it misses `done` becoming `idle`.
+        while (!until.includes(agentRecord(current()).agent_status)) {
+          await connection.eventOf(target);
+          insist(current(), 'agent_not_running');
+        }
+        return { type: 'agent_info', agent: agentRecord(current()) };
+      },
+    ),
     'agent.send_keys': method({ target: text, keys: z.array(text) }, ({ target, keys }) => {
       const [pane, bytes] = [agentIn(target), keys.map(bytesOf).join('')];
       pane.terminal?.type(bytes);

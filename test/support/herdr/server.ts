@@ -13,6 +13,7 @@ export function createSocketServer(herdr) {
   const { profile, switches, violate } = herdr;
   const connections = new Set<Socket>();
   const streams = new Map<Socket, { types: string[]; backlog: object[] }>();
+  const waits = new Map<Socket, { paneId: string; resume(): void }>();
   let ring: { name: string; event: object }[] = [];
   let server: ReturnType<typeof createServer>;
 
@@ -22,7 +23,9 @@ export function createSocketServer(herdr) {
     return message;
   }
 
-  async function answer(text: string) {
+  async function answer(connection: Socket, text: string) {
+    const eventOf = (paneId: string) =>
+      new Promise<void>((resume) => connection.destroyed || waits.set(connection, { paneId, resume }));
     let request: { id: string; method: string; params: object };
     try {
       request = JSON.parse(text);
@@ -31,7 +34,10 @@ export function createSocketServer(herdr) {
       params.parse(check('request', request).params);
       if (request.params.source?.startsWith('herdr:')) violate(`${request.params.source} is reserved for Herdr`);
       herdr.requests.push({ ...request, at: performance.now() });
-      return [request, check('success_response', { id: request.id, result: await handle(request.params) })];
+      return [
+        request,
+        check('success_response', { id: request.id, result: await handle(request.params, { eventOf }) }),
+      ];
     } catch (error) {
       if (error instanceof Refusal) {
         return [
@@ -47,7 +53,8 @@ export function createSocketServer(herdr) {
 
   async function serve(connection: Socket, text: string) {
     if (switches.delayMs) await sleep(switches.delayMs);
-    const [request, reply] = await answer(text);
+    const [request, reply] = await answer(connection, text);
+    waits.delete(connection);
     if (switches.silent) return;
     if (reply.result?.type === 'subscription_started') {
       const types = request.params.subscriptions.map(({ type, pane_id }) => (pane_id ? `${type} ${pane_id}` : type));
@@ -74,6 +81,7 @@ export function createSocketServer(herdr) {
       clearTimeout(tooLate);
       connections.delete(connection);
       streams.delete(connection);
+      waits.delete(connection);
     });
     connection.on('data', (text) => {
       const wasComplete = received.includes('\n');
@@ -96,6 +104,7 @@ export function createSocketServer(herdr) {
 
   return {
     subscribers: () => streams.size,
+    awaitedPanes: () => [...waits.values()].map(({ paneId }) => paneId).sort(),
 
     async listen() {
       mkdirSync(dirname(herdr.socket), { recursive: true });
@@ -120,6 +129,8 @@ export function createSocketServer(herdr) {
       const { type: _, ...data } = event.data;
       for (const [connection, { types }] of streams)
         if (types.includes(`${name} ${data.pane_id}`)) connection.write(line({ event: name, data }));
+      for (const { paneId, resume } of waits.values())
+        if (name !== 'pane.focused' && [data.pane_id, data.previous_pane_id].includes(paneId)) resume();
       if (!profile.replaysEvents) drain();
     },
 

@@ -97,7 +97,7 @@ test('the watcher outlasts a slow Herdr, is replaced after SIGKILL, and ends wit
   run.spend(1);
   for (const target of [pane, herdr.shell, pane]) herdr.focus(target);
   await herdr.shows(pane, /\$2\.00/);
-  await eventually(() => expect(herdr.subscribers()).toBe(2));
+  await eventually(() => expect(herdr.subscribers()).toBe(1));
   // A hook that is still `running` would be holding one of Herdr's slots.
   await eventually(() => expect(new Set(herdr.logs.map(({ status }) => status))).toEqual(new Set(['succeeded'])));
 
@@ -108,21 +108,24 @@ test('the watcher outlasts a slow Herdr, is replaced after SIGKILL, and ends wit
   expect(existsSync(join(herdr.machine.stateFolder, 'plugins/herdlens/watcher.log'))).toBe(false);
 });
 
-test("a change of any agent's state runs no hook, and reaches the watcher through one stream that names each pane", async () => {
+test("a change of any agent's state runs no hook, and reaches the watcher through one wait for each agent", async () => {
   const herdr = await watchedHerdr();
   const [first, closed] = [herdr.recorded().pane, herdr.recorded().pane];
   await herdr.shows(closed, /ready/);
   await herdr.closePane(closed);
   const late = herdr.recorded().pane;
-  const followed = () => herdr.requests.findLast(({ method }) => method === 'events.subscribe').params.subscriptions;
-  await eventually(() => expect(followed().map(({ pane_id }) => pane_id)).toEqual([first.id, late.id]));
+  await eventually(() => expect(herdr.awaitedPanes()).toEqual([first.id, late.id]));
   await herdr.runner.settled();
   const hooks = herdr.logs.length;
 
   herdr.setStatus(late, 'working');
 
   await eventually(() => expect(herdr.stored(late)?.state).toBe('working'));
-  expect([herdr.logs.length, herdr.subscribers()]).toEqual([hooks, 2]);
+  expect([herdr.logs.length, herdr.subscribers()]).toEqual([hooks, 1]);
+  const lastWait = () => herdr.requests.findLast(({ method }) => method === 'agent.wait').params;
+  await eventually(() =>
+    expect(lastWait()).toEqual({ target: late.id, until: ['idle', 'blocked', 'done', 'unknown'] }),
+  );
 });
 
 test('a hook wakes a running watcher with no Node, and starts one if the process in its file is another program', async () => {
@@ -163,7 +166,7 @@ test('the watcher goes on after a Herdr that did not answer, or that dropped its
   run.spend(1);
 
   await herdr.shows(pane, /\$1\.00/);
-  await eventually(() => expect(herdr.subscribers()).toBe(2));
+  await eventually(() => expect(herdr.subscribers()).toBe(1));
   expect(await herdr.watcher()).toBe(watcher);
 });
 
