@@ -61,7 +61,8 @@ function prepareText(packer: Packer, agent: string, found: FoundTurn): PreparedT
   const { input, reply }: Exchange = text === json ? found : JSON.parse(text);
   return {
     // Only replay reads the vault, and a transcript cannot be replayed.
-    exchange: { hash: piece.hash, data: piece.data },
+    // They are copies because a view would take its whole buffer to the thread that stores it.
+    exchange: { hash: new Uint8Array(piece.hash), data: new Uint8Array(piece.data) },
     input: digestInput(input),
     reply: digestReply(reply, packer),
     window: windowOf({

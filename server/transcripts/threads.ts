@@ -41,15 +41,26 @@ function startThread(home: Home, jobs: Job[]): BatchSource {
     execArgv: [],
   });
   const received: ThreadMessage[] = [];
-  worker.on('message', (message: ThreadMessage) => received.push(message));
+  // Not a race against `exited`, which would keep every winning message until the thread ends.
+  let wake = (): void => {};
   let failure: unknown;
-  const exited = once(worker, 'exit').catch((error) => {
-    failure = error;
+  worker.on('message', (message: ThreadMessage) => {
+    received.push(message);
+    wake();
   });
+  const exited = once(worker, 'exit')
+    .then(
+      () => new Error('A thread that read transcripts ended early.'),
+      (error) => error,
+    )
+    .then((error) => {
+      failure = error;
+      wake();
+    });
   return {
     async ready() {
-      if (received.length === 0 && !failure) await Promise.race([once(worker, 'message'), exited]);
-      if (received.length === 0) throw failure ?? new Error('A thread that read transcripts ended early.');
+      if (received.length === 0 && !failure) await new Promise<void>((resolve) => (wake = resolve));
+      if (received.length === 0) throw failure;
     },
     take() {
       const message = received.shift();
