@@ -15,12 +15,16 @@ export interface RateGroup {
 /** Consecutive turns of one lane and model that had the same system prompt, or the same tools. */
 export type PromptStretch = Omit<PromptVersion, 'runs' | 'number' | 'previous'>;
 
-/** Of one run. A replay is left out, since it only repeats a recording. */
+/**
+ * Of one run. A replay is left out, since it only repeats a recording. So is a side call that borrows the main lane's
+ * system prompt: Grok asks for titles both with that and with a prompt of their own, which is no change.
+ */
 export function promptStretches(store: Store, runId: string, part: PromptPart, since: number): PromptStretch[] {
   const sql = `WITH marked AS (
       SELECT id, run_id, lane, lane_id, lane_label, model, started_at, coalesce(${part}_hash, '') AS hash,
         ${part}_hash IS NOT lag(${part}_hash) OVER (PARTITION BY run_id, lane, lane_id, lane_label, model ORDER BY id) AS is_new
-      FROM turns WHERE run_id = ? AND +started_at >= ? AND request_frame IS NOT NULL AND dialect IS NOT NULL AND lane != 'probe'),
+      FROM turns WHERE run_id = ?1 AND +started_at >= ?2 AND request_frame IS NOT NULL AND dialect IS NOT NULL AND lane != 'probe'
+        AND (lane = 'side' AND system_hash IN (SELECT system_hash FROM turns WHERE run_id = ?1 AND lane = 'main')) IS NOT TRUE),
     numbered AS (
       SELECT *, sum(is_new) OVER (PARTITION BY run_id, lane, lane_id, lane_label, model ORDER BY id) AS stretch FROM marked),
     stretches AS (

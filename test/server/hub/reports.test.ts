@@ -99,14 +99,18 @@ test('each version of a system prompt follows the one that it replaced in its pr
     const session = `session-of-${run.id}`;
     const tools = [{ name: 'draft', description: `In ${project}/${session}`, input_schema: { type: 'object' } }];
     const headers = { 'x-claude-code-session-id': session, 'anthropic-version': '2023-06-01' };
-    for (const { rule, ...fields } of requests) {
+    for (const { rule, kind = 'main', ...fields } of requests) {
       const system = [`x-anthropic-billing-header: ${run.id}`, rule].map((text) => ({ type: 'text', text }));
-      await post(recorder.messages, ask('Go', { max_tokens: 99, system, tools, ...fields }), headers);
+      await post(recorder.messages, ask('Go', { max_tokens: 99, system, tools, ...fields }), {
+        ...headers,
+        'x-claude-code-request-class': kind,
+      });
     }
     await recorder.close();
   }
   await record('/srv/shop', { rule: 'tabs' }, { rule: 'spaces' }, { rule: 'tabs' });
-  await record('/srv/blog', { rule: 'rhyme' }, { rule: 'rhyme', tools: [] });
+  const sideCalls = ['name it', 'rhyme', 'name it'].map((rule) => ({ rule, kind: 'auxiliary', tools: [] }));
+  await record('/srv/blog', { rule: 'rhyme' }, ...sideCalls, { rule: 'rhyme', tools: [] });
   await record('/srv/shop', { rule: 'tabs' }, { rule: 'commas', model: 'claude-opus-4-5' });
 
   const { get } = serve(home);
@@ -123,6 +127,7 @@ test('each version of a system prompt follows the one that it replaced in its pr
     ['/srv/shop', 'spaces', 'tabs', 2],
     ['/srv/shop', 'tabs', 'spaces', 1],
     ['/srv/shop', null, 'tabs', 1],
+    ['/srv/blog', null, 'name it', 1],
   ]);
   const draft = expect.stringContaining('In {{CWD}}/{{SESSION}}');
   expect(await history('tools')).toEqual([
