@@ -7,6 +7,7 @@ import { currentAddress, move, useDefaultRun } from '../lib/address.ts';
 import { useNow } from '../lib/clock.tsx';
 import { FleetContext, useLaunchers } from '../lib/hub-state.ts';
 import { useKeys } from '../lib/keys.ts';
+import { projectNamer } from '../lib/project-names.ts';
 import { usePages } from '../lib/resource.ts';
 import { withQuery } from '../lib/source.ts';
 import { folderName, runTitle } from '../lib/words.ts';
@@ -21,8 +22,15 @@ import { RUN_START } from './place.ts';
 const SHOWS = { all: 'All', recent: '24 h', live: 'Live', starred: '★' };
 const RUNS_A_PAGE = 50;
 
+interface RowProps {
+  run: RunRow;
+  now: number;
+  /** Set while the list has several projects. */
+  projectName: string | false;
+}
+
 /** A live run says what is wrong with it, or else how long its cache stays warm. */
-function Facts({ run, now }: { run: RunRow; now: number }): VNode {
+function Facts({ run, now, projectName }: RowProps): VNode {
   const status = useContext(FleetContext).data?.agents.find(({ runId }) => runId === run.id);
   const trouble = status && troubleOf(status);
   if (trouble)
@@ -32,21 +40,23 @@ function Facts({ run, now }: { run: RunRow; now: number }): VNode {
       </span>
     );
   if (run.depth > 0) return <span class="clip">{run.parent?.model ?? run.model}</span>;
+  // The time comes early, since the end of the line is cut in a narrow column.
   return (
     <span class="clip">
-      {joinFacts(run.agent, run.branch, plural(run.turns, 'turn'))} ·{' '}
+      {run.agent} ·{' '}
       {status?.cacheColdAt ? (
         <>
           cache <CacheClock coldAt={status.cacheColdAt} />
         </>
       ) : (
         formatAge(now - run.lastActiveAt)
-      )}
+      )}{' '}
+      · {joinFacts(projectName, run.branch, plural(run.turns, 'turn'))}
     </span>
   );
 }
 
-function RunItem({ run, now }: { run: RunRow; now: number }): VNode {
+function RunItem({ run, now, projectName }: RowProps): VNode {
   return (
     <div class={run.depth > 0 ? 'child' : undefined} style={{ marginLeft: `${Math.min(run.depth, 4) * 14}px` }}>
       <div class="line">
@@ -61,7 +71,7 @@ function RunItem({ run, now }: { run: RunRow; now: number }): VNode {
       </div>
       <div class="line second">
         <KindTag run={run} />
-        <Facts run={run} now={now} />
+        <Facts run={run} now={now} projectName={projectName} />
         <ContextMeter share={run.contextShare} isLive={run.live} />
       </div>
     </div>
@@ -79,6 +89,8 @@ function RunList({ show }: { show: keyof typeof SHOWS }): VNode {
     if (isPastEnd && selected) setThrough(selected);
   }, [isPastEnd, selected]);
   const now = useNow(30_000);
+  const projects = [...new Set(runs.data?.items.map((run) => run.project))];
+  const nameOf = projectNamer(projects);
   useDefaultRun(selected ?? runs.data?.items[0]?.id);
   const none = project || agent || show !== 'all' ? <Empty title="No session matches" /> : <NoRuns />;
   return (
@@ -96,7 +108,7 @@ function RunList({ show }: { show: keyof typeof SHOWS }): VNode {
             onEnd={runs.more}
             onSelect={({ id }) => id !== selected && move({ ...RUN_START, run: id, part: undefined })}
           >
-            {(run) => <RunItem run={run} now={now} />}
+            {(run) => <RunItem run={run} now={now} projectName={projects.length > 1 && nameOf(run.project)} />}
           </List>
         )
       }

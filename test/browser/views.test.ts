@@ -85,6 +85,9 @@ test('the Overview tells projects apart, splits by branch, and shows the rest of
   await spend.getByRole('button', { name: 'Show 2 more' }).click();
   await eventually(() => spend.getByRole('row').count()).toBe(10);
 
+  await press(page, '2');
+  await shows(rowsOf(page, 'Sessions'), /claude · \d+\w+ · client-1\/api · fix-cart/);
+
   await press(page, '?');
   await button(page, 'Close').click();
   await press(page, '?');
