@@ -1,10 +1,11 @@
 // What the agents did while the user was away.
 import type { VNode } from 'preact';
 import { formatAddress } from '#server/model/api/address.ts';
+import type { RecapPage } from '#server/model/api/conversation.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { formatTime, oneLine, plural } from '#server/model/format.ts';
 import { promptName, type UserPrompt } from '#server/model/prompt.ts';
-import { headlineOf, type Recap, type RecapRun, stateOf, warningsOf, whereOf } from '#server/model/recap.ts';
+import { headlineOf, type RecapRun, stateOf, warningsOf, whereOf } from '#server/model/recap.ts';
 import { Doubts, Outcome } from '../conversation/facts.tsx';
 import { currentAddress, move } from '../lib/address.ts';
 import { write } from '../lib/hub-state.ts';
@@ -30,7 +31,7 @@ function markRead(at: number, shown: RecapRun[]): void {
   void write('/recap/read', { method: 'POST', body: JSON.stringify({ at, runs }) });
 }
 
-function Prompt({ runId, prompt }: { runId: string; prompt: UserPrompt }): VNode {
+function Prompt({ runId, prompt, isUndone }: { runId: string; prompt: UserPrompt; isUndone: boolean }): VNode {
   const { n, text, at, reply, outcome } = prompt;
   return (
     <article class="prompt" aria-label={promptName(n)}>
@@ -46,12 +47,12 @@ function Prompt({ runId, prompt }: { runId: string; prompt: UserPrompt }): VNode
         </div>
       )}
       <Doubts prompt={prompt} />
-      <Outcome runId={runId} prompt={prompt} />
+      <Outcome runId={runId} prompt={prompt} isUndone={isUndone} />
     </article>
   );
 }
 
-function Run({ run, at, isUnread }: { run: RecapRun; at: number; isUnread: boolean }): VNode {
+function Run({ run, at, isUnread }: { run: RecapPage['runs'][number]; at: number; isUnread: boolean }): VNode {
   const { runId, name, prompts, earlierPrompts } = run;
   return (
     <section class="card" aria-label={name}>
@@ -76,7 +77,7 @@ function Run({ run, at, isUnread }: { run: RecapRun; at: number; isUnread: boole
         </a>
       )}
       {prompts.map((prompt) => (
-        <Prompt key={prompt.n} runId={runId} prompt={prompt} />
+        <Prompt key={prompt.n} runId={runId} prompt={prompt} isUndone={run.undone.includes(prompt.n)} />
       ))}
     </section>
   );
@@ -85,7 +86,7 @@ function Run({ run, at, isUnread }: { run: RecapRun; at: number; isUnread: boole
 export function RecapView(): VNode {
   const period = chosen(PERIODS, currentAddress.use().since);
   const isUnread = period === 'unread';
-  const recap = useResource<Recap>(withQuery('/recap', { since: isUnread ? undefined : period }));
+  const recap = useResource<RecapPage>(withQuery('/recap', { since: isUnread ? undefined : period }));
   const shown = recap.data?.runs.length ? recap.data : undefined;
   const markAll = (): void => shown && markRead(shown.at, shown.runs);
   useKeys({

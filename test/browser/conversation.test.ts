@@ -161,6 +161,9 @@ test('the undo, fork, take and handoff commands work as copied, from any folder'
   await world.paste(await copied(page, second, 'undo'));
   expect(existsSync(invoice)).toBe(false);
   await shows(second, 'undone', 'No undo. It has been undone.');
+  await page.goto(new URL('#/recap?since=24h', page.url()).href);
+  await shows(region(page, 'Recap').getByRole('article', { name: 'p2' }).locator('.tag'), 'undone');
+  await page.goBack();
 
   await world.paste(await copied(page, second, 'fork'), [{ shell: 'echo paid > invoice.txt' }, { text: 'Paid.' }]);
   await page.getByLabel('Hand off to').selectOption('claude');

@@ -1,4 +1,5 @@
 import type { UserPrompt } from '../prompt.ts';
+import type { Recap, RecapRun } from '../recap.ts';
 import type { ToolCall, ToolOutcome } from '../tool.ts';
 import type { Turn } from '../turn.ts';
 
@@ -26,3 +27,8 @@ export interface PromptDetail extends UserPrompt {
 export type OfferedCommand = { command: string } | { unavailable: string };
 
 export type PromptCommands = Record<'undo' | 'fork', OfferedCommand>;
+
+export interface RecapPage extends Recap {
+  /** `undone` has the numbers of the run's prompts that have been taken back. */
+  runs: (RecapRun & { undone: number[] })[];
+}
