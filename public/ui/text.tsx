@@ -7,6 +7,7 @@ import { type Look, readAnsi, type Stretch } from './ansi.ts';
 import { CHARACTERS_A_LINE, excerptsOf } from './excerpts.ts';
 
 const CHUNK_CHARACTERS = 6000;
+const CHUNKS_A_GROUP = 30;
 
 /** Pieces that join to the text. They end at line breaks where there are any, and never inside a character. */
 export function chunksOf(text: string, size = CHUNK_CHARACTERS): string[] {
@@ -69,26 +70,32 @@ function drawn({ text, looks, sought }: Content, { from, to }: Stretch): Compone
   return [...parts, marked(text.slice(at, to), sought)];
 }
 
-/** The browser lays out only the chunks near the view, so megabytes scroll freely and Find still works. */
-function Chunks({ content }: { content: Content }): VNode {
-  return useMemo(() => {
-    const chunks = chunksOf(content.text);
-    if (chunks.length <= 1) return <>{drawn(content, { from: 0, to: content.text.length })}</>;
-    let to = 0;
+/**
+ * The browser lays out only the chunks near the view, so megabytes scroll freely and Find still works. It checks each
+ * chunk's place in every frame, but not those inside a chunk that is out of view, so large chunks hold small ones.
+ */
+function chunked(content: Content, stretch: Stretch, [size, ...smaller]: number[]): ComponentChildren {
+  if (size === undefined) return drawn(content, stretch);
+  const chunks = chunksOf(content.text.slice(stretch.from, stretch.to), size);
+  if (chunks.length <= 1) return chunked(content, stretch, smaller);
+  let to = stretch.from;
+  return chunks.map((chunk, index) => {
+    const height = Math.max(chunk.split('\n').length - 1, chunk.length / CHARACTERS_A_LINE);
+    to += chunk.length;
     return (
-      <>
-        {chunks.map((chunk, index) => {
-          const height = Math.max(chunk.split('\n').length - 1, chunk.length / CHARACTERS_A_LINE);
-          to += chunk.length;
-          return (
-            <div key={index} class="chunk" style={{ containIntrinsicBlockSize: `auto ${height}lh` }}>
-              {drawn(content, { from: to - chunk.length, to })}
-            </div>
-          );
-        })}
-      </>
+      <div key={index} class="chunk" style={{ containIntrinsicBlockSize: `auto ${height}lh` }}>
+        {chunked(content, { from: to - chunk.length, to }, smaller)}
+      </div>
     );
-  }, [content]);
+  });
+}
+
+function Chunks({ content }: { content: Content }): VNode {
+  const whole = { from: 0, to: content.text.length };
+  return useMemo(
+    () => <>{chunked(content, whole, [CHUNK_CHARACTERS * CHUNKS_A_GROUP, CHUNK_CHARACTERS])}</>,
+    [content],
+  );
 }
 
 function sizeOf(gap: string): string {
