@@ -31,7 +31,7 @@ function switchTheme(): void {
 /** Orders the hints: help first, then navigation, then the view's own keys, then those that every view has. */
 function rankOf(key: string): number {
   if (key === '?') return -1;
-  if (/^([\djkhl]$|Arrow)/.test(key)) return 0;
+  if (/^([\djkhl/]$|Arrow)/.test(key)) return 0;
   return 'gGyT'.includes(key) ? 2 : 1;
 }
 

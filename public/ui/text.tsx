@@ -112,7 +112,9 @@ interface FoldedProps extends Omit<Content, 'sought'> {
 
 function Folded({ text, looks, class: names, head, tail }: FoldedProps): VNode {
   const [isWhole, setWhole] = useState(false);
-  const sought = useContext(Sought);
+  const query = useContext(Sought);
+  // Where the words stand together, that is the place to show, and not wherever one of them comes first.
+  const sought = useMemo(() => (query[0]?.test(text) ? query.slice(0, 1) : query), [text, query]);
   const content = useMemo(() => ({ text, looks, sought }), [text, looks, sought]);
   const folded = useMemo(() => {
     const excerpts = head === undefined ? [] : excerptsOf(text, head, tail, sought);

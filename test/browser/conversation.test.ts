@@ -123,6 +123,10 @@ test('Enter opens the first hit at its match, which is marked and outlasts a rel
   await shows(page.locator('.runs'), 'Nothing was found in live sessions');
   await button(page, 'Search all sessions').click();
   await rowsOf(page, 'Search results').waitFor();
+
+  await page.getByLabel('Search', { exact: true }).fill('200 case');
+  await press(page, 'Enter');
+  await eventually(() => page.locator('.hit .result mark').allInnerTexts()).toEqual(['200 case']);
 });
 
 test('`e` finds a failure that lies above, and says when there is none', async () => {
