@@ -127,7 +127,8 @@ export function SystemPromptsView(): VNode {
   const nameOf = projectNamer(items.map(({ project }) => project));
   // A version that arrives on top must not take the place of the one being read.
   const shown = useRef<string | undefined>(undefined);
-  const selected = items.find((version) => isNamed(version, address.version ?? shown.current)) ?? items[0];
+  const first = address.version === undefined ? items[0] : undefined;
+  const selected = items.find((version) => isNamed(version, address.version ?? shown.current)) ?? first;
   shown.current = selected && keyOf(selected);
 
   return (
@@ -155,7 +156,13 @@ export function SystemPromptsView(): VNode {
         </Loaded>
       </div>
       {selected && <Version part={part} version={selected} projectName={nameOf(selected.project)} />}
-      {versions.data && !selected && (
+      {items.length > 0 && !selected && (
+        <Empty
+          title="That version is not in this list"
+          why="It is older than the period, or its run has been removed."
+        />
+      )}
+      {versions.data && items.length === 0 && (
         <Empty
           title={`None in the last ${days} days`}
           why="Only runs launched with `herdlens` show them: transcripts leave them out."

@@ -257,8 +257,12 @@ test('system prompts and tool sets are listed by agent and model, with their cha
   await shows(region(page, 'Version').locator('.added'), 'Answer like a sailor.');
   await shows(rowsOf(page, 'Versions'), 'codex · gpt-', 'grok · grok-');
   await button(page, 'Tool sets').click();
+  await shows(chosenIn(page, 'Versions'), 'grok');
   await rowsOf(page, 'Versions').filter({ hasText: 'claude' }).first().click();
+  await shows(chosenIn(page, 'Versions'), 'claude');
   await shows(region(page, 'Version'), '## Bash');
+  await page.goto(new URL('#/system-prompts?version=99999', page.url()).href);
+  await shows(page.locator('main'), 'That version is not in this list');
 });
 
 test('everything is in reach of the keyboard', async () => {
