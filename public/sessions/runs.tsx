@@ -51,7 +51,7 @@ function Facts({ run, now, projectName }: RowProps): VNode {
       ) : (
         formatAge(now - run.lastActiveAt)
       )}{' '}
-      · {joinFacts(projectName, run.branch, plural(run.turns, 'turn'))}
+      · {joinFacts(projectName || run.branch, plural(run.turns, 'turn'))}
     </span>
   );
 }

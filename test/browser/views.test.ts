@@ -86,7 +86,7 @@ test('the Overview tells projects apart, splits by branch, and shows the rest of
   await eventually(() => spend.getByRole('row').count()).toBe(10);
 
   await press(page, '2');
-  await shows(rowsOf(page, 'Sessions'), /claude · \d+\w+ · client-1\/api · fix-cart/);
+  await shows(rowsOf(page, 'Sessions'), /claude · [\d.]+[hd] · client-1\/api/);
 
   await press(page, '?');
   await button(page, 'Close').click();
