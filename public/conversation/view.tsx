@@ -1,6 +1,7 @@
 // A run as it happened: each question, the agent's steps and reply, and what came of it.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { formatAddress } from '#server/model/api/address.ts';
 import type { PromptDetail, PromptReply } from '#server/model/api/conversation.ts';
 import type { RunDetail } from '#server/model/api/runs.ts';
 import { formatTime, plural } from '#server/model/format.ts';
@@ -31,6 +32,10 @@ const PROMPTS_AROUND = 5;
 const PROMPTS_A_PAGE = 10;
 /** A prompt's last files are found as the next one arrives. Those before it no longer change. */
 const UNSETTLED_PROMPTS = 2;
+const INTERCEPTS = {
+  edited: 'You edited a request before it was sent.',
+  rejected: 'You rejected the next request, and it was not sent.',
+};
 
 function Prompt({ run, n, hit }: { run: RunDetail; n: number; hit: Hit | undefined }): VNode {
   const path = `/runs/${run.id}/prompts/${n}`;
@@ -67,6 +72,12 @@ function Prompt({ run, n, hit }: { run: RunDetail; n: number; hit: Hit | undefin
               </p>
             )}
             <Doubts prompt={prompt} />
+            {prompt.intercepts.map(({ seq, action }) => (
+              <p key={seq} class="note">
+                {INTERCEPTS[action]}{' '}
+                <a href={formatAddress({ view: 'timeline', run: run.id, seq: String(seq) })}>Show it in the timeline</a>
+              </p>
+            ))}
             <Outcome runId={run.id} prompt={prompt} isUndone={run.undone.includes(n)} />
           </>
         )}

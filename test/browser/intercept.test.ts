@@ -79,6 +79,10 @@ test.each([
   await page.goto(new URL(`#/sessions?run=${id}&turn=${edit.turnId}&tab=request`, page.url()).href);
   await shows(region(page, 'Edited while held').locator('.removed'), '42-apples');
   await shows(region(page, 'Edited while held').locator('.added'), '7 pears');
+  await button(page, 'Conversation').click();
+  await shows(region(page, 'Conversation'), 'You edited a request');
+  await page.getByRole('link', { name: 'Show it in the timeline' }).click();
+  await shows(chosenIn(page, 'Events'), 'edited');
 });
 
 test('a rejected prompt says what the provider did get, and one that is interrupted is cancelled', async () => {

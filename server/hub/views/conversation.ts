@@ -8,11 +8,21 @@ import { readFileHistory } from '#server/prompts/files.ts';
 import { describePrompt } from '#server/prompts/prompts.ts';
 import type { PromptSpan } from '#server/prompts/spans.ts';
 import { readReply } from '#server/store/content.ts';
+import { readEvents } from '#server/store/events.ts';
 import type { Store } from '#server/store/store.ts';
+
+function interceptsOf(store: Store, runId: string, span: PromptSpan): PromptDetail['intercepts'] {
+  const found: PromptDetail['intercepts'] = [];
+  for (const event of readEvents(store, runId, { kinds: ['intercept', 'prompt'], afterSeq: span.seq })) {
+    if (event.kind === 'prompt') break;
+    if (event.action === 'edited' || event.action === 'rejected') found.push({ seq: event.seq, action: event.action });
+  }
+  return found;
+}
 
 export function promptDetail(store: Store, run: Run, span: PromptSpan): PromptDetail {
   const prompt = describePrompt(store, run, span, readFileHistory(store, run, span.seq));
-  return { ...prompt, turnId: span.turnId, turns: span.turns.length };
+  return { ...prompt, turnId: span.turnId, turns: span.turns.length, intercepts: interceptsOf(store, run.id, span) };
 }
 
 function lineOf({ callId, name, kind, summary, paths, others, result }: ToolCall): CallLine {

@@ -21,6 +21,8 @@ export interface PromptDetail extends UserPrompt {
   turnId: number | null;
   /** How many model calls it took, in every lane. */
   turns: number;
+  /** The events of the requests that the user changed or stopped, up to the next prompt. */
+  intercepts: { seq: number; action: 'edited' | 'rejected' }[];
 }
 
 /** A line for a shell that works as it stands, or else why there is none. */
