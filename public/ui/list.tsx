@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { keepPlace } from '../lib/address.ts';
 import { isHandledElsewhere } from '../lib/keys.ts';
 
@@ -25,11 +25,6 @@ function stepFor(key: string, pageRows: number): number | undefined {
   const forward = { j: 1, ArrowDown: 1, PageDown: pageRows, End: far, G: far };
   const back = { k: -1, ArrowUp: -1, PageUp: -pageRows, Home: -far, g: -far };
   return { ...forward, ...back }[key];
-}
-
-/** Scrolling draws only the rows that it brings into view. */
-function Content<Item>({ item, draw }: { item: Item; draw(item: Item): ComponentChildren }): VNode {
-  return useMemo(() => <>{draw(item)}</>, [item, draw]);
 }
 
 /** Draws only the rows in view, so its length costs nothing. */
@@ -115,7 +110,7 @@ export function List<Item>(props: ListProps<Item>): VNode {
             aria-selected={first + offset === at}
             style={{ top: `${(first + offset) * rowHeight}px`, height: `${rowHeight}px` }}
           >
-            <Content item={item} draw={children} />
+            {children(item)}
           </div>
         ))}
       </div>
