@@ -6,6 +6,7 @@ import { asArray, asObject, asString, type JsonObject } from '#server/model/json
 import { type Lane, MAIN_LANE } from '#server/model/turn.ts';
 import { abandonedTurn } from '../transcript/abandoned.ts';
 import { addMessage } from '../transcript/bounded.ts';
+import { loggedBranchFields } from '../transcript/branches.ts';
 import {
   type Bookmark,
   type Format,
@@ -30,6 +31,7 @@ interface Memory {
   id?: string;
   isSubagent?: boolean;
   model?: string;
+  startedAt?: number;
 }
 
 /** `at` is when a message was first written. */
@@ -121,6 +123,7 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
   function readMessage(message: JsonObject, position: Position): void {
     const { type, model, tokens } = message;
     at = timeOf(message.timestamp) ?? at;
+    memory.startedAt ??= at;
     if (isSummary(message)) readSummary(message);
     else if (type === 'user') readPrompt(message);
     else if (type === 'gemini' && (model || tokens)) readAnswer(message, position);
@@ -149,7 +152,10 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
     endAnswer();
     const { lane, ...origin } = owner();
     // A subagent ends with a tool call, whose result no model reads.
-    return lane.kind === 'main' ? abandonedTurn(origin, lane, at, takeInput()) : undefined;
+    if (lane.kind !== 'main') return undefined;
+    const fields = memory.startedAt && loggedBranchFields(cwd, memory.startedAt, at);
+    if (fields) emit({ kind: 'fields', sessionId: origin.sessionId, fields });
+    return abandonedTurn(origin, lane, at, takeInput());
   }
 
   return { read, finish, bookmark: () => bookmark };

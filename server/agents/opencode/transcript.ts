@@ -1,15 +1,13 @@
 // Each of OpenCode's answers is one model call, and holds the results of its own tools.
-import { branchOf } from '#server/config/project.ts';
 import type { Message } from '#server/model/conversation.ts';
 import type { JsonObject } from '#server/model/json.ts';
 import { type Lane, MAIN_LANE } from '#server/model/turn.ts';
 import { abandonedTurn } from '../transcript/abandoned.ts';
 import { addMessage, boundedBlock } from '../transcript/bounded.ts';
-import { branchFields, switchesSince } from '../transcript/branches.ts';
+import { loggedBranchFields } from '../transcript/branches.ts';
 import {
   type Bookmark,
   type Format,
-  type FoundFields,
   type FoundTurn,
   markOf,
   NO_FACTS,
@@ -37,8 +35,6 @@ const STOP_REASONS = new Map([
 ]);
 /** The title of a session that has not been given one yet. */
 const NO_TITLE = /^New session - \d{4}-/;
-/** Git may drop older entries from its log of HEAD. */
-const HEAD_LOG_MS = 30 * 24 * 3_600_000;
 
 function laneOf({ id, rootId }: Session, { kind, agent }: Pick<Entry, 'kind' | 'agent'>): Lane {
   const subagent = id === rootId ? null : id;
@@ -85,14 +81,6 @@ function turnOf(row: Row, input: Message[]): FoundTurn {
   };
 }
 
-/** OpenCode names no branch, so it is the one that git's log shows at the session's start. */
-function branchOfSession({ cwd, createdAt }: Session, until: number): FoundFields | undefined {
-  if (Date.now() - createdAt > HEAD_LOG_MS) return undefined;
-  const [next] = switchesSince(cwd, createdAt);
-  const branch = next ? next.left : branchOf(cwd);
-  return branch ? branchFields(branch, cwd, createdAt, until) : undefined;
-}
-
 function open({ from, emit }: Reading<Memory>): Reader {
   let bookmark: Bookmark = from;
   let contextTokens = from.memory.contextTokens ?? null;
@@ -132,10 +120,10 @@ function open({ from, emit }: Reading<Memory>): Reader {
 
   function finish(): FoundTurn | undefined {
     if (!session) return undefined;
-    const { id, rootId, cwd, title } = session;
+    const { id, rootId, cwd, title, createdAt } = session;
     if (id === rootId) {
       const named = title && !NO_TITLE.test(title) ? { title } : undefined;
-      emit({ kind: 'fields', sessionId: id, fields: { ...named, ...branchOfSession(session, at) } });
+      emit({ kind: 'fields', sessionId: id, fields: { ...named, ...loggedBranchFields(cwd, createdAt, at) } });
     }
     return abandonedTurn(
       { sessionId: rootId, cwd },

@@ -7,6 +7,7 @@ import { asNumber, asObject, asString, type JsonObject } from '#server/model/jso
 import { type Lane, MAIN_LANE } from '#server/model/turn.ts';
 import { abandonedTurn } from '../transcript/abandoned.ts';
 import { addMessage } from '../transcript/bounded.ts';
+import { loggedBranchFields } from '../transcript/branches.ts';
 import {
   type Bookmark,
   type Format,
@@ -31,6 +32,7 @@ interface Memory {
   id: string;
   cwd: string;
   at: number;
+  startedAt?: number;
   /** The session that this one was forked from, and when. Older entries are copies. */
   fork?: { from: string; at: number };
   model?: string;
@@ -103,6 +105,7 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
     const source = asString(parentSession);
     memory.id = asString(id) || memory.id;
     memory.cwd = asString(cwd) ?? '';
+    memory.startedAt = memory.at;
     memory.fork = source ? { from: sessionOf(source), at: memory.at } : undefined;
   }
 
@@ -130,9 +133,12 @@ function open({ path, modifiedAt, from, emit }: Reading<Memory>): Reader {
   }
 
   function finish(): FoundTurn | undefined {
+    const { id, cwd, startedAt, at } = memory;
+    const fields = startedAt && !parent && loggedBranchFields(cwd, startedAt, at);
+    if (fields) emit({ kind: 'fields', sessionId: id, fields });
     const { lane, ...origin } = owner();
-    const isCopy = origin.sessionId !== (parent ?? memory.id);
-    return isCopy ? undefined : abandonedTurn(origin, lane, memory.at, waiting);
+    const isCopy = origin.sessionId !== (parent ?? id);
+    return isCopy ? undefined : abandonedTurn(origin, lane, at, waiting);
   }
 
   return { read, finish, bookmark: () => bookmark };

@@ -181,6 +181,48 @@ test("where a transcript names only its first branch, git's log of HEAD gives th
   expect(Object.fromEntries(inputs)).toEqual({ work: 9, fix: 2, '': 4, other: 48 });
 });
 
+const NO_BRANCH_NAMED = {
+  pi: (cwd, timestamp) => ({
+    path: '.pi/agent/sessions/shop/2026_a.jsonl',
+    header: { type: 'session', version: 3, id: 'a', cwd, timestamp },
+    answer: (input, timestamp) => ({
+      type: 'message',
+      timestamp,
+      message: { role: 'assistant', content: [], timestamp, usage: { input, output: 1, cacheRead: 0, cacheWrite: 0 } },
+    }),
+  }),
+  gemini: () => ({
+    path: '.gemini/tmp/shop/chats/session-2026-a.jsonl',
+    header: { sessionId: 'a' },
+    answer: (input, timestamp) => ({
+      id: timestamp,
+      type: 'gemini',
+      timestamp,
+      tokens: { input, output: 1, cached: 0, thoughts: 0, tool: 0, total: input + 1 },
+    }),
+  }),
+};
+
+test.each(Object.keys(NO_BRANCH_NAMED))("%s names no branch, so git's log of HEAD gives them all", async (agent) => {
+  const [home, cwd] = [transcriptHome(), commitAll(writeFiles(scratchDir(), { a: '' }))];
+  const minutesAgo = (minutes) => new Date(Date.now() - minutes * 60_000).toISOString();
+  const start = (branch, minutes) =>
+    execaSync('git', ['checkout', '-qb', branch], { cwd, env: { GIT_COMMITTER_DATE: minutesAgo(minutes) } });
+  const { path, header, answer } = NO_BRANCH_NAMED[agent](cwd, minutesAgo(8));
+  home.write('.gemini/tmp/shop/.project_root', cwd);
+
+  start('cart', 9);
+  home.write(path, [header, answer(1, minutesAgo(7)), answer(2, minutesAgo(6)), answer(4, minutesAgo(5))]);
+  await home.import();
+  start('fix', 4);
+  home.append(path, [answer(8, minutesAgo(3))]);
+  start('afterwards', 2);
+  await home.import();
+
+  const inputs = usage(home.store, { by: 'branch' }).rows.map(({ key, input }) => [key, input]);
+  expect(Object.fromEntries(inputs)).toEqual({ cart: 7, fix: 8 });
+});
+
 test("a prompt's row has the cost that `show` gives it, with its subagents and side calls", async () => {
   const store = scratchStore();
   const run = promptedRun(store);
