@@ -186,13 +186,14 @@ async function launch(plugin: Plugin, args: string[], start: () => Promise<unkno
   return 'leave';
 }
 
-function agentItem(plugin: Plugin, { agent: { id: name, title }, path, howToInstall }: FoundAgent): Item {
+function agentItem(plugin: Plugin, { agent: { id: name, title, route }, path, howToInstall }: FoundAgent): Item {
   const label = `Launch ${title}`;
   if (!path)
     return { label, detail: 'not installed', choose: async () => [`${title} is not installed. ${howToInstall}`] };
   const args = isLauncher(name) ? [name] : ['record', name];
   const choose = (): Promise<ChoiceResult> => launch(plugin, args, () => launchInTab(plugin, { args, label: name }));
-  return { label, detail: 'recorded, in a new tab', isNextStep: true, choose };
+  const detail = `${route ? 'recorded' : 'read from its own files'}, in a new tab`;
+  return { label, detail, isNextStep: true, choose };
 }
 
 function launchItems(plugin: Plugin): Item[] {

@@ -9,11 +9,11 @@ import { withStore } from '#server/store/with-store.ts';
 import { NO_TEXT } from '#server/transcripts/catch-up.ts';
 import { briefOf, planHandoff, RECEIVERS } from '#src/handoff/handoff.ts';
 import { launch, reserveRun } from '#src/record/launch/launch.ts';
-import { type AgentOptions, exitLike, runAgent } from '#src/record/launch/run-agent.ts';
+import type { AgentOptions } from '#src/record/launch/run-agent.ts';
 import { type CommonFlags, notice, report } from '#src/terminal/output.ts';
 import { examples, runArgument, splitAtDashes } from '../../arguments.ts';
 import { catchUpAloud, resolveWholeRun } from '../../caught-up.ts';
-import { finishRecording } from './finish.ts';
+import { finishRecording, runUnrecorded } from './finish.ts';
 
 interface Flags extends CommonFlags {
   to?: string;
@@ -50,13 +50,8 @@ async function handOver(reference: string, args: string[], flags: Flags): Promis
   const { bypass, command } = reserved.planned;
   if (!bypass) return finishRecording(await launch({ ...request, ...options }, reserved), flags);
 
-  // An empty run would hide the session's transcript from its pane.
   reserved.reservation.close();
-  const unrecorded = `${request.agent.title} starts unrecorded. ${bypass}`;
-  notice(`herdlens: ${unrecorded}`);
-  const exit = await runAgent({ ...request, program: command.program }, options);
-  report(flags, { runId: null, turns: 0, exitCode: exit.exitCode, notices: [unrecorded] }, () => []);
-  exitLike(exit);
+  return runUnrecorded(request.agent, { ...request, program: command.program }, flags, { why: bypass });
 }
 
 export const command = new Command('handoff')

@@ -1,11 +1,12 @@
 import { Command } from 'commander';
+import { findAgent } from '#server/agents/declared.ts';
 import { EXAMPLE_AGENT, LAUNCHERS } from '#server/agents/registry.ts';
 import { findHome } from '#server/config/home.ts';
 import type { LayerOptions } from '#src/record/layers/layers.ts';
 import { record } from '#src/record/record.ts';
 import type { CommonFlags } from '#src/terminal/output.ts';
 import { commaList, examples } from '../../arguments.ts';
-import { finishRecording } from './finish.ts';
+import { finishRecording, runUnrecorded } from './finish.ts';
 
 export const command = new Command('record')
   .description('run an agent, or any command, through a recorder')
@@ -28,6 +29,10 @@ export const command = new Command('record')
   )
   .action(async (agent: string, args: string[], flags: CommonFlags & LayerOptions & { fs: boolean }) => {
     const context = { cwd: process.cwd(), env: process.env, home: findHome() };
+    const found = findAgent(context.home, agent);
+    const asksForLayer = flags.tlsIntercept || flags.mcpConfig || flags.fetchHosts;
+    if (found.program && !found.route && !asksForLayer)
+      return runUnrecorded(found, { ...context, program: found.program, args }, flags);
     const options = { ...flags, ...context, agent, args, snapshots: flags.fs };
     const recorded = await record({ ...options, forwardsSignals: true, stdio: [0, flags.json ? 2 : 1, 2] });
     finishRecording(recorded, flags);

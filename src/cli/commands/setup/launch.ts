@@ -1,11 +1,13 @@
 import { isatty } from 'node:tty';
 import { Command } from 'commander';
+import { findAgent } from '#server/agents/declared.ts';
 import { findHome } from '#server/config/home.ts';
 import { exitLike } from '#src/record/launch/run-agent.ts';
 import { record } from '#src/record/record.ts';
 import { addWorktree, checkProfile } from '#src/setup/profiles.ts';
 import { type CommonFlags, notice, report } from '#src/terminal/output.ts';
 import { examples } from '../../arguments.ts';
+import { runUnrecorded } from '../record/finish.ts';
 
 /** What the multiplexer that the command was typed in can do for a profile. */
 export interface ProfileHost {
@@ -31,8 +33,12 @@ async function launch(name: string, more: string[], flags: Flags, host?: Profile
   // The agent does not wait for its name.
   const naming = host?.namePane(name);
   const request = { home, cwd, agent, args: [...args, ...more], env: { ...env, PWD: cwd } };
+  const unname = async (): Promise<unknown> => (await naming)?.();
+  const found = findAgent(home, agent);
+  if (found.program && !found.route)
+    return runUnrecorded(found, { ...request, program: found.program }, flags, { cleanUp: unname });
   const recording = record({ ...request, forwardsSignals: true, stdio: [0, flags.json ? 2 : 1, 2] });
-  const recorded = await recording.finally(async () => (await naming)?.());
+  const recorded = await recording.finally(unname);
   const { runId, turns, exitCode, notices } = recorded;
   for (const text of notices) notice(`herdlens: ${text}`);
   report(flags, { runId, turns, exitCode, cwd, notices }, () => []);

@@ -113,6 +113,20 @@ test('under Bedrock the agent starts as it was typed, and the launch says why no
   });
 });
 
+test.each(['record gemini -- -m pro', 'launch pro'])(
+  '`%s` starts an agent that is only read from its files, and leaves no empty run',
+  async (command) => {
+    const user = userWithAgent('');
+    writeFileSync(join(user.root, 'bin/gemini'), '#!/bin/sh\necho "$*"; exit 7\n', { mode: 0o755 });
+    mkdirSync(user.home.configDir, { recursive: true });
+    writeFileSync(join(user.home.configDir, 'config.toml'), '[profiles.pro]\nagent = "gemini"\nargs = ["-m", "pro"]\n');
+
+    const stderr = expect.stringContaining('Gemini CLI starts unrecorded.');
+    expect(await user.run(command.split(' '))).toMatchObject({ exitCode: 7, stdout: '-m pro', stderr });
+    expect((await user.json(['list', '--all'])).runs).toEqual([]);
+  },
+);
+
 test('a launcher that an agent starts does not record the same calls again', async () => {
   const user = userWithAgent(`[ "$1" = inner ] && exit 7; exec node '${HERDLENS}' claude inner`);
   expect((await user.run(['claude'])).exitCode).toBe(7);
