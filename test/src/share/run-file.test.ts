@@ -17,6 +17,7 @@ import { fromJsonString, toJsonString } from '#src/share/trace/json-string.ts';
 import { TextWriter, textReader } from '#src/share/trace/texts.ts';
 import { allBytesIn } from '#test/support/capture.ts';
 import { scratchUser } from '#test/support/cli.ts';
+import { promptedRun } from '#test/support/prompts.ts';
 import { scratchDir, scratchStore } from '#test/support/scratch.ts';
 import { chatRequest, chatResponse, FAILING_RUN, TRACE_ID, traceOf } from '#test/support/traces.ts';
 import { smallRun } from '../teams/support.ts';
@@ -189,4 +190,16 @@ test("-o's ending picks the format, and import says what it cannot take", async 
   expect(page.error.message).toContain('only shows a run');
   expect(other.error.message).toContain('[transcripts]');
   expect(history).toMatchObject({ turns: 0, unreadable: [] });
+});
+
+test('a run keeps the title that its agent gave it', async () => {
+  const [store, other] = [scratchStore(), scratchStore()];
+  const run = promptedRun(store);
+  run.prompt('It is broken again', 'Mended.');
+  run.apply({ op: 'run-fields', fields: { title: 'Mend the cart' } });
+
+  const options = { form: 'herdlens', path: 'bug.herdlens', cwd: scratchDir() };
+  await bring(other, (await exportRun(store, getRun(store, run.id), options)).path);
+
+  expect(getRun(other, run.id).title).toBe('Mend the cart');
 });

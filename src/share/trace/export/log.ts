@@ -63,6 +63,8 @@ export function logLines(store: Store, run: Run, place: PlacePayload): string[] 
   for (const event of events) {
     if (event.kind === 'model.request') turnsBegun++;
     const turn = turns.get(event.turnId);
+    // The manifest's schema has no room for it.
+    const title = (event.kind === 'run.end' && run.title) || undefined;
     let causes = (causesOf.get(event.seq) ?? []).flatMap(({ from }) => traceSeqs.get(from) ?? []);
     for (const { type, actor, attrs, own, payload } of draftsOf(store, run.id, event, requestOf)) {
       const seq = lines.length;
@@ -74,7 +76,7 @@ export function logLines(store: Store, run: Run, place: PlacePayload): string[] 
         type,
         actor,
         causes: causes.length > 0 ? causes : undefined,
-        attrs: { ...withoutNulls(attrs), herdlens: { seq: event.seq, inTurn: turn !== undefined, ...own } },
+        attrs: { ...withoutNulls(attrs), herdlens: { seq: event.seq, inTurn: turn !== undefined, title, ...own } },
         payload:
           payload === undefined ? undefined : place(typeof payload === 'string' ? Buffer.from(payload) : payload),
       };

@@ -1,7 +1,8 @@
 // Turns a trace's events into changes for the store. Each becomes one event of ours, so a seq names the same in both.
 
 import type { Block, Message } from '#server/model/conversation.ts';
-import { asNumber, asObject } from '#server/model/json.ts';
+import { oneLine } from '#server/model/format.ts';
+import { asNumber, asObject, asString } from '#server/model/json.ts';
 import { digestReply } from '#server/recording/digest.ts';
 import type { Change, ChangeOf } from '#server/store/change.ts';
 import type { TraceEvent } from '../format.ts';
@@ -73,7 +74,7 @@ export class Timeline {
   readonly changes: Change[] = [];
   /** The seq that each event gets, by the one that it has in the trace. */
   readonly seqs = new Map<number, number>();
-  /** The first thing that the user typed. */
+  /** The one that herdlens noted at the run's end, or else the first thing that the user typed. */
   title: string | null = null;
 
   readonly #tools: ImportContext;
@@ -116,9 +117,15 @@ export class Timeline {
     // The first half of what herdlens keeps as one event.
     if (event.type === 'net.request' && event.attrs.herdlens) return;
     const entry = readEntry(event, this.#pairing.openerOf(event));
-    if (entry.event.kind === 'run.end') this.#noteUncarried();
+    if (entry.event.kind === 'run.end') this.#end(event);
     if (entry.event.kind !== 'prompt' || this.#prompt) this.#writeEntry(event, entry);
     else this.#prompt = { source: event, text: this.#tools.packer.clean(entry.event.text) };
+  }
+
+  #end({ attrs }: TraceEvent): void {
+    const title = asString(asObject(attrs.herdlens).title);
+    if (title) this.title = oneLine(this.#tools.packer.clean(title));
+    this.#noteUncarried();
   }
 
   #noteUncarried(): void {
