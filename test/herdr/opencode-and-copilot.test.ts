@@ -43,7 +43,7 @@ test.each([
   ['copilot', false, /39%\n/],
   ['copilot', true, /39%\n/],
 ] as const)('a typed %s has a badge, a row and a toast (integration: %s)', async (agent, hasIntegration, context) => {
-  const { api, panes, type, ask, sees, shows, json, link, invoke } = await started(agent, { hasIntegration });
+  const { api, panes, type, ask, sees, screen, shows, json, link, invoke } = await started(agent, { hasIntegration });
   await type(agent);
   await ask('Mend the cart');
   await shows(context);
@@ -55,11 +55,12 @@ test.each([
   await eventually(async () => expect((await panes())[0].agent_status).toBe('idle'));
   await api('tab.create', { focus: true });
   await api('agent.prompt', { target: pane_id, text: 'Test it' });
-  await sees(/says that the tests pass|tests pass/i);
+  await sees(new RegExp(`│● .*\\(${agent}\\): says pass, failed.*\n.*the last .npm test. failed`));
   const isUnverified = { agent, signals: [{ kind: 'unverified' }] };
   await eventually(async () => expect((await json('status')).agents).toMatchObject([isUnverified]));
   await invoke('mission-control');
-  await sees(new RegExp(`${agent}.*\\$0\\.45`));
+  await sees(new RegExp(`▶.*${agent}.*\\$0\\.45[^]*h hand off`));
+  expect((await screen()).includes('r relaunch recorded')).toBe(agent === 'opencode');
 });
 
 test("OpenCode's key launches it recorded, and its pane follows /new", async () => {
@@ -74,4 +75,26 @@ test("OpenCode's key launches it recorded, and its pane follows /new", async () 
   await ask('Mend the till');
   await eventually(async () => expect((await json('status')).agents[0].sessionId).not.toBe(sessionId));
   await eventually(async () => expect((await json('list')).runs).toMatchObject([{ kind: 'launch', turns: 4 }]));
+});
+
+test('Copilot CLI, started from Quick Start, gets its badge, and can hand its task to OpenCode', async () => {
+  const { user, invoke, sees, screen, keys, ask, shows, json } = await started('copilot');
+  user.write('.config/opencode/opencode.json', '{}');
+  user.write('.local/share/opencode/log/.keep', '');
+  await invoke('quick-start');
+  await sees(/Copilot CLI +read from its own files/);
+  await eventually(async () => {
+    const isChosen = /▶ Launch GitHub Copilot/.test(await screen());
+    await keys(isChosen ? 'Enter' : 'Down');
+    expect(isChosen).toBe(true);
+  });
+  await ask('Mend the cart');
+  await shows(/39%\n +\$0\.15/);
+  expect((await json('list')).runs).toMatchObject([{ kind: 'transcript' }]);
+
+  await invoke('mission-control');
+  await sees('h hand off');
+  await keys('h');
+  // Its two folders are one account.
+  await sees(/ OpenCode +│/);
 });

@@ -116,7 +116,7 @@ test('Gemini CLI gets a badge, a toast with the claim check, and a row in Missio
   await api('tab.create', { cwd: user.cwd, focus: true });
   await sees(/\(gemini\): .*\n.*npm test/);
   await invoke('mission-control');
-  await sees(/gemini.*\$0\.27/);
+  await sees(/▶.*gemini.*\$0\.27/);
   expect(await missed('gemini')).toBeUndefined();
 });
 

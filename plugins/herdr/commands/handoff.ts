@@ -30,10 +30,10 @@ interface Receiver {
 function installedReceivers({ env, home }: Plugin): Receiver[] {
   const installed = RECEIVERS.filter(({ program }) => program && findProgram(program, env));
   const accounts = installed.flatMap(({ id, title, folder }): Receiver[] => {
-    const names = folder ? accountFolders(id, env).map(({ account }) => account) : [];
+    const names = [...new Set(folder ? accountFolders(id, env).map(({ account }) => account) : [])];
     // With one account, the user's shell chooses it, wherever its folder is.
     if (names.length < 2) return [{ agent: id, account: names[0] ?? 'default', label: title, args: ['--to', id] }];
-    return [...new Set(names)].map((account) => ({
+    return names.map((account) => ({
       agent: id,
       account,
       label: `${title} (${account})`,

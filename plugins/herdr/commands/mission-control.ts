@@ -1,3 +1,4 @@
+import { isLauncher } from '#server/agents/registry.ts';
 import type { AgentStatus } from '#server/model/status.ts';
 import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
@@ -42,7 +43,7 @@ function herdrActions(plugin: Plugin, store: Store, onFocus: () => void): Action
       key: 'r',
       hint: 'relaunch recorded',
       help: 'Relaunch its session under the recorder',
-      suits: ({ link }) => link !== 'recorded',
+      suits: ({ agent, link }) => link !== 'recorded' && isLauncher(agent),
       onAgent: async (agent) => (await import('./relaunch.ts')).offerRelaunch(plugin, store, [here(agent)]),
     },
     {
