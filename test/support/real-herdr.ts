@@ -59,9 +59,9 @@ function callHerdr(socket: string, method: string, params: object) {
   });
 }
 
-function newUser(baseUrl: string) {
+function newUser(baseUrl: string, project: string) {
   const root = scratchDir();
-  const [home, cwd, bin] = ['home', 'my shop', 'bin'].map((name) => join(root, name));
+  const [home, cwd, bin] = ['home', project, 'bin'].map((name) => join(root, name));
   for (const folder of [home, cwd, bin]) mkdirSync(folder);
   symlinkSync(HERDLENS, join(bin, 'herdlens'));
   const setups = Object.keys(READY).map((agent) => agentEnv({ agent, home, cwd, baseUrl, interactive: true }));
@@ -95,10 +95,10 @@ function newUser(baseUrl: string) {
 }
 
 /** `config` is added to Herdr's config.toml. Nothing is installed, and Herdr is not running until `start()`. */
-export async function realHerdr({ script = 'hello', config = '', columns = 160, rows = 45 } = {}) {
+export async function realHerdr({ script = 'hello', config = '', columns = 160, rows = 45, project = 'my shop' } = {}) {
   const provider = await startProvider({ script });
   onTestFinished(provider.close);
-  const user = newUser(provider.url);
+  const user = newUser(provider.url, project);
   const folder = join(user.home, '.config/herdr');
   const configFile = join(folder, 'config.toml');
   user.write(configFile, QUIET + config);
@@ -111,6 +111,7 @@ export async function realHerdr({ script = 'hello', config = '', columns = 160, 
   const herdlens = (...args: string[]) => user.run('herdlens', args);
 
   const screen = () => tmux('capture-pane', '-p');
+  const colouredScreen = () => tmux('capture-pane', '-p', '-e', '-N');
   /** What is left of the sidebar's edge. */
   const sidebar = async () => (await screen()).replace(/ *│.*/g, '');
   const sees = (pattern: RegExp | string, look = screen) =>
@@ -157,6 +158,6 @@ export async function realHerdr({ script = 'hello', config = '', columns = 160, 
   }
 
   const invoke = (action: string) => api('plugin.action.invoke', { action_id: `herdlens.${action}` });
-  const terminal = { screen, sidebar, sees, keys, press, type, ask };
+  const terminal = { screen, colouredScreen, sidebar, sees, keys, press, type, ask };
   return { user, provider, configFile, herdr, herdlens, api, panes, invoke, start, stop, ...terminal };
 }
