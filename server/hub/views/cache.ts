@@ -1,4 +1,5 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { cacheReport } from '#server/insights/cache.ts';
 import { extraCost, MIN_CACHED_TOKENS, missedTokens } from '#server/insights/cache-miss.ts';
 import { sumCosts } from '#server/insights/sums.ts';
@@ -8,13 +9,13 @@ import { type Cost, cacheHit, NO_USAGE, promptTokens, spendOfTurn, type Usage, u
 import type { CacheMiss } from '#server/model/insights.ts';
 import type { Run } from '#server/model/run.ts';
 import { DAY_MS } from '#server/model/time.ts';
-import type { Turn } from '#server/model/turn.ts';
-import { loadPrices, type Prices } from '#server/pricing/prices.ts';
+import { readDownloaded } from '#server/pricing/downloaded.ts';
+import { loadPrices, type Prices, readOverrides } from '#server/pricing/prices.ts';
 import { countRunsIn, possibleMisses } from '#server/store/cache-misses.ts';
 import { type Range, type SimilarTurns, similarCachedTurns, totalsIn } from '#server/store/ledger.ts';
 import { getRun } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
-import { dayReader } from './kept-days.ts';
+import { type DayReader, dayReader } from './kept-days.ts';
 
 export type MissFinder = (run: Run, prices?: Prices) => CacheMiss[];
 
@@ -45,17 +46,20 @@ function savingOf(prices: Prices, group: SimilarTurns): Cost {
   return { confidence: 'estimated', usd: (plain.usd - cached.usd) * calls };
 }
 
+/** Small, since the hub keeps one for each day. */
 interface CacheDay {
-  cached: SimilarTurns[];
+  savings: Cost[];
   /** From the figures alone. */
-  missed: { turn: Turn; tokens: number }[];
+  missed: { turnId: number; runId: string; usd: number }[];
 }
 
-function readDay(store: Store, day: Range): CacheDay {
-  const missed = possibleMisses(store, day, MIN_CACHED_TOKENS)
-    .map(({ before, turn }) => ({ turn, tokens: missedTokens(before, turn) }))
-    .filter(({ tokens }) => tokens > 0);
-  return { cached: similarCachedTurns(store, day), missed };
+function readDay(store: Store, prices: Prices, day: Range): CacheDay {
+  const missed = possibleMisses(store, day, MIN_CACHED_TOKENS).flatMap(({ before, turn }) => {
+    const tokens = missedTokens(before, turn);
+    if (tokens <= 0) return [];
+    return { turnId: turn.id, runId: turn.runId, usd: spendOfTurn(extraCost(prices, turn, tokens)).costUsd ?? 0 };
+  });
+  return { savings: similarCachedTurns(store, day).map((group) => savingOf(prices, group)), missed };
 }
 
 function daysSince(since: number): Range[] {
@@ -70,22 +74,22 @@ interface CacheOptions {
 }
 
 export function cacheReporter(store: Store, missesOf: MissFinder): (options: CacheOptions) => Promise<CacheOverview> {
-  const readDays = dayReader(store, (day) => readDay(store, day));
+  let kept: { sources: unknown; readDays: DayReader<CacheDay> } | undefined;
   return async ({ days, timezone, limit }) => {
     const prices = loadPrices(store.home);
+    const sources = [readOverrides(store.home), readDownloaded(store.home)];
+    if (!kept || !isDeepStrictEqual(kept.sources, sources))
+      kept = { sources, readDays: dayReader(store, (day) => readDay(store, prices, day)) };
     const range = rangeOf({ since: `${days}d` }, calendarOf(timezone), Date.now());
-    const read = await readDays(daysSince(range.since));
-    const saved = sumCosts(read.flatMap(({ cached }) => cached.map((group) => savingOf(prices, group))));
+    const read = await kept.readDays(daysSince(range.since));
+    const saved = sumCosts(read.flatMap(({ savings }) => savings));
     const totals = totalsIn(store, range);
-    const missed = read
-      .flatMap((day) => day.missed)
-      .map(({ turn, tokens }) => ({ turn, usd: spendOfTurn(extraCost(prices, turn, tokens)).costUsd ?? 0 }))
-      .sort((left, right) => right.usd - left.usd);
+    const missed = read.flatMap((day) => day.missed).sort((left, right) => right.usd - left.usd);
     const misses: CacheOverview['misses'] = [];
-    for (const { turn } of missed.slice(0, limit)) {
+    for (const each of missed.slice(0, limit)) {
       await yieldTurn();
-      const run = getRun(store, turn.runId);
-      const miss = run && missesOf(run, prices).find(({ turnId }) => turnId === turn.id);
+      const run = getRun(store, each.runId);
+      const miss = run && missesOf(run, prices).find(({ turnId }) => turnId === each.turnId);
       if (miss) misses.push({ ...miss, runId: run.id, title: run.title, parent: run.parent });
     }
     return {

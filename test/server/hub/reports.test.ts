@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createApi } from '#server/hub/api/api.ts';
 import { calendarOf, rangeOf } from '#server/ledger/calendar.ts';
@@ -57,6 +59,18 @@ test('a past day is read again when a run in it goes on, changes branch or is re
   run.end();
   await deleteRun(store, run.id);
   expect(await figures()).toEqual([{}, 0]);
+});
+
+test("what the cache saved on a past day follows the user's own prices", async () => {
+  const { store, get } = serve();
+  seedRun(store, { startedAt: daysAgo(3) }).turn({ model: 'homemade', usage: { cacheRead: 1_000_000 } });
+  expect((await get('/cache')).saved.confidence).toBe('unknown');
+  mkdirSync(store.home.configDir, { recursive: true });
+  writeFileSync(
+    join(store.home.configDir, 'config.toml'),
+    '[prices.homemade]\ninput = 3\noutput = 9\ncache_read = 1\n',
+  );
+  expect((await get('/cache')).saved.costUsd).toBeCloseTo(2);
 });
 
 test.each(['Asia/Kolkata', 'Pacific/Kiritimati'])("today is the page's own, in %s", async (timezone) => {
