@@ -124,7 +124,7 @@ function sentenceFor({ sentence, preview: { files, conflicts } }: Plan): string 
   const names = files.slice(0, MOST_FILES_TOLD).map(({ path, action }) => `${oneLine(path)} (${action})`);
   const more = files.length > names.length ? [`${files.length - names.length} more`] : [];
   const unresolved = conflicts.length > 0 ? ' Some have conflicts that are still to be resolved.' : '';
-  return `${sentence}, which changed ${joinWords([...names, ...more], 'and')}.${unresolved}${adviceFor(files)}`;
+  return `${sentence}. Doing so changed ${joinWords([...names, ...more], 'and')}.${unresolved}${adviceFor(files)}`;
 }
 
 async function write(repo: MergeRepo, plan: Plan, options: WriteOptions): Promise<Undone> {

@@ -44,7 +44,7 @@ test('it takes back every kind of change, keeps later work, leaves git alone, an
   });
   expect(undone).toMatchObject({ prompt: 1, skipped: [], conflicts: [], warnings: [] });
   expect(undone.files).toContainEqual({ path: 'b', action: 'added' });
-  expect(undone.tellAgent).toMatch(/^I undid your edits for "Tidy up", which changed a \(modified\), b \(added\)/);
+  expect(undone.tellAgent).toMatch(/^I undid your edits for "Tidy up"\. Doing so changed a \(modified\), b \(added\)/);
   expect([statSync(join(root, 'a')).mode & 0o777, existsSync(join(root, 'lib'))]).toEqual([0o600, false]);
   expect(contents(join(root, '.git'))).toEqual(git);
   expect(await user.json(['undo', 'p1', '--yes'])).toMatchObject({ id: null, files: [], conflicts: [] });
@@ -59,7 +59,7 @@ test('the agent is told to read again only what is still there', async () => {
   await agent.prompt('Add', 'echo new > d');
   await agent.end();
 
-  expect((await user.json(['undo', 'p2', '--yes'])).tellAgent).toMatch(/which changed d \(deleted\)\.$/);
+  expect((await user.json(['undo', 'p2', '--yes'])).tellAgent).toMatch(/Doing so changed d \(deleted\)\.$/);
   expect((await user.json(['undo', 'p1', '--yes'])).tellAgent).toMatch(/Read a file that is still there again/);
 });
 
