@@ -25,9 +25,9 @@ async function versionOf(path: string, env: Env): Promise<string> {
     detached: true,
   });
   if (!result.failed) return oneLine(result.stdout, 60);
-  throw new Error(
-    `\`${path} --version\` failed (${oneLine(result.stderr || String(result.shortMessage))}). Install it again.`,
-  );
+  // This is how a script fails on a Node that is too old for it, which installing it again would not mend.
+  const remedy = result.stderr.includes('SyntaxError') ? 'Check whether it needs a newer Node.' : 'Install it again.';
+  throw new Error(`\`${path} --version\` failed (${oneLine(result.stderr || String(result.shortMessage))}). ${remedy}`);
 }
 
 export async function checkGit(env: Env): Promise<Finding> {

@@ -73,6 +73,7 @@ const FAULTS = [
     /Install it again/,
     ({ program }) => program('codex', 'echo missing binary >&2; exit 1'),
   ],
+  ['codex', 'fail', /SyntaxError/, /newer Node/, ({ program }) => program('codex', 'echo SyntaxError >&2; exit 1')],
   ['helper', 'warn', /not installed/, /Put helper on your PATH/, ({ configure }) => configure('[adapters.helper]')],
   [
     'claude routing',
