@@ -40,8 +40,10 @@ function lastRunIn(
       folder,
     )[0];
   const live = selectRuns(store, `${within} AND ${IS_LIVE} AND kind IN (${RECORDINGS}) ORDER BY started_at`, folder);
-  onlyOne(live, 'Several runs are live in this project, so "last" could be any.');
   const recorded = newest(RECORDINGS);
+  // A run that has just ended, beside agents that stay open, is often the one that is meant.
+  const candidates = recorded?.endedAt ? [recorded, ...live] : live;
+  if (live.length > 1) onlyOne(candidates, 'Several runs are live in this project, so "last" could be any.');
   if (!recorded) return newest(`${UNRECORDED}, 'trace'`, "iif(kind = 'trace', started_at, last_active_at)");
   const plain = prefersRecorded ? undefined : newest(UNRECORDED, 'last_active_at');
   return plain && plain.lastActiveAt > (recorded.endedAt ?? recorded.lastActiveAt) ? plain : recorded;

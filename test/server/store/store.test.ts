@@ -122,5 +122,8 @@ test('a run is named by id, prefix, pane or "last", and never by a guess', () =>
   expect(() => resolve('last')).toThrow('Several runs are live');
   older.end();
   expect(resolve('last')).toBe(newer.id);
+  seedRun(store, { id: 'run_cccc00000004', startedAt: 4 });
+  seedRun(store, { id: 'run_dddd00000005', startedAt: 5 }).end();
+  expect(() => resolve('last')).toThrow(/Several runs are live.*run_dddd.*run_aaab.*run_cccc/s);
   for (const stranger of ['%', '', 'run_', "'"]) expect(() => resolve(stranger)).toThrow('No run or pane');
 });
