@@ -31,13 +31,18 @@ test('the command, the package, its lock file and the manifest give one version'
 test.each(['--help', '--version', 'recp'])('%s loads no command', async (word) => {
   const user = scratchUser();
   const hook = join(user.root, 'hook.cjs');
-  writeFileSync(hook, "process.on('exit', () => console.log(JSON.stringify(Object.keys(require.cache))));");
+  writeFileSync(
+    hook,
+    `const [vm, code] = [require('node:vm'), []];
+    vm.Script = new Proxy(vm.Script, { construct: (Script, args) => (code.push(args[0]), new Script(...args)) });
+    process.on('exit', () => require('node:fs').writeFileSync('loaded.js', code.join()));`,
+  );
 
-  const { stdout } = await user.run([word], { env: { NODE_OPTIONS: `--require "${hook}"` } });
+  await user.run([word], { env: { NODE_OPTIONS: `--require "${hook}"` } });
 
-  const code = JSON.parse(stdout.split('\n').at(-1)).map((path) => readFileSync(path, 'utf8'));
-  expect(code.join()).toContain('help --all');
-  expect(code.join()).not.toMatch(/\.addHelpText\("after"/);
+  const code = readFileSync(join(user.cwd, 'loaded.js'), 'utf8');
+  expect(code).toContain('help --all');
+  expect(code).not.toMatch(/\.addHelpText\("after"/);
 });
 
 test('`help --all` lists every command by its one name, and a mistyped one gets a suggestion', async () => {

@@ -2,13 +2,16 @@
 // product itself, so a new one is searched too, or fails here until it is told how to run.
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { unzipSync } from 'fflate';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { LAUNCHERS } from '#server/agents/registry.ts';
 import { createApi } from '#server/hub/api/api.ts';
 import { decompress } from '#server/store/compression.ts';
 import { readEvents } from '#server/store/events.ts';
+import { promptEvents } from '#server/store/prompt-events.ts';
 import { turnsOfRun } from '#server/store/turns.ts';
 import { COMMAND_GROUPS } from '#src/cli/commands/registry.ts';
 import { buildProgram } from '#src/cli/program.ts';
@@ -51,7 +54,7 @@ const SCRIPT = [
 
 /** They set herdlens up, or start another agent, and read no recording. */
 const READ_NO_RUN = [
-  ...['claude', 'codex', 'grok', 'system-prompt', 'launch'],
+  ...[...LAUNCHERS.map(({ id }) => id), 'system-prompt', 'launch'],
   ...['gateway', 'gateway models', 'prices update', 'shell-init', 'completion'],
 ];
 /** The test has a step of its own for each. */
@@ -88,6 +91,7 @@ function argumentsOf(command, run, out) {
       [run, '-o', join(out, `${run}.html`)],
       [run, '--graph-card', join(out, `${run}.svg`)],
       [run, '--trace', join(out, run)],
+      [run, '-o', join(out, `${run}.herdlens`)],
     ],
   };
   return lines[command.name()] ?? [takesRun ? [run] : []];
@@ -100,10 +104,16 @@ function* commandsIn(parent, path = []) {
   }
 }
 
+/** A `.herdlens` file is compressed, between its first line and its hash. */
+function contentOf(path) {
+  const bytes = readFileSync(path);
+  return path.endsWith('.herdlens') ? brotliDecompressSync(bytes.subarray(bytes.indexOf('\n') + 1, -32)) : bytes;
+}
+
 function* filesIn(dir) {
   for (const name of readdirSync(dir, { recursive: true })) {
     const path = join(dir, name);
-    if (statSync(path, { throwIfNoEntry: false })?.isFile()) yield [path, readFileSync(path, 'latin1')];
+    if (statSync(path, { throwIfNoEntry: false })?.isFile()) yield [path, contentOf(path).toString('latin1')];
   }
 }
 
@@ -150,6 +160,7 @@ async function searchRoutes({ user, see }, runs, hub) {
     const urls = runs.flatMap((id) => {
       const own = path.replace(':run', id).replace(':id', '1');
       if (own.includes(':turn')) return turnsOfRun(store, id).map((turn) => own.replace(':turn', turn.id));
+      if (own.includes(':n')) return promptEvents(store, id).map(({ n }) => own.replace(':n', n));
       return own.includes(':seq') ? readEvents(store, id).map(({ seq }) => own.replace(':seq', seq)) : own;
     });
     for (const url of new Set(urls)) {

@@ -159,7 +159,10 @@ export async function serveHerdr(machine: Machine, { session: name, terminal, en
 
     /** Runs an action as its key binding does, and gives its log entry once it has ended. */
     async invoke(action_id: string) {
-      const { log } = methods['plugin.action.invoke'].handle({ plugin_id: 'herdlens', action_id }, 'keybinding');
+      const { log } = methods['plugin.action.invoke'].handle(
+        { plugin_id: 'herdlens', action_id },
+        { source: 'keybinding' },
+      );
       await runner.settled();
       return herdr.logs.find(({ log_id }) => log_id === log.log_id);
     },

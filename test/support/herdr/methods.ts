@@ -274,21 +274,24 @@ export function createMethods(herdr) {
       plugins: herdr.registry.list().filter((plugin) => plugin_id === undefined || plugin.plugin_id === plugin_id),
     })),
 
-    'plugin.action.invoke': method({ plugin_id: text, action_id: text }, ({ plugin_id, action_id }, source = 'api') => {
-      const plugin = pluginNamed(plugin_id);
-      const action = plugin.actions.find(({ id }) => id === action_id);
-      insist(action, 'plugin_action_not_found');
-      const context = runner.contextOf(session.focused(), source, source);
-      const { log } = runner.runCommand(plugin, action.command, session.focused(), context, {
-        HERDR_PLUGIN_ACTION_ID: action_id,
-      });
-      return {
-        type: 'plugin_action_invoked',
-        action: { plugin_id, action_id, title: action.title, command: action.command },
-        context,
-        log,
-      };
-    }),
+    'plugin.action.invoke': method(
+      { plugin_id: text, action_id: text },
+      ({ plugin_id, action_id }, { source = 'api' }) => {
+        const plugin = pluginNamed(plugin_id);
+        const action = plugin.actions.find(({ id }) => id === action_id);
+        insist(action, 'plugin_action_not_found');
+        const context = runner.contextOf(session.focused(), source, source);
+        const { log } = runner.runCommand(plugin, action.command, session.focused(), context, {
+          HERDR_PLUGIN_ACTION_ID: action_id,
+        });
+        return {
+          type: 'plugin_action_invoked',
+          action: { plugin_id, action_id, title: action.title, command: action.command },
+          context,
+          log,
+        };
+      },
+    ),
 
     'plugin.pane.open': method(
       {
