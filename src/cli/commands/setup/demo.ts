@@ -11,6 +11,8 @@ export function demoCommand(drawBadge: DrawBadge): Command {
     .addCommand(demoReplayCommand())
     .addHelpText('after', examples('demo', 'demo replay'))
     .action(async (flags: CommonFlags) => {
+      // Other commands exit at once when their terminal closes, and this one must clean up first.
+      process.stdout.removeAllListeners('error');
       await runDemo(drawBadge, flags);
       // A screen that a signal cut short is still waiting for its key.
       process.stdout.write('', () => process.exit());
