@@ -26,14 +26,16 @@ export function compileAhead() {
 
   const home = mkdtempSync(join(tmpdir(), 'herdlens-build-'));
   cpSync('fixtures/transcripts/claude-subagents', join(home, '.claude'), { recursive: true });
-  const run = (command, env) =>
+  const run = (command, env, stderr = 'inherit') =>
     spawnSync(process.execPath, [resolve('dist/herdlens.js'), ...command.split(' ')], {
       cwd: home,
       env: { PATH: process.env.PATH, HOME: home, HERDLENS_HOME: join(home, 'lens'), ...env },
-      stdio: ['ignore', 'ignore', 'inherit'],
+      stdio: ['ignore', 'ignore', stderr],
     });
   // Most commands find nothing new to import, and should not have to load the code for that.
   run('import');
   for (const command of COMMANDS) run(command, { HERDLENS_BUILDING: '1' });
+  // With nothing on the PATH, the launcher stops at finding no agent.
+  run('claude', { HERDLENS_BUILDING: '1', PATH: home }, 'ignore');
   rmSync(home, { recursive: true });
 }
