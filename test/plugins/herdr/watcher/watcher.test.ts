@@ -104,7 +104,8 @@ test('the watcher outlasts a slow Herdr, is replaced after SIGKILL, and ends wit
   const watcher = await herdr.watcher();
   await herdr.crash();
   await eventually(async () => expect(await isRunning(watcher)).toBe(false));
-  expect(existsSync(watcherSocket(herdr.socket))).toBe(false);
+  // Each of the three hooks started a watcher, and a slow one may get the lock only now.
+  await eventually(() => expect(existsSync(watcherSocket(herdr.socket))).toBe(false));
   expect(existsSync(join(herdr.machine.stateFolder, 'plugins/herdlens/watcher.log'))).toBe(false);
 });
 
