@@ -16,13 +16,13 @@ import { turnsOfRun } from '#server/store/turns.ts';
 import { COMMAND_GROUPS } from '#src/cli/commands/registry.ts';
 import { buildProgram } from '#src/cli/program.ts';
 import { replay } from '#src/replay/replay.ts';
+import { CLIENT, programUser, shell } from '#test/src/replay/program.ts';
+import { mockGateway, serve } from '#test/src/teams/support.ts';
 import { HERDLENS } from '#test/support/cli.ts';
 import { gitProject } from '#test/support/git-project.ts';
 import { startHub } from '#test/support/hub.ts';
 import { scratchStore } from '#test/support/scratch.ts';
 import { firstLine } from '#test/support/stand-in-agent.ts';
-import { mockGateway, serve } from '../teams/support.ts';
-import { CLIENT, programUser, shell } from './program.ts';
 
 /** Each starts with a mark of its own, which is what is searched for, so that a secret cut short is found too. */
 const SECRETS = {

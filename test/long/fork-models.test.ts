@@ -1,7 +1,7 @@
 // A few of the forks of test/long/forks.test.ts, and those that could mislead.
 import { expect, test } from 'vitest';
+import { addFruit, addHook, HOOK_NOTE, vendorUser } from '#test/agents/replay/models.ts';
 import { LOG_IN, workspaceIn } from '#test/support/vendors.ts';
-import { addFruit, addHook, HOOK_NOTE, vendorUser } from './models.ts';
 
 test("Claude Code forks after a hook's note, makes up no search, and does not pass off a fallback's work", async () => {
   const steps = [

@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { AGENTS, agentUser, filesIn } from '#test/agents/replay/session.ts';
 import { FAKE_KEYS } from '#test/support/agent-env.ts';
 import { gitProject } from '#test/support/git-project.ts';
-import { AGENTS, agentUser, filesIn } from './session.ts';
 
 const RULE = 'Keep money in whole cents.';
 const HOOKS = JSON.stringify({
