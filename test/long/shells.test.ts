@@ -5,12 +5,12 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { homeAt } from '#server/config/home.ts';
 import { shellQuote } from '#server/model/format.ts';
 import { shimPath } from '#src/setup/shim.ts';
+import { openTerminal, sees } from '#test/agents/setup/terminal.ts';
 import { agentEnv } from '#test/support/agent-env.ts';
 import { HERDLENS, scratchUser } from '#test/support/cli.ts';
 import { startProvider } from '#test/support/provider.ts';
 import { scratchStore } from '#test/support/scratch.ts';
 import { seedRun } from '#test/support/seed.ts';
-import { openTerminal, sees } from './terminal.ts';
 
 const RC = { bash: '.bashrc', zsh: '.zshrc', fish: '.config/fish/config.fish' };
 

@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { AGENTS, agentUser, filesIn, REPRODUCED } from '#test/agents/replay/session.ts';
 import { FAKE_KEYS } from '#test/support/agent-env.ts';
 import { startProvider } from '#test/support/provider.ts';
-import { AGENTS, agentUser, filesIn, REPRODUCED } from './session.ts';
 
 const OTHER_MODEL = { claude: 'claude-sonnet-5-6', codex: 'gpt-6.2-sol', grok: 'grok-4.5' };
 
