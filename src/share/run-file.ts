@@ -9,7 +9,7 @@ import { badTrace, type TraceFiles, tooLarge } from './trace/format.ts';
 
 export const RUN_FILE_ENDING = '.herdlens';
 /** Of the file, and of what it unpacks to. */
-export const MOST_RUN_FILE_BYTES = 512 * 1024 ** 2;
+const MOST_RUN_FILE_BYTES = 512 * 1024 ** 2;
 
 const VERSION = 1;
 const HEADER = /^herdlens run (\d{1,9})\r?\n/;

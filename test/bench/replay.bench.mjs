@@ -1,11 +1,9 @@
 // A replay's time must follow its turns. The agent sends its whole history each time, as real ones do.
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { figure, HERDLENS, median, scratch } from './measure.mjs';
+import { figure, HERDLENS, median } from './measure.mjs';
+import { readingAgentProject } from './reading-agent.mjs';
 
 const RUNS = 3;
 const AGENT = `
@@ -23,22 +21,7 @@ for (let turn = 0; turn < Number(process.argv[2]); turn++) {
 }
 console.log(JSON.stringify(waits));`;
 
-let calls = 0;
-const provider = createServer(async (request, response) => {
-  await once(request.resume(), 'end');
-  const call = { id: `call_${++calls}`, type: 'function', function: { name: 'read', arguments: '{}' } };
-  const choice = { message: { role: 'assistant', content: null, tool_calls: [call] }, finish_reason: 'tool_calls' };
-  response.end(
-    JSON.stringify({ id: `c${calls}`, choices: [choice], usage: { prompt_tokens: 1, completion_tokens: 1 } }),
-  );
-}).listen(0, '127.0.0.1');
-await once(provider, 'listening');
-
-const root = scratch();
-const cwd = join(root, 'project');
-mkdirSync(cwd);
-writeFileSync(join(cwd, 'agent.mjs'), AGENT);
-const upstream = `http://127.0.0.1:${provider.address().port}`;
+const { provider, upstream, root, cwd } = await readingAgentProject(AGENT);
 const env = { PATH: process.env.PATH, HERDLENS_HOME: join(root, 'lens'), HERDLENS_UPSTREAM_OPENAI: upstream };
 const herdlens = (...args) => promisify(execFile)(process.execPath, [HERDLENS, ...args], { cwd, env });
 

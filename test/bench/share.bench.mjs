@@ -1,13 +1,12 @@
 // A 400-turn run as one file and as a trace. The agent sends its whole history each time, as real ones do.
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { bytesUnder, figure, HERDLENS, scratch } from './measure.mjs';
+import { bytesUnder, figure, HERDLENS } from './measure.mjs';
 import { peakMibIn, REPORT_PEAK } from './peak.mjs';
+import { readingAgentProject } from './reading-agent.mjs';
 
 const TURNS = 400;
 const MIB = 1024 ** 2;
@@ -28,22 +27,7 @@ for (let turn = 0; turn < ${TURNS}; turn++) {
   messages.push(message, { role: 'tool', tool_call_id: message.tool_calls[0].id, content: source.slice(start, start + 7500) });
 }`;
 
-let calls = 0;
-const provider = createServer(async (request, response) => {
-  await once(request.resume(), 'end');
-  const call = { id: `call_${++calls}`, type: 'function', function: { name: 'read', arguments: '{}' } };
-  const choice = { message: { role: 'assistant', content: null, tool_calls: [call] }, finish_reason: 'tool_calls' };
-  response.end(
-    JSON.stringify({ id: `c${calls}`, choices: [choice], usage: { prompt_tokens: 1, completion_tokens: 1 } }),
-  );
-}).listen(0, '127.0.0.1');
-await once(provider, 'listening');
-
-const root = scratch();
-const cwd = join(root, 'project');
-mkdirSync(cwd);
-writeFileSync(join(cwd, 'agent.mjs'), AGENT);
-const upstream = `http://127.0.0.1:${provider.address().port}`;
+const { provider, upstream, root, cwd } = await readingAgentProject(AGENT);
 
 async function herdlens(user, ...args) {
   const env = { PATH: process.env.PATH, HERDLENS_HOME: join(root, user), HERDLENS_UPSTREAM_OPENAI: upstream };
