@@ -1,5 +1,5 @@
 // Sockets on which one herdlens process controls another. Only their user can reach them, so they need no secret.
-import { createHash } from 'node:crypto';
+
 import { once } from 'node:events';
 import { lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server, type Socket } from 'node:net';
@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type * as z from 'zod';
 import { type Home, privateDir } from '#server/config/home.ts';
+import { shortHash } from '#server/config/short-hash.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { parseJson } from '#server/model/json.ts';
 
@@ -26,7 +27,7 @@ function shortDir(): string {
 function controlPath(home: Home, name: string): string {
   const path = join(privateDir(home, 'sockets'), name);
   if (Buffer.byteLength(path) <= MAX_PATH_BYTES) return path;
-  return join(shortDir(), createHash('sha256').update(path).digest('hex').slice(0, 32));
+  return join(shortDir(), shortHash(path, 32));
 }
 
 /** The caller must hold the lock for `name`: a socket found there is taken to be a dead process's. */
@@ -39,7 +40,7 @@ export async function listenForControl(home: Home, name: string, serve: (socket:
 }
 
 /** Undefined when nobody listens. */
-export function connectToControl(home: Home, name: string): Promise<Socket | undefined> {
+export async function connectToControl(home: Home, name: string): Promise<Socket | undefined> {
   const socket = connect(controlPath(home, name));
   return new Promise((resolve) => socket.once('connect', () => resolve(socket)).on('error', () => resolve(undefined)));
 }

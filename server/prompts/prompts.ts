@@ -70,7 +70,9 @@ export function describePrompt(store: Store, run: Run, span: PromptSpan, history
 
 /** Oldest first. */
 export function promptsOf(store: Store, run: Run, filter: PromptFilter = {}): UserPrompt[] {
-  const spans = promptSpans(store, run.id, filter);
-  const history = spans[0] && readFileHistory(store, run, spans[0].seq);
-  return spans.map((span) => describePrompt(store, run, span, history));
+  return store.reading(() => {
+    const spans = promptSpans(store, run.id, filter);
+    const history = spans[0] && readFileHistory(store, run, spans[0].seq);
+    return spans.map((span) => describePrompt(store, run, span, history));
+  });
 }

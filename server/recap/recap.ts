@@ -1,26 +1,19 @@
 // What the agents did while the user was away.
 
 import { basename } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { type ProjectScope, projectIn, startOf } from '#server/ledger/scope.ts';
 import { sumSpends } from '#server/model/cost.ts';
-import type { UserPrompt } from '#server/model/prompt.ts';
 import type { Recap, RecapRun } from '#server/model/recap.ts';
 import type { Run } from '#server/model/run.ts';
 import type { AgentStatus } from '#server/model/status.ts';
-import { DAY_MS } from '#server/model/time.ts';
 import { promptsOf } from '#server/prompts/prompts.ts';
 import { fleet } from '#server/signals/fleet.ts';
 import { promptsRunId } from '#server/store/panes.ts';
 import { promptEvents } from '#server/store/prompt-events.ts';
-import { putReadMark, putUnreadSince, readMarkOf, runsActiveSince, unreadSince } from '#server/store/read-marks.ts';
+import { readMarkOf, runsActiveSince } from '#server/store/read-marks.ts';
 import type { Store } from '#server/store/store.ts';
-
-export interface RecapOptions extends ProjectScope {
-  /** A date or an age, as `usage` takes. Prompts that were marked read are then included. */
-  since?: string;
-  /** Marks all that the recap holds as read. */
-  markRead?: boolean;
-}
+import { markIfAsked, oldestUnread, type RecapOptions } from './unread.ts';
 
 const MOST_UNREAD_PER_RUN = 10;
 
@@ -30,6 +23,14 @@ interface Selection {
   status: AgentStatus | undefined;
   last: number;
   skipped: number;
+  /** A prompt that ended before this is left out too. */
+  since: number;
+}
+
+interface Selections {
+  wanted: Selection[];
+  /** How many more there are in other projects. */
+  otherRuns: number;
 }
 
 /** The prompts that began after `since`, and the one that may have been under way then. */
@@ -49,7 +50,7 @@ function countUnread(store: Store, run: Run): number {
   return newest - (readMarkOf(store, run.id)?.prompt ?? 0);
 }
 
-function describeRun(store: Store, { run, status, last, skipped }: Selection, since: number): RecapRun {
+function describeRun(store: Store, { run, status, last, skipped, since }: Selection): RecapRun {
   const newest = promptsOf(store, run, { last });
   const prompts = newest.filter(({ endedAt }) => (endedAt ?? since) >= since);
   const signals = (status?.signals ?? []).filter(({ kind, severity }) => severity !== 'info' && kind !== 'unverified');
@@ -68,66 +69,46 @@ function describeRun(store: Store, { run, status, last, skipped }: Selection, si
   };
 }
 
-/** An ended run that was never marked read counts for a day, so that a first recap is not the user's whole history. */
-function oldestUnread(store: Store, now: number): number {
-  return unreadSince(store) ?? now - DAY_MS;
-}
-
-/** As much of a recap as says what was read. */
-interface ReadPrompts {
-  at: number;
-  runs: { runId: string; prompts: Pick<UserPrompt, 'n' | 'outcome'>[] }[];
-}
-
-/** A prompt that is still running stays unread, since its answer is yet to come. */
-export function markRead(store: Store, { at, runs }: ReadPrompts): void {
-  store.transaction(() => {
-    // From the first mark on, nothing drops out of the recap unread.
-    putUnreadSince(store, oldestUnread(store, at));
-    for (const { runId, prompts } of runs) {
-      const newest = prompts.at(-1);
-      if (!newest) continue;
-      const prompt = newest.outcome === 'running' ? newest.n - 1 : newest.n;
-      putReadMark(store, runId, { at, prompt: Math.max(prompt, readMarkOf(store, runId)?.prompt ?? 0) });
-    }
-  });
-}
-
-/** How far back a recap looks, other than for live agents. */
-export function recapSince(store: Store, options: Pick<RecapOptions, 'since'>, now = Date.now()): number {
-  return startOf(options.since, now) ?? oldestUnread(store, now);
-}
-
-export function recap(store: Store, options: RecapOptions, now = Date.now()): Recap {
-  const asked = startOf(options.since, now);
-  const since = recapSince(store, options, now);
+/** Without `asked`, a start that the user gave, it is the runs that have unread prompts. */
+function chooseRuns(store: Store, project: string | undefined, asked: number | undefined, now: number): Selections {
+  const since = asked ?? oldestUnread(store, now);
   const statuses = new Map(
     fleet(store, { now }).flatMap((status) => {
       const runId = promptsRunId(status);
       return runId ? [[runId, status]] : [];
     }),
   );
-  const selections = runsActiveSince(store, since, asked === undefined ? [...statuses.keys()] : [])
+  const all = runsActiveSince(store, since, asked === undefined ? [...statuses.keys()] : [])
     .map((run): Selection => {
+      const status = statuses.get(run.id);
       const count = asked === undefined ? countUnread(store, run) : countSince(store, run, asked);
       const last = asked === undefined ? Math.min(count, MOST_UNREAD_PER_RUN) : count;
-      return { run, status: statuses.get(run.id), last, skipped: count - last };
+      // A live agent's prompts stay unread however old they are.
+      return { run, status, last, skipped: count - last, since: asked ?? (status ? 0 : since) };
     })
     .filter(({ last }) => last > 0);
+  const wanted = all.filter(({ run }) => project === undefined || run.project === project);
+  return { wanted, otherRuns: all.length - wanted.length };
+}
 
-  const project = projectIn(store, options);
-  const wanted = selections.filter(({ run }) => project === undefined || run.project === project);
-  const runs = wanted
-    // A live agent's prompts stay unread however old they are.
-    .map((selection) => describeRun(store, selection, asked ?? (selection.status ? 0 : since)))
+function recapOf(described: RecapRun[], otherRuns: number, at: number): Recap {
+  const runs = described
     .filter(({ prompts }) => prompts.length > 0)
     .sort((a, b) => Number(b.needsLook) - Number(a.needsLook));
-  const otherRuns = selections.length - wanted.length;
+  return { at, ...sumSpends(runs.flatMap(({ prompts }) => prompts)), runs, otherRuns };
+}
 
-  if (options.markRead) {
-    markRead(store, { at: now, runs });
-    // Nothing older is unread now, so the next recap need not look there.
-    if (asked === undefined && otherRuns === 0) putUnreadSince(store, now);
-  }
-  return { at: now, ...sumSpends(runs.flatMap(({ prompts }) => prompts)), runs, otherRuns };
+export function recap(store: Store, options: RecapOptions, now = Date.now()): Recap {
+  const { wanted, otherRuns } = chooseRuns(store, projectIn(store, options), startOf(options.since, now), now);
+  const runs = wanted.map((selection) => describeRun(store, selection));
+  return markIfAsked(store, recapOf(runs, otherRuns, now), options);
+}
+
+/** The recap of what is unread, for a process that has other work: that gets a turn after each run. */
+export async function unreadInSteps(store: Store, scope: ProjectScope, signal: AbortSignal): Promise<Recap> {
+  const now = Date.now();
+  const { wanted, otherRuns } = chooseRuns(store, projectIn(store, scope), undefined, now);
+  const runs: RecapRun[] = [];
+  for (const selection of wanted) runs.push(await setImmediate(describeRun(store, selection), { signal }));
+  return recapOf(runs, otherRuns, now);
 }

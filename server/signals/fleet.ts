@@ -97,12 +97,14 @@ function assess(store: Store, agent: AgentRecord, shared: SharedFacts, snoozes: 
   };
 }
 
-/** Every live agent, in attention order. A caller that keeps the store open should `settle` it now and then. */
+/** Every live agent, in attention order. A caller that keeps the store open should call `recoverRuns` now and then. */
 export function fleet(store: Store, { now = Date.now(), panes = livePanes(store) }: FleetOptions = {}): AgentStatus[] {
-  const agents = liveAgentRecords(store, panes);
-  const shared = sharedFactsOf(store, agents, now);
-  const snoozes = activeSnoozes(store, now);
-  return agents.map((agent) => assess(store, agent, shared, snoozes)).sort(byAttention);
+  return store.reading(() => {
+    const agents = liveAgentRecords(store, panes);
+    const shared = sharedFactsOf(store, agents, now);
+    const snoozes = activeSnoozes(store, now);
+    return agents.map((agent) => assess(store, agent, shared, snoozes)).sort(byAttention);
+  });
 }
 
 /** How a run stands now, or how it stood when it ended. `agents` is the fleet, for a caller that has it at hand. */

@@ -15,10 +15,16 @@ import type { Witnesses } from './state.ts';
 
 const replies = new WeakMap<History, string>();
 
+/** By agent. They are listed once for all the agents that are assessed at one moment. */
+const accountDirs = new Map<string, { at: number; dirs: string[] }>();
+
 /** The config folders in which an agent's report may be. */
-function foldersOf(agent: string, run: Run | undefined): string[] {
+function foldersOf(agent: string, run: Run | undefined, now: number): string[] {
   if (run?.env.HOME) return [activeFolder(agent, run.env).dir];
-  return accountFolders(agent, process.env).map(({ dir }) => dir);
+  const known = accountDirs.get(agent);
+  const dirs = known?.at === now ? known.dirs : accountFolders(agent, process.env).map(({ dir }) => dir);
+  accountDirs.set(agent, { at: now, dirs });
+  return dirs;
 }
 
 /** What a live agent says of itself now. */
@@ -29,7 +35,7 @@ export function reportOf({ pane, run, sessionId }: AgentRecord, now: number): Pr
   if (!agent?.report || (run && isRerun(run)) || (pid === null && sessionId === null)) return undefined;
   const session = { sessionId, pid, startedAt: run?.startedAt ?? now, isInPane: pane !== null, now };
   try {
-    return firstAnswer(foldersOf(agent.id, run), (dir) => agent.report?.({ ...session, dir }));
+    return firstAnswer(foldersOf(agent.id, run, now), (dir) => agent.report?.({ ...session, dir }));
   } catch (error) {
     // The files are not ours, and one that cannot be read is only a witness less.
     if (codeOf(error)) return undefined;

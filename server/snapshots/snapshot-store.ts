@@ -1,6 +1,6 @@
 // The snapshots of a project, with all its worktrees, are the trees of one bare git store. It has no commits:
 // `runs/RUN` lists the trees that a run keeps alive, one a line.
-import { createHash } from 'node:crypto';
+
 import {
   appendFileSync,
   existsSync,
@@ -16,6 +16,7 @@ import {
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { type Home, privateDir } from '#server/config/home.ts';
+import { shortHash } from '#server/config/short-hash.ts';
 import type { Run } from '#server/model/run.ts';
 import { type Lock, tryLock, trySharedLock } from '#server/store/lock.ts';
 import { asLines } from './git.ts';
@@ -65,7 +66,7 @@ function snapshotStoreNamed(home: Home, name: string): SnapshotStore {
 }
 
 function nameFor(path: string): string {
-  return createHash('sha256').update(path).digest('hex').slice(0, 16);
+  return shortHash(path, 16);
 }
 
 /** Where a project's new snapshots go. `projectOf` gives the project of a folder. */

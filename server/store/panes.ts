@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { shortHash } from '#server/config/short-hash.ts';
 import type { Pane } from '#server/model/pane.ts';
 import type { AgentStatus } from '#server/model/status.ts';
 import { isLocked } from './lock.ts';
@@ -7,13 +7,13 @@ import type { Store } from './store.ts';
 
 /** The lock that a server's watcher holds while it lives. */
 export function watcherLock(socket: string): string {
-  return `watcher-${createHash('sha256').update(socket).digest('hex').slice(0, 16)}`;
+  return `watcher-${shortHash(socket, 16)}`;
 }
 
 /** The run that holds an agent's spells of work, where no transcript does. */
 export function paneRunId({ socket, paneId, terminalId, agent, pid, cwd }: Pane): string {
   const identity = JSON.stringify([socket, pid === undefined ? terminalId : [paneId, pid], agent, cwd]);
-  return `run_${createHash('sha256').update(identity).digest('hex').slice(0, 12)}`;
+  return `run_${shortHash(identity, 12)}`;
 }
 
 /** The run that holds an agent's prompts. For a pane that is not linked, it exists only once a spell has been stored. */

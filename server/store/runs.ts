@@ -100,6 +100,15 @@ export function workingFolders(store: Store, runIds: readonly string[], isOfThes
   return store.column(sql, JSON.stringify(runIds));
 }
 
+/** Each write to a run gives it a higher revision than any before. */
+export function newestRevision(store: Store): number {
+  return store.value<number>('SELECT max(revision) FROM runs') ?? 0;
+}
+
+export function hasImportedSince(store: Store, revision: number): boolean {
+  return store.value("SELECT 1 FROM runs WHERE revision > ? AND kind = 'transcript'", revision) !== undefined;
+}
+
 export function recordedRevisions(store: Store): Pick<Run, 'id' | 'revision'>[] {
   return store.all(`SELECT id, revision FROM runs WHERE ${IS_RECORDED} ORDER BY started_at`);
 }

@@ -24,6 +24,8 @@ export interface Database {
   exec(sql: string): void;
   /** Takes the write lock, and commits unless `work` throws. Inside another transaction it joins that one. */
   transaction<Result>(work: () => Result): Result;
+  /** Reads one state of the database, and takes its lock once instead of for each query. `work` must not write. */
+  reading<Result>(work: () => Result): Result;
   close(): void;
 }
 
@@ -59,6 +61,18 @@ export function openDatabase(path: string, busyTimeoutMs: number, { readOnly = f
     return statement;
   }
 
+  function within<Result>(begin: string, work: () => Result): Result {
+    if (db.isTransaction) return work();
+    db.exec(begin);
+    try {
+      const result = work();
+      db.exec('COMMIT');
+      return result;
+    } finally {
+      if (db.isTransaction) db.exec('ROLLBACK');
+    }
+  }
+
   return {
     get: (sql, ...parameters) => prepared(sql).get(...parameters),
     all: (sql, ...parameters) => prepared(sql).all(...parameters),
@@ -71,17 +85,8 @@ export function openDatabase(path: string, busyTimeoutMs: number, { readOnly = f
     value: (sql, ...parameters) => prepared(sql, true).get(...parameters)?.[0],
     run: (sql, ...parameters) => prepared(sql).run(...parameters) as { changes: number; lastInsertRowid: number },
     exec: (sql) => db.exec(sql),
-    transaction(work) {
-      if (db.isTransaction) return work();
-      db.exec('BEGIN IMMEDIATE');
-      try {
-        const result = work();
-        db.exec('COMMIT');
-        return result;
-      } finally {
-        if (db.isTransaction) db.exec('ROLLBACK');
-      }
-    },
+    transaction: (work) => within('BEGIN IMMEDIATE', work),
+    reading: (work) => within('BEGIN', work),
     close: () => db.close(),
   };
 }

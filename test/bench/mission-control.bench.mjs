@@ -1,38 +1,22 @@
-// Mission Control's first frame with 50 panes, against a bare node start; a recap of them; and one refresh at two sizes of history.
+// Mission Control's first frame with 50 panes, against a bare node start; a recap of them; and one status at two sizes of history.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { importSources } from './import-sources.mjs';
 import { figure, HERDLENS, median, scratch, wallMs } from './measure.mjs';
 
 const PANES = 50;
 const ROUNDS = 11;
 const TURNS_A_PROMPT = 8;
 const UNREAD_PROMPTS = 2;
-const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const EXPORTS = `
-  export { homeAt } from './server/config/home.ts';
-  export { fleet } from './server/signals/fleet.ts';
-  export { tryLock } from './server/store/lock.ts';
-  export { watcherLock, writePanes } from './server/store/panes.ts';
-  export { putReadMark } from './server/store/read-marks.ts';
-  export { openStore } from './server/store/store.ts';
-  export { seedRun } from './test/support/seed.ts';`;
 
-const dir = scratch();
-symlinkSync(join(ROOT, 'node_modules'), join(dir, 'node_modules'));
-const outfile = join(dir, 'herdlens.mjs');
-await build({
-  stdin: { contents: EXPORTS, resolveDir: ROOT },
-  outfile,
-  bundle: true,
-  format: 'esm',
-  packages: 'external',
-  platform: 'node',
-});
-const { homeAt, fleet, tryLock, watcherLock, writePanes, putReadMark, openStore, seedRun } = await import(outfile);
+const { createMachine, fleet, homeAt, openStore, putReadMark, seedRun, serveHerdr, tryLock } = await importSources(
+  ...['herdr/fake', 'herdr/machine', 'seed'].map((name) => `test/support/${name}`),
+  ...['store', 'lock', 'read-marks'].map((name) => `server/store/${name}`),
+  'server/signals/fleet',
+  'server/config/home',
+);
 
 function addTurn(run, index) {
   const result = { type: 'tool-result', callId: `${index - 1}`, content: [], isError: false };
@@ -43,34 +27,41 @@ function addTurn(run, index) {
   run.turn({ input, reply, usage: { cacheRead: 20_000 + index, cacheWrite5m: 1, output: 100 } });
 }
 
-function seed(name, panes, turns) {
-  const store = openStore(homeAt(join(dir, name)));
-  const runs = Array.from({ length: panes }, () => seedRun(store, { startedAt: Date.now() - turns * 1000 }));
-  const place = { socket: 'bench', workspaceId: 'w1', workspace: 'shop', agent: 'claude', cwd: '/srv/shop' };
-  const state = { state: 'working', stateSince: Date.now(), workedAt: null, focused: false };
+/** Live runs, each with its last prompts unread. */
+function seed(dataDir, count, turns) {
+  const store = openStore(homeAt(dataDir));
+  const runs = Array.from({ length: count }, () => seedRun(store, { startedAt: Date.now() - turns * 1000 }));
+  for (const { id } of runs) tryLock(store.home, id);
   store.transaction(() => {
-    for (const run of runs) for (let index = 0; index < turns; index++) addTurn(run, index);
+    for (const run of runs) {
+      for (let index = 0; index < turns; index++) addTurn(run, index);
+      putReadMark(store, run.id, { at: 0, prompt: Math.ceil(turns / TURNS_A_PROMPT) - UNREAD_PROMPTS });
+    }
   });
-  for (const lock of [watcherLock('bench'), ...runs.map(({ id }) => id)]) tryLock(store.home, lock);
-  const paneOf = ({ id }, at) => ({
-    terminalId: id,
-    paneId: `w1:p${at}`,
-    label: `agent-${at}`,
-    link: { kind: 'recorded', runId: id },
-  });
-  writePanes(
-    store,
-    'bench',
-    runs.map((run, at) => ({ ...place, ...state, ...paneOf(run, at) })),
-  );
   return { store, runs };
+}
+
+/** The real plugin under the fake Herdr, with a pane for each run. */
+async function watch(machine, runs) {
+  machine.write('.local/state/herdr/plugins/herdlens/welcomed', '');
+  machine.write('.bashrc', `export HERDLENS_HOME=~/lens PATH="${process.env.PATH}"`);
+  const herdr = await serveHerdr(machine);
+  const panes = runs.map((run, index) => {
+    const pid = 5_000_000 + index;
+    run.apply({ op: 'run-fields', fields: { pid } });
+    return herdr.addPane({ agent: 'claude', processes: [{ pid, name: 'claude', argv: ['claude'] }] });
+  });
+  herdr.link();
+  await herdr.startup();
+  while (!panes.every(({ tokens }) => tokens.read().herdlens_info)) await sleep(50);
+  return herdr;
 }
 
 /** Until `sign` shows on a terminal of the program's own. `script` provides that, for the bare node too. */
 async function msUntil(sign, command, env) {
   const started = performance.now();
   const child = spawn('script', ['-qec', `stty cols 140 rows 60; exec ${command}`, '/dev/null'], {
-    env: { ...process.env, SHELL: '/bin/sh', ...env },
+    env: { SHELL: '/bin/sh', TERM: 'xterm-256color', ...env },
   });
   const closed = once(child, 'close');
   let [output, ms] = ['', undefined];
@@ -85,39 +76,44 @@ async function msUntil(sign, command, env) {
   return ms;
 }
 
-const env = { HERDLENS_HOME: seed('panes', PANES, 60).store.home.dataDir };
-const [bare, top] = [[], []];
-for (let round = 0; round < ROUNDS; round++) {
-  bare.push(await msUntil('42', `"${process.execPath}" -p 42`, env));
-  top.push(await msUntil(`${PANES} agents`, `"${process.execPath}" "${HERDLENS}" top`, env));
+/** `round` gives the milliseconds of our command and of a bare node. */
+async function compare(name, target, round) {
+  const rounds = [];
+  while (rounds.length < ROUNDS) rounds.push(await round());
+  const [ours, node] = [0, 1].map((side) => median(rounds.map((times) => times[side])));
+  const detail = `${ours.toFixed(0)} ms against ${node.toFixed(0)} ms; the first took ${rounds[0][0].toFixed(0)} ms`;
+  figure(name, ours / node, '×', target, detail);
 }
-const detail = `${median(top).toFixed(0)} ms against ${median(bare).toFixed(0)} ms`;
-figure(`Mission Control's first frame, ${PANES} panes`, median(top) / median(bare), '×', 4, detail);
 
-for (const turns of [60, 600]) {
-  const { store, runs } = seed(`recap-${turns}`, PANES, turns);
-  const prompt = Math.ceil(turns / TURNS_A_PROMPT) - UNREAD_PROMPTS;
-  for (const { id } of runs) putReadMark(store, id, { at: 0, prompt });
-  const options = { env: { PATH: process.env.PATH, HOME: dir, HERDLENS_HOME: store.home.dataDir } };
-  const args = [HERDLENS, 'recap', '--all'];
-  const heading = String(execFileSync(process.execPath, args, options)).split('\n')[0];
+async function measure(where, turns, { home }, targets = {}) {
+  const env = { PATH: process.env.PATH, HOME: home, HERDLENS_HOME: join(home, 'lens') };
+  const recap = [HERDLENS, 'recap', '--all'];
+  await compare(`recap, ${PANES} agents of ${turns} turns, ${where}`, targets.recap, async () => {
+    // The fake Herdr runs in this process, and must get its turn.
+    await sleep(50);
+    return [recap, ['-e', '']].map((args) => wallMs([process.execPath, ...args], { env }));
+  });
+  const [heading] = String(execFileSync(process.execPath, recap, { env })).split('\n');
   if (!heading.includes(`${PANES} agents · ${PANES * UNREAD_PROMPTS} prompts`))
     throw new Error(`recap said: ${heading}`);
-  const rounds = Array.from({ length: ROUNDS }, () =>
-    [args, ['-e', '']].map((argv) => wallMs([process.execPath, ...argv], options)),
-  );
-  const [ours, node] = [0, 1].map((side) => median(rounds.map((round) => round[side])));
-  figure(
-    `recap, ${PANES} live agents of ${turns} turns`,
-    ours / node,
-    '×',
-    5,
-    `${ours.toFixed(0)} ms against ${node.toFixed(0)} ms`,
-  );
+  await compare(`Mission Control's first frame, ${where}`, targets.frame, async () => [
+    await msUntil(`${PANES} agents`, `"${process.execPath}" "${HERDLENS}" top`, env),
+    await msUntil('42', `"${process.execPath}" -p 42`, env),
+  ]);
+}
+
+for (const turns of [60, 600]) {
+  const machine = createMachine('0.8.2');
+  const { runs } = seed(join(machine.home, 'lens'), PANES, turns);
+  const herdr = await watch(machine, runs);
+  await measure('in Herdr', turns, machine, { recap: 5, frame: 4 });
+  await herdr.stop();
+  await measure('no Herdr', turns, machine);
+  machine.remove();
 }
 
 function refreshMs(turns) {
-  const { store, runs } = seed(`history-${turns}`, 1, turns);
+  const { store, runs } = seed(scratch(), 1, turns);
   const times = Array.from({ length: 101 }, (_, index) => {
     addTurn(runs[0], turns + index);
     const started = performance.now();

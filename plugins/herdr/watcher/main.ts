@@ -10,6 +10,7 @@ import { onWatcherStart } from '../setup/welcome.ts';
 import { refreshShellPaths } from '../shell-env.ts';
 import { removeTabBarLine } from '../tab-bar.ts';
 import { wakeWatcher, watcherSocket } from '../wake.ts';
+import { answerCommands } from './answers.ts';
 import type { WatcherExit } from './install-changes.ts';
 import { type Log, openLog } from './log.ts';
 import { followInBackground } from './transcripts.ts';
@@ -27,12 +28,14 @@ async function serve(herdrEnv: Env, wakeSignal: WakeSignal, log: Log, stop: Abor
   // Tells the store's readers that our panes are current.
   const lock = tryLock(plugin.home, watcherLock(plugin.herdr.socket), 1000);
   const followed = followInBackground(plugin, log, stop.signal);
+  const stopAnswering = await answerCommands(store, log);
   onWatcherStart(plugin).catch(log);
   try {
     return await watch(plugin, store, wakeSignal, log, stop.signal);
   } finally {
     wakeSignal.close();
     stop.abort();
+    stopAnswering();
     removeTabBarLine(plugin.herdr.socket);
     lock?.release();
     store.close();

@@ -1,5 +1,5 @@
 // Every dialect has plain functions with flat names. Namespaced and free-form tools travel as those.
-import { createHash } from 'node:crypto';
+import { shortHash } from '#server/config/short-hash.ts';
 import type { ToolCallBlock, ToolSpec } from '#server/model/conversation.ts';
 import { asObject, asString, isObject } from '#server/model/json.ts';
 
@@ -21,7 +21,7 @@ const FREE_FORM_SCHEMA = {
 function safeIdentifier(word: string, limit: number): string {
   const safe = word.replace(/[^\w-]/g, '_');
   if (safe === word && word !== '' && word.length <= limit) return word;
-  return `${safe.slice(0, limit - 9)}_${createHash('sha256').update(word).digest('hex').slice(0, 8)}`;
+  return `${safe.slice(0, limit - 9)}_${shortHash(word, 8)}`;
 }
 
 export function portableId(id: string): string {

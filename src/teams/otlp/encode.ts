@@ -1,6 +1,7 @@
 // OTLP's JSON encoding, in which ids are hex, times are strings of nanoseconds, and enums are numbers.
-import { createHash } from 'node:crypto';
+
 import { version } from '#server/config/home.ts';
+import { shortHash } from '#server/config/short-hash.ts';
 import type { JsonObject } from '#server/model/json.ts';
 
 /** A plain number is a count. A `double` stays one when it is whole, since a collector fixes each attribute's type. */
@@ -28,10 +29,6 @@ const STATUS = { unset: 0, error: 2 };
 /** Sampled, and known to have no remote parent. */
 const FLAGS = 0x101;
 
-function idOf(name: string, digits: number): string {
-  return createHash('sha256').update(name).digest('hex').slice(0, digits);
-}
-
 function nanoseconds(ms: number): string {
   return String(BigInt(Math.round(ms)) * 1_000_000n);
 }
@@ -51,9 +48,9 @@ function encodeAttributes(attributes: Attributes): JsonObject[] {
 
 function encodeSpan({ runId, key, name, kind, start, end, attributes }: Span): JsonObject {
   return {
-    traceId: idOf(runId, 32),
-    spanId: idOf(`${runId} ${key}`, 16),
-    parentSpanId: key === RUN_KEY ? undefined : idOf(`${runId} ${RUN_KEY}`, 16),
+    traceId: shortHash(runId, 32),
+    spanId: shortHash(`${runId} ${key}`, 16),
+    parentSpanId: key === RUN_KEY ? undefined : shortHash(`${runId} ${RUN_KEY}`, 16),
     name,
     kind: KINDS[kind],
     startTimeUnixNano: nanoseconds(start),

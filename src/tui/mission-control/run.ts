@@ -1,5 +1,7 @@
 import { HerdlensError, messageOf } from '#server/model/error.ts';
 import { oneLine } from '#server/model/format.ts';
+import type { AgentStatus } from '#server/model/status.ts';
+import { askWatcher, type WatcherAnswer } from '#server/signals/ask-watcher.ts';
 import { detailOf } from '#server/signals/detail.ts';
 import { fleet } from '#server/signals/fleet.ts';
 import { overview } from '#server/signals/overview.ts';
@@ -30,10 +32,13 @@ export interface Host {
   hasUserLeft?(): Promise<boolean>;
 }
 
-function readAgents(store: Store): Pick<MissionControlState, 'now' | 'agents' | 'overview' | 'problem'> {
+function readAgents(
+  store: Store,
+  known?: AgentStatus[],
+): Pick<MissionControlState, 'now' | 'agents' | 'overview' | 'problem'> {
   const now = Date.now();
   const { problem } = currentSettings(store.home);
-  return { now, agents: fleet(store, { now }), overview: overview(store, now), problem };
+  return { now, agents: known ?? fleet(store, { now }), overview: overview(store, now), problem };
 }
 
 function editQuery(board: MissionControlState, key: Key): void {
@@ -41,14 +46,15 @@ function editQuery(board: MissionControlState, key: Key): void {
   board.query = key === 'escape' ? '' : edited(board.query, key);
 }
 
-export function missionControlView(store: Store, host: Host, quit: () => void): Required<View> {
+/** `first` are the agents of the first frame, from a caller that has them at hand. */
+export function missionControlView(store: Store, host: Host, quit: () => void, first?: AgentStatus[]): Required<View> {
   let seen = dataVersion(store);
   let settledAt = Date.now();
   let isActing = false;
   let drawn: Line[] = [];
   let lastClick: { row: number; at: number; agentKey: string } | undefined;
   const board: MissionControlState = {
-    ...readAgents(store),
+    ...readAgents(store, first),
     actions: [],
     mode: 'list',
     hidesFine: false,
@@ -167,7 +173,13 @@ export function missionControlView(store: Store, host: Host, quit: () => void): 
   return { render, onKey, onPaste, onClick, tick: { everyMs: POLL_MS, run: poll } };
 }
 
-/** Shows every live agent until the user quits. */
-export function missionControl(store: Store, host: Host = {}): Promise<void> {
-  return showScreen((screen) => missionControlView(store, host, screen.close));
+/** Shows every live agent until the user quits. `asked` is from a caller that has already asked the watcher for them. */
+export async function missionControl(
+  store: Store,
+  host: Host = {},
+  asked?: WatcherAnswer<AgentStatus[]>,
+): Promise<void> {
+  const fromWatcher = asked ?? (await askWatcher(store.home, 'fleet'));
+  const agents = await fromWatcher(store);
+  return showScreen((screen) => missionControlView(store, host, screen.close, agents));
 }

@@ -1,11 +1,9 @@
 import { Command } from 'commander';
-import { LIVE_TEXT } from '#server/transcripts/catch-up.ts';
-import { followTranscripts } from '#server/transcripts/follow.ts';
+import { findHome } from '#server/config/home.ts';
+import { askWatcher } from '#server/signals/ask-watcher.ts';
 import type { CommonFlags } from '#src/terminal/output.ts';
 import { hasTerminal } from '#src/terminal/screen.ts';
-import { missionControl } from '#src/tui/mission-control/run.ts';
 import { examples } from '../../arguments.ts';
-import { onCaughtUpStore } from '../../caught-up.ts';
 
 export const command = new Command('top')
   .description('watch every live agent in Mission Control')
@@ -13,9 +11,7 @@ export const command = new Command('top')
   .addHelpText('after', examples('top', 'top --json'))
   .action(async (flags: CommonFlags) => {
     if (flags.json || !hasTerminal()) return (await import('./status.ts')).printStatus(flags);
-    await onCaughtUpStore(async (store) => {
-      const follower = followTranscripts(store);
-      await missionControl(store).finally(follower.stop);
-      return {};
-    }, LIVE_TEXT);
+    // Asked before the rest of the code is loaded, so that the watcher works meanwhile.
+    const fromWatcher = await askWatcher(findHome(), 'fleet');
+    await (await import('./top-screen.ts')).showTop(fromWatcher);
   });
