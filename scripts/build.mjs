@@ -29,15 +29,18 @@ const launcherApart = {
     onResolve({ filter: /\/cli\/launcher\.ts$/ }, () => ({ path: './launcher.js', external: true })),
 };
 
-/** A bundle of one file would take in every part of an agent that loads lazily. These programs use only `launch.ts`. */
-const launchPartsOnly = {
-  name: 'launch-parts-only',
+/** This runs hot loops, and V8 does not inline a call from one file of the build into another. */
+const IMPORT_THREAD = 'bin/import-thread.ts';
+
+/** A bundle of one file would take in every part of an agent that loads lazily, and each program uses only one. */
+const onlyPart = (part) => ({
+  name: 'only-part',
   setup: ({ onResolve }) =>
     onResolve({ filter: /^\.\// }, ({ kind, importer, path }) => {
       const isPart = kind === 'dynamic-import' && /\/server\/agents\/[^/]+\//.test(importer);
-      return isPart && path !== './launch.ts' ? { external: true } : undefined;
+      return isPart && path !== part ? { external: true } : undefined;
     }),
-};
+});
 
 /** The CLI's entry needs only the launchers' ids, and loading the registry there would slow every launch by 10 ms. */
 const launcherIdsOnly = {
@@ -47,7 +50,7 @@ const launcherIdsOnly = {
       ...BUNDLE,
       entryPoints: ['server/agents/registry.ts'],
       write: false,
-      plugins: [launchPartsOnly],
+      plugins: [onlyPart('./launch.ts')],
     });
     const { LAUNCHERS } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
     const contents = `export const isLauncher = (id) => ${JSON.stringify(LAUNCHERS.map(({ id }) => id))}.includes(id);`;
@@ -60,7 +63,7 @@ const launcherIdsOnly = {
 
 const programs = readdirSync('bin')
   .map((name) => `bin/${name}`)
-  .filter((path) => path.endsWith('.ts') && !Object.values(WHOLE).includes(path));
+  .filter((path) => path.endsWith('.ts') && ![...Object.values(WHOLE), IMPORT_THREAD].includes(path));
 
 rmSync('dist', { recursive: true, force: true });
 // Each dynamic import becomes a file of its own, so a command loads only the code that it runs.
@@ -71,7 +74,8 @@ const { metafile } = await build({
   splitting: true,
   plugins: [launcherApart, launcherIdsOnly],
 });
-await build({ ...BUNDLE, entryPoints: WHOLE, plugins: [launchPartsOnly] });
+await build({ ...BUNDLE, entryPoints: WHOLE, plugins: [onlyPart('./launch.ts')] });
+await build({ ...BUNDLE, entryPoints: [IMPORT_THREAD], plugins: [onlyPart('./transcript.ts')] });
 
 // esbuild splits only ES modules, and Node 20 loads CommonJS in half the time.
 await build({

@@ -93,6 +93,16 @@ export function wasRecorded(store: Store, sessionId: string, at: number): boolea
   return store.value(sql, { sessionId, at }) !== undefined;
 }
 
+/** False only if, for each of these, `findRecordedDuplicate` and `wasRecorded` would find nothing. */
+export function mayBeRecorded(store: Store, imported: readonly SeenTurn[]): boolean {
+  const sql = `SELECT 1 FROM json_each(?) CROSS JOIN turns ON session_id IS value AND source = 'wire'
+    UNION ALL SELECT 1 FROM json_each(?) CROSS JOIN turns ON response_id = value AND source = 'wire'`;
+  const sessionIds = new Set(imported.map(({ sessionId }) => sessionId));
+  if (imported.some((turn) => turn.responseId === null && isComparable(turn))) sessionIds.add(null);
+  const responseIds = new Set(imported.map(({ responseId }) => responseId));
+  return store.value(sql, JSON.stringify([...sessionIds]), JSON.stringify([...responseIds])) !== undefined;
+}
+
 /** A quick test, since it runs for every recorded turn and is seldom true. */
 function mayHaveImportedDuplicate(store: Store, wireTurnId: number): boolean {
   const sql = `SELECT 1 FROM turns AS wire WHERE id = ? AND (

@@ -88,7 +88,8 @@ function* batchesOf(services: Services, format: Format, job: Job, records: Recor
     if (skipped.at(-1)?.line !== line) skipped.push({ path, line, reason });
   }
 
-  const reader = format.open({ path, configDir: folder.dir, modifiedAt, from, emit });
+  const wantsText = job.pass === 'whole';
+  const reader = format.open({ path, configDir: folder.dir, modifiedAt, from, wantsText, emit });
 
   function batchUpTo({ offset, line }: Position, isLast: boolean): Batch {
     // A file with no turn yet is judged again, as a whole, when it grows.
@@ -106,7 +107,7 @@ function* batchesOf(services: Services, format: Format, job: Job, records: Recor
     };
   }
 
-  for (const { offset, line, end, value } of records.from(from)) {
+  for (const { offset, line, end, value } of records.from(from, wantsText ? undefined : format.skimming)) {
     if (found.length + skipped.length >= BATCH_FINDINGS || offset - saved.offset >= BATCH_BYTES) {
       yield batchUpTo(reached, false);
       saved = reached;
@@ -127,7 +128,7 @@ function* batchesOf(services: Services, format: Format, job: Job, records: Recor
   yield batchUpTo({ offset: size, line: Number.MAX_SAFE_INTEGER }, true);
 }
 
-/** Loads what these jobs need. Both passes use the same reader on every line, so they cannot count differently. */
+/** Loads what these jobs need. Both passes use the same reader, so they cannot count differently. */
 export async function jobReader(home: Home, jobs: readonly Job[]): Promise<ReadJob> {
   const services = { packer: openPacker(home), prices: loadPrices(home) };
   const formats = new Map<string, Format | undefined>();

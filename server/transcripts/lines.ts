@@ -1,5 +1,4 @@
 // Splits a file into lines.
-import { isAscii } from 'node:buffer';
 import { readSync } from 'node:fs';
 import type { Position } from '#server/agents/transcript/format.ts';
 
@@ -11,27 +10,20 @@ const NEWLINE = 0x0a;
 
 export interface Line extends Position {
   /** Null for a line over the limit. */
-  text: string | null;
+  bytes: Buffer | null;
   /** The offset that follows it. */
   end: number;
   /** False for a last line that has no line break yet. */
   hasBreak: boolean;
 }
 
-const decoder = new TextDecoder();
-
-export function readBytes(file: number, start: number, end: number, into = Buffer.allocUnsafe(end - start)): Buffer {
-  return into.subarray(0, readSync(file, into, 0, end - start, start));
-}
-
-/** Most lines are ASCII, which needs no decoding. */
-function textOf(bytes: Buffer): string {
-  return isAscii(bytes) ? bytes.toString('latin1') : decoder.decode(bytes);
+export function readBytes(file: number, start: number, end: number): Buffer {
+  const into = Buffer.allocUnsafe(end - start);
+  return into.subarray(0, readSync(file, into, 0, into.length, start));
 }
 
 /** The lines from a position up to `size`. Memory follows the longest line, not the file. */
 export function* linesOf(file: number, from: Position, size: number): Generator<Line> {
-  const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(CHUNK_BYTES, size - from.offset)));
   let { offset, line } = from;
   let chunk: Buffer = Buffer.alloc(0);
   let chunkStart = offset;
@@ -39,7 +31,7 @@ export function* linesOf(file: number, from: Position, size: number): Generator<
   function take(end: number, hasBreak: boolean): Line {
     const bytes = (): Buffer =>
       offset >= chunkStart ? chunk.subarray(offset - chunkStart, end - chunkStart) : readBytes(file, offset, end);
-    const taken = { offset, line, end, hasBreak, text: end - offset > MAX_LINE_BYTES ? null : textOf(bytes()) };
+    const taken = { offset, line, end, hasBreak, bytes: end - offset > MAX_LINE_BYTES ? null : bytes() };
     offset = end;
     line++;
     return taken;
@@ -47,7 +39,7 @@ export function* linesOf(file: number, from: Position, size: number): Generator<
 
   while (chunkStart + chunk.length < size) {
     chunkStart += chunk.length;
-    chunk = readBytes(file, chunkStart, Math.min(size, chunkStart + CHUNK_BYTES), buffer);
+    chunk = readBytes(file, chunkStart, Math.min(size, chunkStart + CHUNK_BYTES));
     if (chunk.length === 0) return;
     for (let at = chunk.indexOf(NEWLINE); at !== -1; at = chunk.indexOf(NEWLINE, at + 1)) {
       yield take(chunkStart + at + 1, true);

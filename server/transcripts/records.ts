@@ -1,23 +1,31 @@
 // Gives the records of a transcript in one form, however they are stored.
+import { isAscii } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { accessSync, closeSync, fstatSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import { Decompress } from 'fzstd';
-import type { Position, SqliteStorage, Storage } from '#server/agents/transcript/format.ts';
+import type { Position, Skimming, SqliteStorage, Storage } from '#server/agents/transcript/format.ts';
 import { type Home, privateDir } from '#server/config/home.ts';
 import { formatBytes } from '#server/model/format.ts';
 import { isObject, type JsonObject, parseJson } from '#server/model/json.ts';
 import { queryDatabase, RECHECK_MS } from './databases.ts';
 import type { Transcript } from './jobs.ts';
 import { type Line, linesOf, MAX_LINE_BYTES, readBytes } from './lines.ts';
+import { skim } from './skim.ts';
 
 /** A record, or the reason why there is none. Undefined for a blank line. */
 type Parsed = JsonObject | string | undefined;
 
+export interface PlacedRecord extends Position {
+  /** The offset that follows it. */
+  end: number;
+  value: Parsed;
+}
+
 export interface Records {
-  /** `end` is the offset that follows each. */
-  from(start: Position): Iterable<Position & { end: number; value: Parsed }>;
+  /** With `skimming`, it may leave out tool results. */
+  from(start: Position, skimming?: Skimming): Iterable<PlacedRecord>;
   /** Stays the same while the transcript is only added to, after `size` of it was read and `bookmark` was set. */
   fingerprint(size: number, bookmark: Position): string;
   /** Set when the transcript could not be read just now. Its one record says why. */
@@ -33,11 +41,18 @@ const MAX_UNPACKED_BYTES = 8 * 1024 ** 3;
 const SAMPLE_BYTES = 4096;
 const PAGE_RECORDS = 100;
 
+const decoder = new TextDecoder();
+
 function shortHash(head: Buffer | string, tail: Buffer | string): string {
   return createHash('sha256').update(head).update(tail).digest('base64url').slice(0, 12);
 }
 
-function parseLine({ text, hasBreak }: Pick<Line, 'text' | 'hasBreak'>): Parsed {
+/** Most lines are ASCII, which needs no decoding. */
+function textOf(bytes: Buffer): string {
+  return isAscii(bytes) ? bytes.toString('latin1') : decoder.decode(bytes);
+}
+
+function parseText(text: string | null, hasBreak: boolean): Parsed {
   if (text === null) return `It is longer than ${formatBytes(MAX_LINE_BYTES)}.`;
   if (!/\S/.test(text)) return undefined;
   const value = parseJson(text);
@@ -47,11 +62,16 @@ function parseLine({ text, hasBreak }: Pick<Line, 'text' | 'hasBreak'>): Parsed 
   return isObject(value) ? value : NOT_AN_OBJECT;
 }
 
+function parseLine({ offset, line, end, bytes, hasBreak }: Line): PlacedRecord {
+  return { offset, line, end, value: parseText(bytes && textOf(bytes), hasBreak) };
+}
+
 function lineRecords(file: number, size: number): Records {
   return {
-    *from(start) {
-      for (const each of linesOf(file, start, size))
-        yield { offset: each.offset, line: each.line, end: each.end, value: parseLine(each) };
+    *from(start, skimming) {
+      const lines = linesOf(file, start, size);
+      if (skimming) yield* skim(lines, skimming, parseLine);
+      else for (const line of lines) yield parseLine(line);
     },
     fingerprint: (read) =>
       shortHash(
@@ -78,9 +98,9 @@ function listRecords(list: readonly unknown[]): Records {
 }
 
 function documentRecords({ path, size }: Transcript, listIn: (document: unknown) => unknown[] | undefined): Records {
-  const text = size > MAX_LINE_BYTES ? null : new TextDecoder().decode(readFileSync(path));
+  const text = size > MAX_LINE_BYTES ? null : decoder.decode(readFileSync(path));
   const document = text === null ? undefined : parseJson(text);
-  if (document === undefined) return parsedRecords([parseLine({ text, hasBreak: false })]);
+  if (document === undefined) return parsedRecords([parseText(text, false)]);
   const list = listIn(document);
   return list ? listRecords(list) : parsedRecords(['The file is in a format that this herdlens does not know.']);
 }

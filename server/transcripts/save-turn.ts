@@ -7,23 +7,25 @@ import { putTerms } from '#server/store/search-index.ts';
 import type { Store } from '#server/store/store.ts';
 import { hasTombstone } from '#server/store/tombstones.ts';
 import { markedTurn, NO_TURN, putMarks } from '#server/store/transcripts/marks.ts';
-import { addUsage, type PlacedTurn, setEnding, setText } from '#server/store/transcripts/turns.ts';
+import { type PlacedTurn, setEnding, setText } from '#server/store/transcripts/turns.ts';
 import { AWAITS_TEXT } from '#server/store/transcripts/unread.ts';
 import { getTurn } from '#server/store/turns.ts';
 import { setMetering } from '#server/store/write/corrections.ts';
 import { turnIdOf } from '#server/store/write/turn.ts';
 import { correct } from './correct.ts';
-import type { PreparedText, PreparedTurn } from './prepare.ts';
+import { addTurns, allMarksOf, placed } from './new-turns.ts';
+import type { PreparedTurn } from './prepare.ts';
 import { addActivity, runFor, type Saving } from './runs.ts';
 
-function saveText(store: Store, turn: PlacedTurn, endedAt: number, text: PreparedText): void {
+export function saveText(store: Store, turn: PlacedTurn, { endedAt, text }: PreparedTurn): void {
+  if (!text) return;
   setText(store, turn, endedAt, text);
   putTerms(store, turn, { input: text.inputTerms, reply: text.replyTerms });
 }
 
 /** Returns the turn that the marks are to point to. */
 function addTurn(saving: Saving, found: PreparedTurn): number {
-  const { store, counts } = saving;
+  const { store } = saving;
   if (!isComparable(found) && wasRecorded(store, found.sessionId, found.startedAt)) return NO_TURN;
   const duplicate = isComparable(found) ? findRecordedDuplicate(store, found) : undefined;
   if (duplicate) return duplicate.id;
@@ -32,10 +34,8 @@ function addTurn(saving: Saving, found: PreparedTurn): number {
   if (runId === undefined) return NO_TURN;
   const sameKey = turnIdOf(store, runId, found.key);
   if (sameKey !== undefined) return sameKey;
-  const turn = addUsage(store, runId, found);
-  if (found.usage) counts.turns++;
-  addActivity(saving, runId, found.endedAt, found);
-  if (found.text) saveText(store, turn, found.endedAt, found.text);
+  const turn = placed(found, runId, addTurns(saving, runId, [found]));
+  saveText(store, turn, found);
   return turn.id;
 }
 
@@ -63,21 +63,20 @@ function updateTurn(saving: Saving, stored: Turn, found: PreparedTurn): void {
   if (hasGrown) setEnding(store, stored.id, found);
   // Text that retention has dropped must not come back.
   const takesText = found.text && (stored.seq === AWAITS_TEXT || (hasGrown && stored.hasContent));
-  if (found.text && takesText) saveText(store, stored, found.endedAt, found.text);
+  if (takesText) saveText(store, stored, found);
   if (hasGrown || takesText) addActivity(saving, stored.runId, hasGrown ? found.endedAt : 0);
 }
 
 export function saveTurn(saving: Saving, found: PreparedTurn): void {
   const { store, sessionIds } = saving;
-  const { marks, markForCopies, sessionId } = found;
-  const allMarks = markForCopies === undefined ? marks : [...marks, markForCopies];
+  const { marks, sessionId } = found;
   sessionIds.add(sessionId);
   if (hasTombstone(store, 'session', sessionId)) return;
   // Only its usage will tell whether the recorder saw it, or it went to a provider that is not recorded.
   if (found.awaitsUsage && wasRecorded(store, sessionId, found.startedAt)) return;
   const turnId = marks.map((mark) => markedTurn(store, mark)).find((id) => id !== undefined);
   if (turnId === undefined) {
-    putMarks(store, allMarks, addTurn(saving, found));
+    putMarks(store, allMarksOf(found), addTurn(saving, found));
     return;
   }
 
@@ -89,7 +88,7 @@ export function saveTurn(saving: Saving, found: PreparedTurn): void {
   }
   // An earlier release stored fewer marks, and a copy needs them all to find this turn.
   const missing =
-    found.originalMark === undefined ? allMarks.filter((mark) => markedTurn(store, mark) === undefined) : [];
+    found.originalMark === undefined ? allMarksOf(found).filter((mark) => markedTurn(store, mark) === undefined) : [];
   putMarks(store, missing, turnId);
   if (!corrected) return;
   sessionIds.add(corrected.sessionId ?? sessionId);

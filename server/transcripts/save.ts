@@ -24,9 +24,10 @@ import { runExists, touchRun } from '#server/store/write/run.ts';
 import type { Batch, Failure } from './batches.ts';
 import type { ImportResult } from './import.ts';
 import type { Job, Transcript } from './jobs.ts';
+import { addIfAllNew } from './new-turns.ts';
 import type { Prepared } from './prepare.ts';
 import { importedRunId, noteActivity, type Saving } from './runs.ts';
-import { saveTurn } from './save-turn.ts';
+import { saveText, saveTurn } from './save-turn.ts';
 
 /** Only a turn starts a run, so a session that was recorded throughout gets none. */
 function amendRun({ store, folder }: Saving, sessionId: string, change: Change): void {
@@ -58,6 +59,18 @@ function saveFinding(saving: Saving, found: Prepared): void {
   else if (found.kind === 'requested-model') widenWindows(saving, found.sessionId, found.model);
   else if (found.kind === 'fields') amendRun(saving, found.sessionId, { op: 'run-fields', fields: found.fields });
   else putQuota(saving.store, { agent, account, at: found.at, source: 'transcript', ...found.quota });
+}
+
+function saveFindings(saving: Saving, findings: readonly Prepared[]): void {
+  const added = addIfAllNew(
+    saving,
+    findings.filter((found) => found.kind === 'turn'),
+  );
+  for (const found of findings) {
+    const turn = found.kind === 'turn' && added?.get(found);
+    if (turn) saveText(saving.store, turn, found);
+    else saveFinding(saving, found);
+  }
 }
 
 /** The transcript has grown, so the messages that ended it unanswered will be found again, perhaps with an answer. */
@@ -97,7 +110,7 @@ export function saveBatch(store: Store, counts: ImportResult, job: Job, batch: B
     notes: batch.notes,
   };
   if (batch.abandonedMark !== undefined && !batch.isPostponed) dropAbandoned(store, batch.abandonedMark);
-  for (const found of batch.findings) saveFinding(saving, found);
+  saveFindings(saving, batch.findings);
   noteActivity(saving);
   counts.skipped += saveSkipped(store, path, batch.lines, batch.skipped);
 

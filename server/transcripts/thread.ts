@@ -4,9 +4,9 @@ import { type Batch, type Failure, jobReader } from './batches.ts';
 import type { ThreadData, ThreadMessage } from './threads.ts';
 
 /** Enough usage to fill a long commit. */
-const MAX_BACKLOG = 2500;
-const TEXT_WEIGHT = 8;
-const BYTES_PER_WEIGHT = 1024;
+const MAX_BACKLOG = 10_000;
+const TEXT_WEIGHT = 32;
+const BYTES_PER_WEIGHT = 256;
 
 function weightOf(batch: Batch | Failure): number {
   let weight = 1;

@@ -30,14 +30,16 @@ export interface ThreadMessage {
 export const STOP = -(2 ** 30);
 
 /** Under limits, V8 collects sooner and so needs less memory. The longest line that is read still fits. */
-const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 1024 };
+const OLD_MIB = 1024;
+/** For all threads together. With less, V8 spends a fifth of the time on copying the batch in hand. */
+const YOUNG_MIB = 24;
 
-function startThread(home: Home, jobs: Job[]): BatchSource {
+function startThread(home: Home, jobs: Job[], youngMib: number): BatchSource {
   const backlog = new Int32Array(new SharedArrayBuffer(4));
   const workerData: ThreadData = { home, jobs, backlog };
   const worker = new Worker(distFile('import-thread.js'), {
     workerData,
-    resourceLimits: RESOURCE_LIMITS,
+    resourceLimits: { maxYoungGenerationSizeMb: youngMib, maxOldGenerationSizeMb: OLD_MIB },
     execArgv: [],
   });
   const received: ThreadMessage[] = [];
@@ -85,6 +87,7 @@ export function readOnThreads(home: Home, jobs: readonly Job[], isAwaited: boole
     startThread(
       home,
       jobs.filter((_job, index) => index % count === thread),
+      YOUNG_MIB / count,
     ),
   );
   return {

@@ -6,7 +6,7 @@ import { type Lane, MAIN_LANE } from '#server/model/turn.ts';
 import { readEntry } from '#server/wire/messages/dialect.ts';
 import { readMessagesUsage, tokensOf } from '#server/wire/messages/usage.ts';
 import { type Metering, UNMETERED } from '#server/wire/metering.ts';
-import { type Found, type FoundTurn, markOf, problemInUsage } from '../transcript/format.ts';
+import { type Found, type FoundTurn, markOf, problemInUsage, type Skimming } from '../transcript/format.ts';
 
 /** The first line of a response, as far as it tells that response from others. */
 interface Opening {
@@ -55,13 +55,16 @@ function promptSizeOf(usage: JsonObject): number {
   return meteringOf({ ...usage, iterations }).contextTokens ?? 0;
 }
 
+function responseIdOf({ message }: JsonObject): string | undefined {
+  return asString(asObject(message).id) || undefined;
+}
+
 export function openingOf(line: JsonObject): Opening {
-  const message = asObject(line.message);
   return {
-    id: asString(message.id) || undefined,
+    id: responseIdOf(line),
     request: asString(line.requestRef) || asString(line.requestId) || undefined,
     isOwnRequest: Boolean(line.requestRef),
-    promptTokens: promptSizeOf(asObject(message.usage)),
+    promptTokens: promptSizeOf(asObject(asObject(line.message).usage)),
   };
 }
 
@@ -80,6 +83,26 @@ export function continues({ first, isUnfinished }: Progress, line: JsonObject, i
   const isCall = readEntry(line.message)?.blocks[0]?.type === 'tool-call';
   return isSamePrompt && first.id !== undefined && (first.request !== undefined || isCall);
 }
+
+export function isFailure({ isApiErrorMessage, subtype }: JsonObject): boolean {
+  return isApiErrorMessage === true || subtype === 'api_error';
+}
+
+export function isAnswer(line: JsonObject): boolean {
+  return line.type === 'assistant' && asObject(line.message).model !== '<synthetic>' && !isFailure(line);
+}
+
+const PLACE = ['sessionId', 'isSidechain', 'agentId', 'gitBranch'];
+
+export const skimming: Skimming = {
+  // With no bracket before it, the message is the line's own, and not a part of some tool's arguments.
+  toolResult: /^\{[^{[]*?"type":"user","message":\{"role":"user","content":\[\{"(tool_use_id"|type":"tool_result")/,
+  isAnswer: (line) => isAnswer(line) && problemIn(line) === undefined,
+  areApart: (answer, next) =>
+    responseIdOf(answer) !== responseIdOf(next) &&
+    'timestamp' in next &&
+    PLACE.every((name) => answer[name] === next[name]),
+};
 
 /** A copy made by a resume or a fork keeps or names the line's uuid, or else the response's ids. */
 function lineMarks(line: JsonObject, { id, request, promptTokens }: Opening): string[] {

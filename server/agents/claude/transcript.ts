@@ -26,7 +26,9 @@ import {
   copiedFrom,
   failureOf,
   inputOf,
+  isAnswer,
   isBookkeeping,
+  isFailure,
   laneOf,
   largeWindowModels,
   marksOf,
@@ -36,6 +38,7 @@ import {
   problemIn,
   runFieldsOf,
   sideCallOf,
+  skimming,
   windowBetasOf,
 } from './transcript-lines.ts';
 
@@ -66,7 +69,7 @@ function windowSetIn(configDir: string, cwd: string): number | undefined {
   return autoCompactWindow([join(configDir, 'settings.json'), ...(cwd ? projects : [])].map(sidecar));
 }
 
-function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Reader {
+function open({ path, configDir, modifiedAt, from, wantsText, emit }: Reading<Memory>): Reader {
   const memory: Memory = { sessionId: sessionOf(path), cwd: '', at: modifiedAt, prompts: [], ...from.memory };
   const agentType = asString(sidecar(path.replace(/\.jsonl.*$/, '.meta.json')).agentType);
   // Both are by lane, because older versions wrote subagents into their parent's file.
@@ -88,23 +91,36 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
     }
   }
 
-  function newTurn(line: JsonObject): FoundTurn {
+  function newTurn(line: JsonObject, marks = [markOf('claude', line.uuid, memory.at)]): FoundTurn {
     const { cwd, at, betas } = memory;
     const source = copiedFrom(line);
-    const origin = source
-      ? { sessionId: source, cwd }
-      : { sessionId: memory.sessionId, cwd, branchedFrom: memory.parent };
-    const marks = [markOf('claude', line.uuid, at)];
+    const [sessionId, branchedFrom] = source ? [source] : [memory.sessionId, memory.parent];
     const lane = laneOf(line, agentType);
-    return { kind: 'turn', ...NO_FACTS, ...origin, marks, lane, at, endedAt: at, betas, input: [], reply: [] };
+    return {
+      kind: 'turn',
+      sessionId,
+      cwd,
+      branchedFrom,
+      marks,
+      lane,
+      at,
+      endedAt: at,
+      betas,
+      input: [],
+      reply: [],
+      ...NO_FACTS,
+    };
   }
 
-  function beginTurn(line: JsonObject, position: Position): FoundTurn {
-    const turn = newTurn(line);
+  function bookmarkAt({ offset, line }: Position): Bookmark {
+    return { offset, line, memory: { ...memory } };
+  }
+
+  function beginTurn(turn: FoundTurn, position: Position): FoundTurn {
     closeAnswers(turn.lane.id);
     turn.input = waiting.get(turn.lane.id) ?? [];
     waiting.delete(turn.lane.id);
-    const start = turn.input.length > 0 ? inputStart : { ...position, memory: { ...memory } };
+    const start = turn.input.length > 0 ? inputStart : bookmarkAt(position);
     if (start && answers.size + waiting.size === 0) bookmark = start;
     inputStart = undefined;
     return turn;
@@ -126,7 +142,8 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
       memory.parent = copiedFrom(line) ?? memory.parent;
       const opening = openingOf(line);
       const names = { responseId: opening.id ?? null, model: asString(message.model) ?? null };
-      const turn = Object.assign(beginTurn(line, position), marksOf(line, opening), names);
+      const marked = marksOf(line, opening);
+      const turn = Object.assign(beginTurn(newTurn(line, marked.marks), position), marked, names);
       answer = { turn, first: opening, isUnfinished: true };
       answers.set(lane, answer);
     }
@@ -139,7 +156,7 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
     turn.model = fallbackModel(answer.usage) ?? turn.model;
     turn.stopReason = asString(message.stop_reason) ?? turn.stopReason;
     turn.endedAt = Math.max(turn.at, memory.at);
-    for (const block of readEntry(message)?.blocks ?? []) turn.reply.push(boundedBlock(block));
+    if (wantsText) for (const block of readEntry(message)?.blocks ?? []) turn.reply.push(boundedBlock(block));
   }
 
   /** Going back and typing another prompt gives a line a second child. */
@@ -152,7 +169,7 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
   }
 
   function readInput(line: JsonObject, position: Position, message: Message): void {
-    if (waiting.size === 0) inputStart = { ...position, memory: { ...memory } };
+    if (waiting.size === 0) inputStart = bookmarkAt(position);
     if (message.role === 'user' && message.blocks[0]?.type === 'text') noteRewind(line);
     const { id: lane } = laneOf(line, agentType);
     const messages = waiting.get(lane) ?? [];
@@ -188,10 +205,9 @@ function open({ path, configDir, modifiedAt, from, emit }: Reading<Memory>): Rea
     const { type, subtype } = line;
     noteBranch(line);
     const [input, fields] = [inputOf(line), runFieldsOf(line)];
-    const isFailure = line.isApiErrorMessage === true || subtype === 'api_error';
 
-    if (isFailure) emit({ ...beginTurn(line, position), ...failureOf(line) });
-    else if (type === 'assistant' && asObject(line.message).model !== '<synthetic>') readAnswer(line, position);
+    if (isFailure(line)) emit({ ...beginTurn(newTurn(line), position), ...failureOf(line) });
+    else if (isAnswer(line)) readAnswer(line, position);
     else if (input) readInput(line, position, input);
     else if (fields) emit({ kind: 'fields', sessionId: memory.sessionId, fields });
     else if (asObject(line.attachment).type === 'model_call') readSideCall(line, asObject(line.attachment));
@@ -224,6 +240,7 @@ export const claude: Format = {
   sessionOf,
   isBookkeeping,
   problemIn,
+  skimming,
   open,
   registry,
 };

@@ -95,6 +95,8 @@ export interface Reading<Memory = object> {
   /** The file's own time, for lines that have none. */
   modifiedAt: number;
   from: Bookmark<Partial<Memory>>;
+  /** False when only usage is wanted. A turn's `reply` may then be left empty. */
+  wantsText: boolean;
   emit(found: Found): void;
 }
 
@@ -126,6 +128,15 @@ export type Storage =
   | { kind: 'json'; records(document: unknown): unknown[] | undefined }
   | SqliteStorage;
 
+/** Lets the usage pass leave the tool results of a file of JSON lines unparsed. */
+export interface Skimming {
+  /** Matches the opening of a line that holds a tool's result. */
+  toolResult: RegExp;
+  isAnswer(record: JsonObject): boolean;
+  /** Whether the results between these answers change nothing but the second one's input. */
+  areApart(answer: JsonObject, next: JsonObject): boolean;
+}
+
 export interface Format {
   storage: Storage;
   /** The folders in the agent's config folder that hold transcripts, or single files that are read as one. */
@@ -147,6 +158,7 @@ export interface Format {
   sessionOf(path: string): string;
   /** Why a record must be skipped and reported, when reading it would give a wrong number. */
   problemIn?(record: JsonObject): string | undefined;
+  skimming?: Skimming;
   open(reading: Reading): Reader;
   /** Without it, a session that is not recorded is listed only in Herdr. */
   registry?: SessionRegistry;

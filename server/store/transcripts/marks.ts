@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Store } from '../store.ts';
+import { insertRows } from '../write/rows.ts';
 
 /** What a mark points to when its transcript entry became no turn of its own. */
 export const NO_TURN = 0;
@@ -19,8 +20,19 @@ export function markedTurn(store: Store, mark: number): number | undefined {
   return store.value<number>(sql, mark);
 }
 
+export function hasAnyMark(store: Store, marks: readonly number[]): boolean {
+  return (
+    store.value('SELECT 1 FROM json_each(?) CROSS JOIN marks ON hash = value', JSON.stringify(marks)) !== undefined
+  );
+}
+
 export function putMarks(store: Store, marks: readonly number[], turnId: number): void {
   for (const mark of marks) store.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', mark, turnId);
+}
+
+/** With FAIL, SQLite keeps no copy of the pages that the statement changes. */
+export function addNewMarks(store: Store, marks: readonly [mark: number, turnId: number][]): void {
+  insertRows(store, 'INSERT OR FAIL INTO marks', marks);
 }
 
 export function removeMark(store: Store, mark: number): void {

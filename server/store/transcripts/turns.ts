@@ -6,13 +6,15 @@ import { type Piece, putPiece } from '../pieces.ts';
 import type { Value } from '../sqlite.ts';
 import type { Store } from '../store.ts';
 import { countRedactions } from '../write/apply.ts';
-import { appendEvent, updateRow } from '../write/rows.ts';
+import { appendEvent, insertRows, updateRow } from '../write/rows.ts';
 import { addCalls, addInputEvents, meteringColumns, promptOf, sessionWindow } from '../write/turn.ts';
 import { AWAITS_TEXT } from './unread.ts';
 
 export type Ending = Pick<Turn, 'responseId' | 'outcome' | 'status' | 'stopReason' | 'error' | 'endedAt'>;
 
 export type PlacedTurn = Pick<Turn, 'id' | 'runId' | 'seq' | 'sessionId' | 'lane' | 'startedAt' | 'model'>;
+
+type CountedTurn = Pick<Turn, 'sessionId' | 'lane' | 'startedAt'> & Metered & Ending & { key: string };
 
 /** All of it is redacted. */
 export interface TurnText {
@@ -26,29 +28,28 @@ export interface TurnText {
 
 const ENDING = 'response_id, outcome, status, stop_reason, error, ended_at, last_byte_at';
 
-/** Built once, since building it for each of a long history's turns would take a tenth of their time. */
 const ADD_USAGE = `INSERT INTO turns (source, replayed, seq, run_id, key, session_id, lane, lane_id, lane_label, started_at,
-    ${ENDING}, ${Object.keys(meteringColumns({ model: null, cost: { confidence: 'unknown' }, ...UNMETERED }))})
-  VALUES ('transcript', 0, ${AWAITS_TEXT}${', ?'.repeat(25)})`;
+  ${ENDING}, ${Object.keys(meteringColumns({ model: null, cost: { confidence: 'unknown' }, ...UNMETERED }))})`;
 
 function endingValues({ responseId, outcome, status, stopReason, error, endedAt }: Ending): Value[] {
   return [responseId, outcome, status, stopReason, error, endedAt, endedAt];
 }
 
-export function addUsage(
-  store: Store,
-  runId: string,
-  turn: Pick<Turn, 'sessionId' | 'lane' | 'startedAt'> & Metered & Ending & { key: string },
-): PlacedTurn {
-  const { sessionId, lane, startedAt, model } = turn;
-  const place = [runId, turn.key, sessionId, lane.kind, lane.id, lane.label, startedAt];
-  const id = store.run(
-    ADD_USAGE,
-    ...place,
-    ...endingValues(turn),
-    ...Object.values(meteringColumns(turn)),
-  ).lastInsertRowid;
-  return { id, runId, seq: AWAITS_TEXT, sessionId, lane, startedAt, model };
+function usageValues(runId: string, turn: CountedTurn): Value[] {
+  const { key, sessionId, lane, startedAt } = turn;
+  const place = [runId, key, sessionId, lane.kind, lane.id, lane.label, startedAt];
+  return ['transcript', 0, AWAITS_TEXT, ...place, ...endingValues(turn), ...Object.values(meteringColumns(turn))];
+}
+
+/** Returns the first one's id, from which the others' count up. */
+export function addUsage(store: Store, runId: string, turns: readonly CountedTurn[]): number {
+  const rows = turns.map((turn) => usageValues(runId, turn));
+  return insertRows(store, ADD_USAGE, rows) - turns.length + 1;
+}
+
+export function hasAnyKey(store: Store, runId: string, turns: readonly CountedTurn[]): boolean {
+  const sql = 'SELECT 1 FROM json_each(?) AS keys CROSS JOIN turns ON run_id = ? AND turns.key = keys.value';
+  return store.value(sql, JSON.stringify(turns.map(({ key }) => key)), runId) !== undefined;
 }
 
 export function setEnding(store: Store, turnId: number, ending: Ending): void {

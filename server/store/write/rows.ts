@@ -16,6 +16,21 @@ export function insertRow(store: Store, table: string, row: Row): number {
   return store.run(sql, ...Object.values(row)).lastInsertRowid;
 }
 
+/** Each number of rows makes a statement of its own, which is kept. */
+const ROWS_AT_ONCE = 32;
+
+/** `insert` is the statement up to its values. Returns the last row's id. */
+export function insertRows(store: Store, insert: string, rows: readonly Value[][]): number {
+  const places = `(?${',?'.repeat((rows[0]?.length ?? 1) - 1)})`;
+  let lastId = 0;
+  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
+    const some = rows.slice(start, start + ROWS_AT_ONCE);
+    const sql = `${insert} VALUES ${some.map(() => places)}`;
+    lastId = store.run(sql, ...([] as Value[]).concat(...some)).lastInsertRowid;
+  }
+  return lastId;
+}
+
 export function updateRow(store: Store, table: string, key: Row, row: Row): void {
   const sql = `UPDATE ${table} SET ${eachEquals(row, ', ')} WHERE ${eachEquals(key, ' AND ')}`;
   store.run(sql, ...Object.values(row), ...Object.values(key));

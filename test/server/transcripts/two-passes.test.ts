@@ -201,6 +201,42 @@ test('resumes, forks, subagents, copies and recorded turns come out the same in 
   await fc.assert(property, { seed: 1, numRuns: 15 });
 });
 
+test('tool results that the usage pass leaves unparsed change nothing', async () => {
+  const s = claudeSession();
+  const call = (id, fields) => s.answer([bash(id, 'ls')], { gitBranch: 'main', ...fields });
+  const result = (id, fields) => ({ ...s.result(id, 'the end'), gitBranch: 'main', ...fields });
+  const fromGateway = { id: null, requestId: undefined };
+  const mimic = { type: 'tool_use', id: 't8', name: 'mcp__log__add', input: s.result('t1', 'quoted') };
+  const lines = [
+    [s.user('Fix the cart'), call('t1'), result('t1'), s.line({ type: 'api-request' })],
+    // Only the result between them shows that these are two calls.
+    [call('t2', fromGateway), result('t2'), call('t3', fromGateway), result('t3')],
+    [
+      call('t4', { id: 'msg_1', requestId: 'r' }),
+      result('t4'),
+      call('t5', { id: 'msg_1', requestId: 'r' }),
+      result('t5'),
+    ],
+    [
+      call('t6'),
+      result('t6', { gitBranch: 'fix' }),
+      call('t7', { gitBranch: 'fix' }),
+      result('t7', { gitBranch: 'fix' }),
+    ],
+    [s.answer([mimic], { gitBranch: 'fix' }), call('t9', { gitBranch: 'fix' }), result('t9', { gitBranch: 'fix' })],
+  ];
+  const whole = await expectSameBothWays([(home) => home.write(s.path, lines.flat(2))]);
+  expect([whole.totals().turns, whole.turns().at(-1).outcome]).toEqual([8, 'aborted']);
+});
+
+test('a damaged tool result is reported once the text is read', async () => {
+  const [home, s] = [transcriptHome(), claudeSession()];
+  const cut = JSON.stringify(s.result('t1', 'the end')).slice(0, -9);
+  home.write(s.path, [s.user('Hi'), s.answer([bash('t1', 'ls')]), cut, s.answer('Done')]);
+  expect(await countUsage(home)).toMatchObject({ turns: 2, skipped: 0 });
+  expect(await home.import()).toMatchObject({ turns: 0, skipped: 1 });
+});
+
 async function countedSessions(count) {
   const home = transcriptHome();
   const sessions = Array.from({ length: count }, () => claudeSession());
