@@ -43,6 +43,23 @@ interface ProjectInstructions {
   trustFlags: string[];
 }
 
+export interface SandboxInput {
+  settings: readonly string[];
+  /** The recorded conversation, in which the agent told the model of its sandbox. */
+  messages: readonly Message[];
+  /** The user's config folder. */
+  folder: string;
+  /** The run comes from somebody else's trace, so its settings are not the user's. */
+  isForeign: boolean;
+  isInPlace: boolean;
+}
+
+export interface Sandbox {
+  settings: string[];
+  /** Why the agent may do less than it did in the recording, and the remedy. */
+  note?: string;
+}
+
 /** How to drive an agent whose conversation is all in its requests, so that it can be started at any point of one. */
 export interface RerunDriver {
   /** Absent, as is `keyVariable`, for an agent that calls any vendor. */
@@ -60,6 +77,8 @@ export interface RerunDriver {
   settingsIn(args: readonly string[]): string[];
   /** The settings of an interactive run, for when nobody is there to allow `tools`. */
   unattended(settings: readonly string[], tools: readonly string[]): string[];
+  /** For an agent whose sandbox depends on the folder that it runs in. */
+  sandbox?(input: SandboxInput): Sandbox;
   /** Arguments that make it remember `past`, for an agent whose tools depend on that. */
   remember?(past: readonly Message[], place: RerunPaths): string[];
   headless(settings: readonly string[], prompt: string, continues: boolean): AgentInvocation;

@@ -129,7 +129,7 @@ function prepareRerun(
     player,
     workspace: live ? workspace : withPlaceholderKeys(recording, workspace),
     parent: { runId: recording.run.id, seq: null, model: null },
-    invocation: invocationFor(recording, workspace, mainTurns(recording)[0]),
+    invocation: invocationFor(context, workspace, mainTurns(recording)[0]),
     interactive: false,
     trace: options.trace !== false,
   };

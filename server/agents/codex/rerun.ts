@@ -4,6 +4,7 @@ import { readToml } from '#server/config/toml.ts';
 import { afterDashes, type RerunDriver, withoutOptions, withoutSwitches } from '../rerun-driver.ts';
 import { hasFlag, subcommandAt } from '../routing/flags.ts';
 import { codex, SWITCHES } from './agent.ts';
+import { sandbox } from './sandbox.ts';
 
 const HEADLESS = ['exec', 'e', 'review'];
 /** `resume` and `fork` take a session as an option takes its value. */
@@ -54,6 +55,7 @@ export const driver: RerunDriver = {
     ...withoutOptions(withoutSwitches(settings, '--no-daemon --no-alt-screen --search'), '-a --ask-for-approval'),
     ...(hasFlag(settings, '--search') ? ['-c', 'web_search="live"'] : []),
   ],
+  sandbox,
   headless: (settings, prompt, continues) => ({
     args: ['exec', ...settings, '--skip-git-repo-check', ...(continues ? ['resume', '--last'] : []), '-'],
     input: prompt,

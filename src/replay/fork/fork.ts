@@ -24,6 +24,7 @@ import { unattendedSettings } from '../rerun/prompts.ts';
 import { settingsOf, wasInteractive } from '../rerun/recorded-agent.ts';
 import { type Rerun, runRerun } from '../rerun/rerun.ts';
 import type { ReplayResult } from '../rerun/result.ts';
+import { inSandbox } from '../rerun/sandbox.ts';
 import { type ReplayWorkspace, withWorkspace } from '../rerun/workspace.ts';
 import { type RerunContext, type RerunOptions, withRecording } from '../with-recording.ts';
 import { changesSince } from './changes-since.ts';
@@ -96,8 +97,8 @@ function startOf(plan: ForkPlan, workspace: ReplayWorkspace): ForkStart {
     return { invocation, target: live.target, later: () => invocation };
   }
 
-  const recorded = (interactive ? settingsOf : unattendedSettings)(recording, driver).map(toActual.text);
-  const { settings, target } = withModel(recorded, driver, live.target);
+  const recorded = (interactive ? settingsOf : unattendedSettings)(recording, driver);
+  const { settings, target } = withModel(inSandbox(plan, recorded).settings.map(toActual.text), driver, live.target);
   let past = driver.remember?.(messagesOf(point.history), workspace) ?? [];
   const withPast = [...settings, ...past];
   const invocation = interactive

@@ -6,6 +6,7 @@ import { oneLine, shellQuote } from '#server/model/format.ts';
 import { asString } from '#server/model/json.ts';
 import { redactStrings } from '../player/originals.ts';
 import type { RerunContext } from '../with-recording.ts';
+import { inSandbox } from './sandbox.ts';
 
 const LONGEST_COMMAND = 2000;
 
@@ -27,12 +28,15 @@ function linesOf(call: ToolCallBlock): string[] {
 
 /** Asks before tools run again, and always before a trace's command does. `warning` is asked about in any case. */
 export async function requireConsent(
-  { recording: { run, args: originalArgs, foreign: isForeign, redact }, options }: RerunContext,
+  context: RerunContext,
   calls: readonly ToolCallBlock[],
   warning?: string,
 ): Promise<void> {
+  const { recording, options } = context;
+  const { run, foreign: isForeign, redact } = recording;
   const shown = <Value>(value: Value): Value => (isForeign ? value : redactStrings(value, redact));
-  const args = shown(originalArgs);
+  const sandbox = isForeign ? inSandbox(context, recording.args) : undefined;
+  const args = sandbox?.settings ?? shown(recording.args);
   const commands = [...new Set(shown(calls).flatMap(linesOf))];
   const { program } = findAgent(options.home, run.agent);
   if (!isForeign && commands.length === 0 && program !== null && !warning) return;
@@ -44,7 +48,7 @@ export async function requireConsent(
     `This runs the agent ${where}:`,
     `  ${oneLine(shellQuote(...(program === null ? args : [program, ...args])), LONGEST_COMMAND)}`,
     ...(commands.length > 0 ? ['These really run again, with your rights and your network:', ...commands] : []),
-    ...(warning ? [warning] : []),
+    ...[sandbox?.note, warning].flatMap((text) => text || []),
     'Go on?',
   ].join('\n');
   const isAgreed = options.confirm ? await options.confirm(question, isForeign) : !isForeign;

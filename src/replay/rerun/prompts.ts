@@ -7,10 +7,12 @@ import { GO_ON } from '../player/playback.ts';
 import type { Player } from '../player/player.ts';
 import { mainTurns, type RecordedTurn, type Recording } from '../player/recording.ts';
 import { callsOf } from '../player/tool-calls.ts';
+import type { RerunContext } from '../with-recording.ts';
 import { applyChanges } from './files.ts';
 import type { AgentExit, StartAgent } from './played-run.ts';
 import { settingsOf, wasInteractive } from './recorded-agent.ts';
 import type { Rerun } from './rerun.ts';
+import { inSandbox } from './sandbox.ts';
 import type { ReplayWorkspace } from './workspace.ts';
 
 export function unattendedSettings(recording: Recording, driver: RerunDriver): string[] {
@@ -20,13 +22,14 @@ export function unattendedSettings(recording: Recording, driver: RerunDriver): s
 }
 
 export function invocationFor(
-  recording: Recording,
+  context: RerunContext,
   workspace: ReplayWorkspace,
   recorded: RecordedTurn | undefined,
 ): AgentInvocation {
+  const { recording } = context;
   const { driver } = recording;
   if (!driver) return { args: recording.args.map(workspace.toActual.text) };
-  const settings = unattendedSettings(recording, driver).map(workspace.toActual.text);
+  const settings = inSandbox(context, unattendedSettings(recording, driver)).settings.map(workspace.toActual.text);
   const continues = recorded !== undefined && recorded !== mainTurns(recording)[0];
   const past = recorded && !continues ? messagesOf(recorded.request.history) : [];
   settings.push(...(driver.remember?.(past, workspace) ?? []));
@@ -80,7 +83,7 @@ export async function replayPrompts(rerun: Rerun, startAgent: StartAgent): Promi
     const wasInterrupted = exit.exitCode > 128 || player.log.stopped.aborted || options.signal?.aborted;
     if (wasInterrupted) break;
     await applyChangesAfter(rerun, turnBefore(recording, next), NOT_BY_THE_AGENT);
-    exit = await startAgent(invocationFor(recording, workspace, next));
+    exit = await startAgent(invocationFor(rerun, workspace, next));
     last = next;
   }
   return exit;

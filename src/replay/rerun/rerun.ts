@@ -9,6 +9,7 @@ import type { RerunContext } from '../with-recording.ts';
 import { withRecordedLayers } from './layers.ts';
 import { type AgentExit, openPlayedRun, type StartAgent } from './played-run.ts';
 import type { ReplayResult } from './result.ts';
+import { inSandbox } from './sandbox.ts';
 import type { ReplayWorkspace } from './workspace.ts';
 
 export interface Rerun extends RerunContext {
@@ -42,6 +43,8 @@ export async function runRerun(
   drive: (startAgent: StartAgent) => Promise<RerunOutcome>,
 ): Promise<Omit<ReplayResult, 'mode' | 'verdict'> & { runId: string }> {
   const { recording, options, workspace, player, parent, interactive, trace } = rerun;
+  const { note } = inSandbox(rerun);
+  if (note) player.log.note(note);
   const played = await openPlayedRun({
     request: {
       agent: findAgent(options.home, recording.run.agent),

@@ -76,7 +76,7 @@ function prepare(
   const { run, rerunEvent } = recording;
   const project: Move = [toKnown(rerunEvent?.moves ?? []).text(files.recordedRoot), files.root];
   const { driver } = recording;
-  const temporary = driver && temporaryConfigFolder(driver.folder, run, project, scratchDir, options.env);
+  const temporary = driver && temporaryConfigFolder(driver.folder, recording, project, scratchDir, options.env);
   const moves = [project, ...linkedMoves(recording, files), ...(temporary?.moves ?? [])];
   const home = run.env.HOME ?? userHome(options.env);
   const env = { ...movedEnv(options.env, toActual([project], home)), ...temporary?.env, PWD: files.cwd };
