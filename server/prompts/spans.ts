@@ -2,7 +2,7 @@
 import { isShellCommand } from '#server/agents/tools/last-prompt.ts';
 import type { ToolCall } from '#server/model/tool.ts';
 import type { Turn } from '#server/model/turn.ts';
-import { readExchange } from '#server/store/content.ts';
+import { readInput } from '#server/store/content.ts';
 import { type PromptEvent, promptEvents, promptOfTurn } from '#server/store/prompt-events.ts';
 import type { Store } from '#server/store/store.ts';
 import { callsAfter } from '#server/store/tool-calls.ts';
@@ -38,7 +38,7 @@ function ownTurns(store: Store, { turns, calls }: PromptSpan): Turn[] {
   const isRemark = (turn: Turn): boolean =>
     !callers.has(turn.id) &&
     !resumers.has(turn.id) &&
-    (readExchange(store, turn)?.input ?? []).some(({ blocks }) => blocks.some(isShellCommand));
+    readInput(store, turn).some(({ blocks }) => blocks.some(isShellCommand));
   return turns.filter(({ lane }) => lane.kind === 'main').filter((turn, index) => index === 0 || !isRemark(turn));
 }
 

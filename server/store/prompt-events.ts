@@ -2,7 +2,7 @@
 import { lastPrompt, newestPrompt } from '#server/agents/tools/last-prompt.ts';
 import { oneLine } from '#server/model/format.ts';
 import type { Lane, Turn } from '#server/model/turn.ts';
-import { readExchange } from './content.ts';
+import { readInput } from './content.ts';
 import type { Store } from './store.ts';
 import { getTurn } from './turns.ts';
 
@@ -44,9 +44,12 @@ function numberInOrder(rows: Row[]): Map<number, number> {
 }
 
 /** All that the user typed, while the turn's content is kept. An old event's own text may have more glued to it. */
-export function wholeTextOf(store: Store, { turnId, text }: Pick<PromptEvent, 'turnId' | 'text'>): string {
-  const turn = getTurn(store, turnId ?? -1);
-  return newestPrompt((turn && readExchange(store, turn)?.input) ?? []).text ?? promptIn(text) ?? text;
+export function wholeTextOf(
+  store: Store,
+  { turnId, text, turns }: Pick<PromptEvent, 'turnId' | 'text'> & { turns?: readonly Turn[] },
+): string {
+  const turn = turns?.find(({ id }) => id === turnId) ?? getTurn(store, turnId ?? -1);
+  return newestPrompt(turn ? readInput(store, turn) : []).text ?? promptIn(text) ?? text;
 }
 
 /** Oldest first. It reads from the end of the run, and only as far back as it must. */
