@@ -1,12 +1,11 @@
 // What one agent's requests, and its provider's responses, say besides the conversation.
-import type { Dispatcher } from 'undici';
 import type { Prompt } from '#server/model/conversation.ts';
 import type { Header } from '#server/model/http.ts';
 import { asNumber, type JsonObject } from '#server/model/json.ts';
 import type { QuotaWindow, ReportedQuota } from '#server/model/quota.ts';
 import type { Login } from '#server/model/run.ts';
 import type { Lane } from '#server/model/turn.ts';
-import type { Network } from '#server/proxy/upstream.ts';
+import type { Network, Upstream } from '#server/proxy/upstream.ts';
 
 export interface Identity {
   /** The id that the agent's transcript and `--resume` use. Null when this request does not carry it. */
@@ -49,7 +48,7 @@ export interface WireFacts {
   /** For a stream's event, which takes the place of headers on a WebSocket. */
   quotaInEvent?(event: JsonObject): ReportedQuota | undefined;
   /** Routes calls as the agent does when it has no base URL. Resolves to `upstream` itself if there is nothing to do. */
-  wrapUpstream?(upstream: Dispatcher, network: Network): Promise<Dispatcher>;
+  wrapUpstream?(upstream: Upstream, network: Network): Promise<Upstream>;
 }
 
 /** `id` is the subagent that made the call, and `purpose` is set for a side call. */

@@ -18,20 +18,18 @@ const HOP_BY_HOP = new Set([
 /** These stop being true once a body is decoded or changed. */
 export const BODY_FRAMING: ReadonlySet<string> = new Set(['content-encoding', 'content-length']);
 
-/** The headers to pass on, from the flat list of names and values that Node and undici give. */
-export function endToEnd(raw: readonly (string | Buffer)[]): Header[] {
+/** The headers to pass on, from the flat list of names and values that Node gives. */
+export function endToEnd(raw: readonly string[]): Header[] {
   const headers: Header[] = [];
-  for (let at = 0; at < raw.length; at += 2) {
-    headers.push([raw[at]?.toString('latin1') ?? '', raw[at + 1]?.toString('latin1') ?? '']);
-  }
+  for (let at = 0; at < raw.length; at += 2) headers.push([raw[at] ?? '', raw[at + 1] ?? '']);
   return withoutHeaders(headers, HOP_BY_HOP);
 }
 
 const OURS = new Set([CALLER_HEADER]);
 
-/** A request's headers as they leave for the upstream, in the flat list that undici takes. */
-export function forUpstream(headers: readonly Header[]): string[] {
-  return withoutHeaders(headers, OURS).flat();
+/** A request's headers as they leave for the upstream. */
+export function forUpstream(headers: readonly Header[]): Header[] {
+  return withoutHeaders(headers, OURS);
 }
 
 /** The call with another, uncompressed body. */

@@ -1,22 +1,18 @@
 import { once } from 'node:events';
-import type { ServerResponse } from 'node:http';
-import { finished, PassThrough, type Readable } from 'node:stream';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { finished } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import type { Dispatcher } from 'undici';
 import { messageOf } from '#server/model/error.ts';
 import type { Answer, Call, CallHead, CallTap, Gate, Tap } from './call.ts';
 import { decide, errorAnswer, refusal } from './call.ts';
 import { endToEnd, forUpstream } from './headers.ts';
-import { describeFailure, isReset } from './upstream.ts';
+import { describeFailure, isReset, type Upstream, type UpstreamRequest } from './upstream.ts';
 
 export interface RelayContext {
-  upstream: Dispatcher;
+  upstream: Upstream;
   tap: Tap;
   gates: readonly Gate[];
 }
-
-/** The default is smaller than one socket read, and would pause and resume the agent at every chunk. */
-const UPLOAD_BUFFER_BYTES = 512 * 1024;
 
 function hangUpSignal(response: ServerResponse): AbortSignal {
   const controller = new AbortController();
@@ -48,50 +44,52 @@ export async function sendAnswer(response: ServerResponse, answer: Answer, tap?:
 }
 
 /** Copies an upstream's answer to the agent as it comes, at the pace at which the agent reads. */
-function answerCopier(url: URL, response: ServerResponse, tap: CallTap): Dispatcher.DispatchHandler {
-  let hasBody = false;
-  return {
-    onRequestStart(controller) {
-      const abort = (): void => controller.abort(new Error('The agent hung up.'));
-      if (response.destroyed) abort();
-      response.once('close', () => response.writableEnded || abort());
-      response.on('drain', () => controller.resume());
-    },
-    onResponseStart(controller, status, _headers, statusMessage) {
-      if (status < 200) return;
-      const headers = endToEnd(controller.rawHeaders as Buffer[]);
-      response.writeHead(status, statusMessage, headers.flat());
-      // Headers that came with a first chunk leave with it, in one packet.
-      process.nextTick(() => hasBody || response.writableEnded || response.flushHeaders());
-      tap.responseHead(status, headers);
-    },
-    onResponseData(controller, chunk) {
-      hasBody = true;
-      if (!response.write(chunk)) controller.pause();
-      tap.responseData(chunk);
-    },
-    onResponseEnd() {
-      response.end();
-      tap.end({ how: 'done' });
-    },
-    onResponseError(_controller, error) {
-      if (response.destroyed) return tap.end({ how: 'aborted' });
-      response.req.unpipe().resume();
-      const failure = describeFailure(url, error);
-      tap.end({ how: 'reset', error: failure });
-      if (response.headersSent || isReset(error)) reset(response);
-      // An agent that is still sending would see a broken pipe, and not the reason.
-      else finished(response.req, () => sendAnswer(response, errorAnswer(502, `could not reach ${failure}`)));
-    },
-  };
+function copyAnswer(answer: IncomingMessage, response: ServerResponse, tap: CallTap): void {
+  const { statusCode = 0, statusMessage, rawHeaders } = answer;
+  const headers = endToEnd(rawHeaders);
+  response.writeHead(statusCode, statusMessage, headers.flat());
+  // Headers that came with a first chunk leave with it, in one packet.
+  if (answer.readableLength === 0 && !answer.complete) response.flushHeaders();
+  tap.responseHead(statusCode, headers);
+  // Not on `data`: chunks that came in one packet are read as one, and so cost one write.
+  function copy(): void {
+    while (!response.writableNeedDrain) {
+      const bytes: Buffer | null = answer.read();
+      if (!bytes) return;
+      response.write(bytes);
+      tap.responseData(bytes);
+    }
+  }
+  response.on('drain', copy);
+  answer.on('readable', copy);
+  answer.on('end', () => {
+    response.end();
+    tap.end({ how: 'done' });
+  });
 }
 
-type Upload = Readable | Buffer | null;
+function passFailure(url: URL, error: unknown, response: ServerResponse, tap: CallTap): void {
+  response.req.resume();
+  const failure = describeFailure(url, error);
+  tap.end({ how: 'reset', error: failure });
+  if (response.headersSent || isReset(error)) reset(response);
+  // An agent that is still sending would see a broken pipe, and not the reason.
+  else finished(response.req, () => sendAnswer(response, errorAnswer(502, `could not reach ${failure}`)));
+}
 
-function forward(upstream: Dispatcher, head: CallHead, body: Upload, response: ServerResponse, tap: CallTap): void {
-  const { url, method, headers } = head;
-  const options = { origin: url.origin, path: url.pathname + url.search, method, headers: forUpstream(headers), body };
-  upstream.dispatch(options, answerCopier(url, response, tap));
+function forward(
+  upstream: Upstream,
+  { url, method, headers }: CallHead,
+  body: UpstreamRequest['body'],
+  response: ServerResponse,
+  tap: CallTap,
+): void {
+  const fail = (error: unknown): void =>
+    response.destroyed ? tap.end({ how: 'aborted' }) : passFailure(url, error, response, tap);
+  upstream
+    .send({ url, method, headers: forUpstream(headers), body, signal: hangUpSignal(response) })
+    .then((answer) => copyAnswer(answer.on('error', fail), response, tap))
+    .catch(fail);
 }
 
 export function tapBufferedCall(tap: Tap, call: Call, replayed: boolean): CallTap {
@@ -101,17 +99,19 @@ export function tapBufferedCall(tap: Tap, call: Call, replayed: boolean): CallTa
   return callTap;
 }
 
+/** Copies a request as its reader takes it. A `data` listener would start the flow before there is a reader. */
+function tapRequest(request: IncomingMessage, tap: CallTap): void {
+  request.pause().on('data', tap.requestData).on('end', tap.requestEnd);
+  request.on('error', () => tap.end({ how: 'aborted' }));
+}
+
 function streamThrough({ upstream, tap }: RelayContext, head: CallHead, response: ServerResponse): void {
   const request = response.req;
   const callTap = tap.open(head, false);
   const hasBody = 'content-length' in request.headers || 'transfer-encoding' in request.headers;
-  // undici destroys the body when the upstream fails. It gets a copy, so that the request is still read to its end.
-  const body = hasBody
-    ? request.pipe(new PassThrough({ highWaterMark: UPLOAD_BUFFER_BYTES }).on('error', () => {}))
-    : null;
-  request.on('data', callTap.requestData).on('end', callTap.requestEnd);
-  request.on('error', () => callTap.end({ how: 'aborted' }));
-  forward(upstream, head, body, response, callTap);
+  tapRequest(request, callTap);
+  if (!hasBody) request.resume();
+  forward(upstream, head, hasBody ? request : undefined, response, callTap);
 }
 
 async function passGates(context: RelayContext, head: CallHead, response: ServerResponse): Promise<void> {

@@ -8,7 +8,7 @@ import { type Destination, findDestination, type Route } from './routes.ts';
 import type { Upgrade } from './socket-relay.ts';
 
 export interface Relay {
-  /** For calls of a feature's own, which are not recorded. Only `dispatch` is sure to be there. */
+  /** For calls of a feature's own, which are not recorded. */
   upstream: RelayContext['upstream'];
   http(destination: Destination, request: IncomingMessage, response: ServerResponse): void;
   socket(destination: Destination, upgrade: Upgrade): void;

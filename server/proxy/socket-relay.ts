@@ -1,6 +1,6 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import type { Dispatcher } from 'undici';
+import { buffer } from 'node:stream/consumers';
 import { WebSocket, WebSocketServer } from 'ws';
 import { messageOf } from '#server/model/error.ts';
 import { type Header, headerValue, withoutHeaders } from '#server/model/http.ts';
@@ -10,7 +10,7 @@ import type { Answer, Call, CallHead, CallTap, Ending } from './call.ts';
 import { decide, errorAnswer, refusal } from './call.ts';
 import { endToEnd, forUpstream } from './headers.ts';
 import { type RelayContext, tapBufferedCall } from './http-relay.ts';
-import { describeFailure } from './upstream.ts';
+import { describeFailure, type Upstream } from './upstream.ts';
 
 interface Refused {
   status: number;
@@ -23,9 +23,14 @@ type Handshake = { socket: WebSocket; headers: Header[] } | { refused: Refused }
 /** Compression is agreed for each hop, and neither hop uses it: frames must be readable to be recorded. */
 const NOT_OFFERED = new Set(['sec-websocket-extensions']);
 
+const UPGRADE: Header[] = [
+  ['connection', 'upgrade'],
+  ['upgrade', 'websocket'],
+];
+
 const SOCKET_OPTIONS = { maxPayload: 0, skipUTF8Validation: true, allowSynchronousEvents: true };
 
-/** ws cannot connect through undici, which knows the user's proxy, so it is handed the upgraded connection. */
+/** ws would make a handshake of its own, and the agent's must be repeated. So it is handed the upgraded connection. */
 function clientOver(connection: Duplex): WebSocket {
   const socket = new WebSocket(null as never, undefined, { autoPong: true }) as WebSocket & {
     setSocket(connection: Duplex, head: Buffer, options: object): void;
@@ -36,29 +41,16 @@ function clientOver(connection: Duplex): WebSocket {
 }
 
 /** Repeats the agent's handshake upstream. The socket comes paused. */
-function connectSocket(upstream: Dispatcher, { url, headers }: CallHead): Promise<Handshake> {
-  const request = {
-    origin: url.origin,
-    path: url.pathname + url.search,
-    method: 'GET',
-    upgrade: 'websocket',
-    headers: forUpstream(withoutHeaders(headers, NOT_OFFERED)),
-  };
-  const refused: Refused = { status: 0, headers: [], body: [] };
-  return new Promise((resolve) => {
-    upstream.dispatch(request, {
-      // Its presence is how undici tells this kind of handler from its older one.
-      onRequestStart() {},
-      onRequestUpgrade: (controller, _status, _headers, connection) =>
-        resolve({ socket: clientOver(connection), headers: endToEnd(controller.rawHeaders as Buffer[]) }),
-      onResponseStart: (controller, status) =>
-        Object.assign(refused, { status, headers: endToEnd(controller.rawHeaders as Buffer[]) }),
-      onResponseData: (_controller, chunk) => refused.body.push(chunk),
-      onResponseEnd: () => resolve({ refused }),
-      onResponseError: (_controller, error) =>
-        resolve({ refused: errorAnswer(502, `could not reach ${describeFailure(url, error)}`) }),
-    });
-  });
+async function connectSocket(upstream: Upstream, { url, headers }: CallHead): Promise<Handshake> {
+  const offered = [...UPGRADE, ...forUpstream(withoutHeaders(headers, NOT_OFFERED))];
+  try {
+    const answer = await upstream.send({ url, method: 'GET', headers: offered });
+    const [status = 0, given] = [answer.statusCode, endToEnd(answer.rawHeaders)];
+    if (status === 101) return { socket: clientOver(answer.socket), headers: given };
+    return { refused: { status, headers: given, body: [await buffer(answer)] } };
+  } catch (error) {
+    return { refused: errorAnswer(502, `could not reach ${describeFailure(url, error)}`) };
+  }
 }
 
 const HIGH_WATER_BYTES = 1024 * 1024;

@@ -30,3 +30,9 @@ export function trustedRoots(caFiles: readonly string[]): string[] {
   const certificates = pems.join('\n').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
   return [...new Map(certificates.map((pem) => [pem.replace(/\s/g, ''), pem])).values()];
 }
+
+/** Gives the same context each time, and makes it at the first TLS connection: that takes tens of milliseconds. */
+export function lazyTrust(caFiles: readonly string[]): () => tls.SecureContext {
+  let made: tls.SecureContext | undefined;
+  return () => (made ??= tls.createSecureContext({ ca: trustedRoots(caFiles) }));
+}

@@ -84,7 +84,7 @@ export async function startRecorder<Spec extends RecordingSpec>(
     tap.abortAll();
     server.close();
     for (const socket of connections) socket.destroy();
-    await relay.upstream.destroy();
+    relay.upstream.destroy();
     return link.close(exitCode);
   }
 

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { finished } from 'node:stream/promises';
 import { execa } from 'execa';
-import { request } from 'undici';
 import * as z from 'zod';
 import { exec } from '#server/agents/generic/agent.ts';
 import { networkOf } from '#server/agents/routing/network.ts';
@@ -40,19 +40,16 @@ async function storeBundledRun(home: Home, cwd: string): Promise<string> {
   };
   const host = inThisProcess(() => ({ gate }));
   const run = await openRun({ agent: exec, args, cwd, env: {}, home, snapshots: false, host });
-  const dispatcher = createUpstream(networkOf({}, cwd));
+  const upstream = createUpstream(networkOf({}, cwd));
   try {
     for (const call of calls) {
-      const { body } = await request(run.plan.baseUrl + call.path, {
-        method: 'POST',
-        body: JSON.stringify(call.request),
-        dispatcher,
-      });
-      await body.dump();
+      const [url, body] = [new URL(run.plan.baseUrl + call.path), Buffer.from(JSON.stringify(call.request))];
+      const answer = await upstream.send({ url, method: 'POST', headers: [], body });
+      await finished(answer.resume());
     }
     return run.plan.spec.run.id;
   } finally {
-    await dispatcher.close();
+    upstream.destroy();
     await run.close(0);
   }
 }

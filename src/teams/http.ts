@@ -1,4 +1,3 @@
-import { request } from 'undici';
 import { networkOf } from '#server/agents/routing/network.ts';
 import type { Env } from '#server/config/home.ts';
 import { HerdlensError } from '#server/model/error.ts';
@@ -45,12 +44,10 @@ async function readAtMost(body: AsyncIterable<Buffer>, declared: number, most: n
 /** One call to a team's service, by way of the user's proxy. A redirect is refused, since the key would go along. */
 export async function send(env: Env, call: Call): Promise<Answer> {
   const { url, mostBytes = MOST_BYTES, timeoutMs = TIMEOUT_MS, ...message } = call;
-  const dispatcher = createUpstream(networkOf(env, process.cwd()));
+  const upstream = createUpstream(networkOf(env, process.cwd()));
   try {
-    const options = { ...message, dispatcher, headersTimeout: timeoutMs, bodyTimeout: timeoutMs };
-    const { statusCode: status, headers, body } = await request(url, options);
-    // Leaving a body unread ends it with an error, which somebody must listen for.
-    body.on('error', () => {});
+    const body = await upstream.send({ ...message, url, timeoutMs, headers: Object.entries(call.headers) });
+    const { statusCode: status = 0, headers } = body;
     if (status >= 300 && status < 400) {
       throw new HerdlensError(
         'remote-redirect',
@@ -70,6 +67,6 @@ export async function send(env: Env, call: Call): Promise<Answer> {
       `No whole answer came from ${describeFailure(url, error)}. Check its address, and try again.`,
     );
   } finally {
-    await dispatcher.destroy();
+    upstream.destroy();
   }
 }

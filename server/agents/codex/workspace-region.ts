@@ -1,11 +1,10 @@
 // A ChatGPT workspace may be bound to one region. Codex asks the backend about that, and then calls the region's host
 // with a routing header, but not from behind a base URL. So the recorder asks, and routes, in its place.
-import type { Dispatcher } from 'undici';
-import request from 'undici/lib/api/api-request.js';
+import { text as wholeText } from 'node:stream/consumers';
 import { messageOf } from '#server/model/error.ts';
 import { type Header, headerValue, withoutHeaders } from '#server/model/http.ts';
 import { asArray, asObject, asString } from '#server/model/json.ts';
-import { endToEnd } from '#server/proxy/headers.ts';
+import type { Upstream } from '#server/proxy/upstream.ts';
 
 const ROUTING_HEADER = 'x-openai-account-routing-override';
 const LOGIN_HEADERS = ['authorization', 'chatgpt-account-id', 'user-agent', 'x-openai-fedramp'];
@@ -18,16 +17,15 @@ interface Region {
   headers: Header[];
 }
 
-async function askRegion(upstream: Dispatcher, backend: URL, headers: Header[]): Promise<Region> {
-  const { statusCode, body } = await request.call(upstream, {
-    origin: backend.origin,
-    path: `${backend.pathname.replace(/\/$/, '')}/wham/accounts/check`,
+async function askRegion(upstream: Upstream, backend: URL, headers: readonly Header[]): Promise<Region> {
+  const answer = await upstream.send({
+    url: new URL(`${backend.pathname.replace(/\/$/, '')}/wham/accounts/check`, backend.origin),
     method: 'GET',
-    headers: headers.filter(([name]) => LOGIN_HEADERS.includes(name.toLowerCase())).flat(),
+    headers: headers.filter(([name]) => LOGIN_HEADERS.includes(name.toLowerCase())),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  const text = await body.text();
-  if (statusCode !== 200) throw new Error(`status ${statusCode}`);
+  const text = await wholeText(answer);
+  if (answer.statusCode !== 200) throw new Error(`status ${answer.statusCode}`);
   const id = headerValue(headers, 'chatgpt-account-id');
   const account = asObject(asArray(asObject(JSON.parse(text)).accounts).find((each) => asObject(each).id === id));
   const [origin, routing] = [asString(account.workspace_backend_origin), asString(account.account_routing_override)];
@@ -39,10 +37,10 @@ async function askRegion(upstream: Dispatcher, backend: URL, headers: Header[]):
 }
 
 /** `backend` is Codex's `chatgpt_base_url`. Like Codex, this sends no prompt while the region is unknown. */
-export function withinWorkspaceRegion(upstream: Dispatcher, backend: URL): Dispatcher {
+export function withinWorkspaceRegion(upstream: Upstream, backend: URL): Upstream {
   const regions = new Map<string, Promise<Region>>();
 
-  function regionOf(account: string, headers: Header[]): Promise<Region> {
+  function regionOf(account: string, headers: readonly Header[]): Promise<Region> {
     const region = regions.get(account) ?? askRegion(upstream, backend, headers);
     regions.set(account, region);
     // The agent's retry asks again.
@@ -50,27 +48,26 @@ export function withinWorkspaceRegion(upstream: Dispatcher, backend: URL): Dispa
     return region;
   }
 
-  function isBound({ origin, path }: Dispatcher.DispatchOptions): boolean {
-    const url = new URL(path, origin);
+  function isBound(url: URL): boolean {
     return (
       (url.origin === backend.origin || /(^|\.)chatgpt\.com$/.test(url.host)) && /\/responses\b/.test(url.pathname)
     );
   }
 
-  return upstream.compose((dispatch) => (options, handler) => {
-    const headers = isBound(options) && Array.isArray(options.headers) ? endToEnd(options.headers as string[]) : [];
-    const account = headerValue(headers, 'chatgpt-account-id');
-    if (!account) return dispatch(options, handler);
-    regionOf(account, headers).then(
-      (region) => {
-        const routed = [...withoutHeaders(headers, new Set([ROUTING_HEADER])), ...region.headers].flat();
-        dispatch({ ...options, origin: region.origin, headers: routed }, handler);
-      },
-      (error) => {
-        const reason = `nothing was sent, as the workspace's region could not be learnt (${messageOf(error)})`;
-        handler.onResponseError?.(null as never, new Error(reason));
-      },
-    );
-    return true;
-  });
+  return {
+    destroy: upstream.destroy,
+    async send(request) {
+      const { url, headers } = request;
+      const account = isBound(url) && headerValue(headers, 'chatgpt-account-id');
+      if (!account) return upstream.send(request);
+      const region = await regionOf(account, headers).catch((error) => {
+        throw new Error(`nothing was sent, as the workspace's region could not be learnt (${messageOf(error)})`);
+      });
+      return upstream.send({
+        ...request,
+        url: new URL(region.origin + url.pathname + url.search),
+        headers: [...withoutHeaders(headers, new Set([ROUTING_HEADER])), ...region.headers],
+      });
+    },
+  };
 }

@@ -1,13 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** A recorder waits on the network all day, beside seven others: memory and compile time matter more than peak speed. */
-const FLAGS = [
-  // undici's HTTP parser is WebAssembly, and optimising it takes tens of megabytes.
-  '--no-wasm-tier-up',
-  '--no-wasm-dynamic-tiering',
-  '--no-turbo-inlining',
-  '--optimize-for-size',
-];
+const FLAGS = ['--no-turbo-inlining', '--heap-growing-percent=50'];
+
+/**
+ * Node 20 optimises code that runs a few times for each call, which costs more than it ever saves. With this, little
+ * besides loops over bytes is optimised. Later versions have a cheaper compiler for such code, and lack the flag.
+ */
+if (process.versions.node.startsWith('20.')) FLAGS.push('--interrupt-budget=1000000');
 
 /** For a process that does nothing but record, before it starts to. */
 export function setRecorderV8Flags(): void {

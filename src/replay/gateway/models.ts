@@ -1,4 +1,4 @@
-import { request } from 'undici';
+import { text } from 'node:stream/consumers';
 import * as z from 'zod';
 import { networkOf } from '#server/agents/routing/network.ts';
 import type { Env, Home } from '#server/config/home.ts';
@@ -15,18 +15,18 @@ const TIMEOUT_MS = 15_000;
 const HAS_NO_LIST = [404, 405, 501];
 
 async function get(url: URL, endpoint: Endpoint, env: Env): Promise<{ status: number; text: string }> {
-  const dispatcher = createUpstream(networkOf(env, process.cwd()));
+  const upstream = createUpstream(networkOf(env, process.cwd()));
   try {
-    const options = { dispatcher, headers: keyHeaders(endpoint).flat(), signal: AbortSignal.timeout(TIMEOUT_MS) };
-    const { statusCode, body } = await request(url, options);
-    return { status: statusCode, text: await body.text() };
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const answer = await upstream.send({ url, method: 'GET', headers: keyHeaders(endpoint), signal });
+    return { status: answer.statusCode ?? 0, text: await text(answer) };
   } catch (error) {
     throw new HerdlensError(
       'gateway-failed',
       `Could not reach ${describeFailure(url, error)}. Check the gateway's URL.`,
     );
   } finally {
-    await dispatcher.destroy();
+    upstream.destroy();
   }
 }
 

@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { isExempt } from '#server/proxy/tunnel.ts';
 import { selfSigned } from '#test/support/certificate.ts';
 import { ask, haikuStream, listen, NO_NETWORK, open, post, recorderTo, startUpstream } from '#test/support/recorder.ts';
 import { scratchDir } from '#test/support/scratch.ts';
@@ -97,14 +98,14 @@ test.each([
   expect((await recorder.finish()).turns).toMatchObject([turn]);
 });
 
-async function tlsUpstream(host) {
-  const identity = await selfSigned(host);
+async function tlsUpstream(...hosts) {
+  const identity = await selfSigned(...hosts);
   const caFile = join(scratchDir(), 'ca.pem');
   writeFileSync(caFile, identity.cert);
   const address = await listen(
     createTlsServer(identity, (request, response) => request.resume() && response.end(haikuStream())),
   );
-  return { address, caFile };
+  return { address, caFile, identity };
 }
 
 test("a certificate is refused, unless the user's own CA file vouches for it", async () => {
@@ -118,17 +119,69 @@ test("a certificate is refused, unless the user's own CA file vouches for it", a
   expect((await post(trusting.messages, ask())).status).toBe(200);
 });
 
-test("calls go through the user's HTTPS_PROXY, with its credentials", async () => {
-  const { address, caFile } = await tlsUpstream('gateway.test');
-  const tunnels = [];
-  const corporate = createServer().on('connect', (request, socket) => {
-    tunnels.push([request.url, request.headers['proxy-authorization']]);
-    socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    socket.pipe(connect(Number(address.split(':')[1]), '127.0.0.1').on('error', () => {})).pipe(socket);
-  });
-  const network = { ...NO_NETWORK, httpsProxy: `http://me:pw@${await listen(corporate)}`, caFiles: [caFile] };
-  const recorder = await recorderTo('https://gateway.test', { network });
+function joinTo(address, socket): void {
+  socket.pipe(connect(Number(address.split(':')[1]), '127.0.0.1').on('error', () => {})).pipe(socket);
+}
 
-  expect(String((await post(recorder.messages, ask())).body)).toContain('message_stop');
-  expect(tunnels).toEqual([['gateway.test:443', `Basic ${btoa('me:pw')}`]]);
+test.each(['http', 'https'])('calls share one tunnel through a proxy on %s, with its credentials', async (scheme) => {
+  const { address, caFile, identity } = await tlsUpstream('gateway.test', '127.0.0.1');
+  const tunnels = [];
+  const server = scheme === 'http' ? createServer() : createTlsServer(identity);
+  const corporate = server.on('connect', (request, socket) => {
+    tunnels.push([request.url, request.headers['proxy-authorization'], socket.servername || null]);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    joinTo(address, socket);
+  });
+  const httpsProxy = `${scheme}://me:p%40w@${await listen(corporate)}`;
+  const network = { ...NO_NETWORK, httpsProxy, caFiles: [caFile] };
+  const { messages } = await recorderTo('https://gateway.test', { network });
+
+  for (const _ of [1, 2]) expect(String((await post(messages, ask())).body)).toContain('message_stop');
+  expect(tunnels).toEqual([['gateway.test:443', `Basic ${btoa('me:p@w')}`, null]]);
+});
+
+test('calls go through a SOCKS proxy, which is given the name of the host', async () => {
+  const { address, caFile } = await tlsUpstream('gateway.test');
+  let asked = '';
+  const socks = createTcpServer(async (socket) => {
+    await once(socket, 'data');
+    socket.write(Buffer.of(5, 0));
+    asked = String((await once(socket, 'data'))[0]);
+    socket.write(Buffer.of(5, 0, 0, 1, 127, 0, 0, 1, 0, 0));
+    joinTo(address, socket);
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void socks.close());
+  await once(socks, 'listening');
+  const network = { ...NO_NETWORK, httpsProxy: `socks5://127.0.0.1:${socks.address().port}`, caFiles: [caFile] };
+  const { messages } = await recorderTo('https://gateway.test', { network });
+
+  expect(String((await post(messages, ask())).body)).toContain('message_stop');
+  expect(asked).toContain('gateway.test');
+});
+
+test.each([
+  ['HTTP/1.1 407 Who are you\r\n\r\n', 'it answered 407'],
+  ['', 'socket hang up'],
+])('a proxy that makes no tunnel gives a 502 that names it, and not its password', async (answer, cause) => {
+  const address = await listen(createServer().on('connect', (_request, socket) => socket.end(answer)));
+  const network = { ...NO_NETWORK, httpsProxy: `http://me:pw@${address}` };
+  const { messages } = await recorderTo('https://gateway.test', { network });
+
+  const { status, body } = await post(messages, ask());
+
+  expect(status).toBe(502);
+  expect(String(body)).toContain(`https://gateway.test: the proxy at ${address} failed (${cause})`);
+});
+
+test.each([
+  ['corp.test', 'api.corp.test', true],
+  ['other.test, .CORP.test', 'corp.test', true],
+  ['*.corp.test:443', 'api.corp.test', true],
+  ['corp.test:8443', 'corp.test', false],
+  ['corp.test', 'notcorp.test', false],
+  ['[::1]', '[::1]', true],
+  ['*', 'corp.test', true],
+  ['', 'corp.test', false],
+])('with NO_PROXY=%s, %s is exempt: %s', (noProxy, host, expected) => {
+  expect(isExempt(noProxy, { host, port: 443 })).toBe(expected);
 });

@@ -1,11 +1,7 @@
 import { MODEL_HOSTS } from '#server/agents/routing/model-hosts.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { oneLine } from '#server/model/format.ts';
-
-export interface Target {
-  host: string;
-  port: number;
-}
+import type { Target } from '#server/proxy/tunnel.ts';
 
 /** A wildcard needs two labels after it, or it would take in a whole top-level domain. */
 const PATTERN = /^(?:\*(?:\.[\w-]+){2,}|[\w-]+(?:\.[\w-]+)*)(?::\d{1,5})?$/;

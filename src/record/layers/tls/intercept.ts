@@ -1,50 +1,18 @@
 // The recorder as an HTTPS proxy: it reads the listed hosts, and tunnels the rest.
 
-import { once } from 'node:events';
-import http, { type IncomingMessage, STATUS_CODES } from 'node:http';
-import https from 'node:https';
-import { connect, type Socket } from 'node:net';
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { createSecureContext, type SecureContext, TLSSocket } from 'node:tls';
-import { urlToHttpOptions } from 'node:url';
 import { findDestination } from '#server/proxy/routes.ts';
 import { createRelayServer, isToken } from '#server/proxy/server.ts';
-import type { Network } from '#server/proxy/upstream.ts';
+import { lazyTrust } from '#server/proxy/system-roots.ts';
+import { connectTo, type Target } from '#server/proxy/tunnel.ts';
 import type { Extension, ExtensionContext } from '#server/recording/extension.ts';
 import type { Interception } from '../layers.ts';
 import { issue } from './authority.ts';
-import { isListed, type Target } from './hosts.ts';
+import { isListed } from './hosts.ts';
 import { bundleOf } from './trust.ts';
-
-// Connections to hosts that are not listed. They pass unread, by the way that the agent would have taken.
-
-function isExempt(noProxy: string, target: Target): boolean {
-  const names: string[] = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];
-  const patterns = names.map((name) => name.replace(/^\*?\./, '')).flatMap((name) => [name, `*.${name}`]);
-  return names.includes('*') || isListed(patterns, target);
-}
-
-async function throughProxy(proxy: URL, authority: string): Promise<Socket> {
-  const { auth, ...address } = urlToHttpOptions(proxy);
-  const headers = { host: authority, ...(auth && { 'proxy-authorization': `Basic ${btoa(auth)}` }) };
-  const client = proxy.protocol === 'https:' ? https : http;
-  const request = client.request({ ...address, method: 'CONNECT', path: authority, headers }).end();
-  const [{ statusCode }, socket, early] = (await once(request, 'connect')) as [http.IncomingMessage, Socket, Buffer];
-  if (statusCode !== 200) {
-    socket.destroy();
-    throw new Error(`the proxy answered ${statusCode}`);
-  }
-  socket.unshift(early);
-  return socket;
-}
-
-async function connectTunnel({ httpsProxy, noProxy }: Network, target: Target): Promise<Socket> {
-  const { host, port } = target;
-  if (httpsProxy && !isExempt(noProxy, target)) return throughProxy(new URL(httpsProxy), `${host}:${port}`);
-  const socket = connect(port, host.replace(/[[\]]/g, '')).setNoDelay();
-  await once(socket, 'connect');
-  return socket;
-}
 
 const ESTABLISHED = 'HTTP/1.1 200 Connection Established\r\n\r\n';
 
@@ -69,6 +37,8 @@ export function intercept(
   { spec, relay, record, notify }: ExtensionContext,
   { hosts, authority, vendorRoutes }: Interception,
 ): Extension {
+  const { httpsProxy: proxy, noProxy, caFiles } = spec.network;
+  const way = { proxy, noProxy, trust: lazyTrust(caFiles) };
   const contexts = new Map<string, Promise<SecureContext>>();
   const origins = new WeakMap<Duplex, string>();
   const readHosts = new Set<string>();
@@ -90,11 +60,12 @@ export function intercept(
     secure.on('error', () => secure.destroy()).once('secure', () => inner.emit('connection', secure));
   }
 
+  /** A connection to a host that is not listed passes unread, by the way that the agent would have taken. */
   async function tunnel(target: Target, socket: Duplex): Promise<void> {
     const at = Date.now();
     const note = ({ bytesWritten = 0, bytesRead = 0 }: Partial<Socket>): void =>
       record({ kind: 'net.tunnel', ...target, bytesUp: bytesWritten, bytesDown: bytesRead }, { at });
-    const remote = await connectTunnel(spec.network, target).catch(() => undefined);
+    const remote = await connectTo(target, way).catch(() => undefined);
     if (!remote) {
       note({});
       return refuse(socket, 502);
@@ -111,7 +82,7 @@ export function intercept(
   }
 
   return {
-    endpoints: { 'ca.pem': (_request, response) => void response.end(bundleOf(authority, spec.network.caFiles)) },
+    endpoints: { 'ca.pem': (_request, response) => void response.end(bundleOf(authority, caFiles)) },
     connect(request, socket, early) {
       socket.on('error', () => socket.destroy()).unshift(early);
       const target = targetOf(request);

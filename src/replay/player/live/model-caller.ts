@@ -1,10 +1,10 @@
-import type { Dispatcher } from 'undici';
 import type { Reply } from '#server/model/conversation.ts';
 import { oneLine } from '#server/model/format.ts';
 import type { JsonObject } from '#server/model/json.ts';
 import { canonicalName, lineageOf } from '#server/pricing/names.ts';
 import type { Decision } from '#server/proxy/call.ts';
 import { withBody } from '#server/proxy/headers.ts';
+import type { Upstream } from '#server/proxy/upstream.ts';
 import { readResponse } from '#server/wire/response.ts';
 import type { ComparableRequest } from '../comparable-request.ts';
 import type { Playback } from '../playback.ts';
@@ -46,7 +46,7 @@ function isSameModel(one: string, other: string): boolean {
 export function createModelCaller(
   options: LiveOptions,
   playback: Playback,
-  upstream: Dispatcher,
+  upstream: Upstream,
   turns: readonly RecordedTurn[],
   recorded?: JsonObject,
 ): ModelCaller {

@@ -1,11 +1,10 @@
 // Sends one request to a provider, and gives the agent the answer in its own dialect and with its own paths.
 import { text as wholeText } from 'node:stream/consumers';
-import { type Dispatcher, request } from 'undici';
 import type { Reply } from '#server/model/conversation.ts';
 import { type Header, withoutHeaders } from '#server/model/http.ts';
 import { type Answer, type Call, errorAnswer } from '#server/proxy/call.ts';
 import { BODY_FRAMING, endToEnd, forUpstream } from '#server/proxy/headers.ts';
-import { describeFailure } from '#server/proxy/upstream.ts';
+import { describeFailure, type Upstream } from '#server/proxy/upstream.ts';
 import type { Dialect } from '#server/wire/dialect.ts';
 import { type ResponseReader, responseReader } from '#server/wire/response.ts';
 import type { PathMap } from '#server/wire/rewrite/paths.ts';
@@ -19,7 +18,7 @@ export interface LiveCall {
   dialect: Dialect;
   endpoint: Endpoint | null;
   toActual: PathMap;
-  upstream: Dispatcher;
+  upstream: Upstream;
   signal: AbortSignal;
   /** Gives another request to try in the place of one that the provider refused, if there is one. */
   onRefusal(error: string): Outgoing | undefined;
@@ -107,20 +106,20 @@ export async function sendLive(live: LiveCall, outgoing: Outgoing): Promise<{ an
   const { call, endpoint, upstream, signal } = live;
   const { url, headers } = addressOf(call, endpoint, outgoing);
   const original = responseReader(outgoing.dialect);
-  const options = { method: 'POST', headers: forUpstream(headers), dispatcher: upstream, signal };
   try {
-    const answer = await request(url, { ...options, body: JSON.stringify(outgoing.body) });
-    const status = answer.statusCode;
-    const error = status >= 400 ? await errorText(answer.body, endpoint?.key) : undefined;
+    const sent = Buffer.from(JSON.stringify(outgoing.body));
+    const answer = await upstream.send({ url, method: 'POST', headers: forUpstream(headers), body: sent, signal });
+    const { statusCode: status = 0 } = answer;
+    const error = status >= 400 ? await errorText(answer, endpoint?.key) : undefined;
     const retry = error && REFUSALS.includes(status) && live.onRefusal(error);
     if (retry) return sendLive({ ...live, onRefusal: () => undefined }, retry);
 
     const translator = outgoing.translation && translateResponse(outgoing.translation, status);
-    const given = endToEnd(Object.entries(answer.headers).flatMap(([name, value]) => [name, String(value)]));
+    const given = endToEnd(answer.rawHeaders);
     const passed: Header[] = translator
       ? [['content-type', translator.contentType]]
       : withoutHeaders(given, NOT_PASSED_BACK);
-    const texts = translated(error === undefined ? decoded(answer.body) : [error], original, translator);
+    const texts = translated(error === undefined ? decoded(answer) : [error], original, translator);
     const body = relayed(live, texts, (response, reply) => {
       const dropped = [...outgoing.dropped, ...(translator?.dropped() ?? [])];
       live.onEnd({ outgoing, original, response, reply, failure: failureOf(status, reply), dropped });
