@@ -1,5 +1,5 @@
 // Bundles each file in bin/, and the library, into dist/. Then runs the steps in scripts/build/, which add assets.
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { compileAhead } from './compile.mjs';
 import { writeLicences } from './licences.mjs';
@@ -86,6 +86,9 @@ await build({
   supported: { 'dynamic-import': false },
   define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
 });
+// V8 keeps a program's text in memory, at twice the size if one character is wide. esbuild leaves those in a RegExp.
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+writeFileSync('dist/scribe.js', readFileSync('dist/scribe.js', 'utf8').replace(/[\u0100-\uffff]/g, escaped));
 // The library's declarations, in dist/types, keep the source's subpath imports.
 const imports = { '#server/*.ts': './types/server/*.d.ts', '#src/*.ts': './types/src/*.d.ts' };
 writeFileSync('dist/package.json', JSON.stringify({ type: 'commonjs', imports }));

@@ -50,8 +50,10 @@ const UNFINISHED: Summary = {
   ],
 };
 
-/** The part of `tuneEngineForRecording` that can only be set as Node starts. */
+/** The part of `setRecorderV8Flags` that can only be set as Node starts. */
 const NODE_FLAGS = ['--max-semi-space-size=1', '--v8-pool-size=1'];
+/** glibc would keep a pool of freed memory for each thread. */
+const ALLOCATOR = { MALLOC_ARENA_MAX: '1' };
 
 export async function reservePort(port = 0): Promise<Server> {
   const server = createServer().listen(port, '127.0.0.1');
@@ -65,7 +67,7 @@ function spawnRecorder(reservation: Server, env: Env): ChildProcess {
   const child = spawn(nodeProgram(), [...NODE_FLAGS, distFile('recorder.js')], {
     detached: true,
     cwd: '/',
-    env,
+    env: { ...ALLOCATOR, ...env },
     stdio: ['ignore', 'ignore', 'ignore', 'ipc', fd],
   });
   reservation.close();
