@@ -8,6 +8,9 @@ export interface Lock {
   release(): void;
 }
 
+/** Held by a `gc`, `rm` or `scrub`, of any release. */
+export const RETENTION_LOCK = 'retention';
+
 /** Long enough to outlast somebody's `isLocked`. */
 const PROBE_MS = 100;
 

@@ -1,4 +1,5 @@
-import { decompress } from './compression.ts';
+import { compress, decompress } from './compression.ts';
+import { readPack, removeFromPacks } from './packs.ts';
 import type { Store } from './store.ts';
 import { loadKeys, unseal } from './vault.ts';
 
@@ -24,12 +25,26 @@ export function putOptionalPiece(store: Store, piece: Piece | undefined): number
   return piece ? putPiece(store, piece) : null;
 }
 
+/** Undefined for a piece that is not in the store. */
+export function readPiece(store: Store, id: number): Buffer | undefined {
+  // Another process may replace the pack between the two reads. The piece then names the new one.
+  for (let triedPack: number | undefined; ; ) {
+    const data = store.value<Uint8Array | number>('SELECT data FROM pieces WHERE id = ?', id);
+    if (typeof data !== 'number') return data && decompress(data);
+    if (data === triedPack) return undefined;
+    const bytes = readPack(store, data)?.get(id);
+    // A copy, so that no caller keeps or changes the whole pack.
+    if (bytes) return Buffer.from(bytes);
+    triedPack = data;
+  }
+}
+
 /** Pieces with their secrets replaced: what every reader but replay and fork uses. */
 export function redactedPieces(store: Store): PieceReader {
   return (id) => {
-    const data = store.value<Uint8Array>('SELECT data FROM pieces WHERE id = ?', id);
-    if (!data) throw new Error(`Piece ${id} is missing from the store.`);
-    return decompress(data);
+    const bytes = readPiece(store, id);
+    if (!bytes) throw new Error(`Piece ${id} is missing from the store.`);
+    return bytes;
   };
 }
 
@@ -38,7 +53,7 @@ export function originalPieces(store: Store, onInexact: () => void): PieceReader
   const keys = loadKeys(store.home);
   const redacted = redactedPieces(store);
   return (id) => {
-    const sealed = store.value<Uint8Array | null>('SELECT sealed FROM vault WHERE piece_id = ?', id);
+    const sealed = sealedOriginal(store, id);
     const original = sealed && unseal(keys, sealed);
     if (original) return decompress(original);
     if (sealed !== undefined) onInexact();
@@ -54,12 +69,23 @@ export function piecesAfter(store: Store, id: number): number[] {
   return store.column('SELECT id FROM pieces WHERE id > ? ORDER BY id', id);
 }
 
-export function storedPiece(store: Store, id: number): Omit<Piece, 'hash'> | undefined {
-  return store.get('SELECT data, sealed FROM pieces LEFT JOIN vault ON piece_id = id WHERE id = ?', id);
+export function sealedOriginal(store: Store, id: number): Piece['sealed'] {
+  return store.value<Uint8Array | null>('SELECT sealed FROM vault WHERE piece_id = ?', id);
 }
 
-export function replacePiece(store: Store, id: number, data: Uint8Array): void {
-  store.run('UPDATE pieces SET data = ? WHERE id = ?', data, id);
+/** Gives pieces new bytes, and leaves none of the old ones in a pack. Call it in a transaction. */
+export function replacePieces(store: Store, bytesById: ReadonlyMap<number, Buffer>): void {
+  removeFromPacks(store, [...bytesById.keys()]);
+  for (const [id, bytes] of bytesById) store.run('UPDATE pieces SET data = ? WHERE id = ?', compress(bytes), id);
+}
+
+/** Deletes pieces, also from their packs and the vault. Call it in a transaction. */
+export function deletePieces(store: Store, ids: readonly number[]): void {
+  removeFromPacks(store, ids);
+  for (const id of ids) {
+    store.run('DELETE FROM vault WHERE piece_id = ?', id);
+    store.run('DELETE FROM pieces WHERE id = ?', id);
+  }
 }
 
 export function replaceOriginal(store: Store, id: number, sealed: Uint8Array | null): void {

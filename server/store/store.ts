@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Home, privateDir } from '#server/config/home.ts';
 import { codeOf, HerdlensError, messageOf } from '#server/model/error.ts';
 import { tryLock } from './lock.ts';
-import { MIGRATIONS, NEW_STORE, SCHEMA_VERSION } from './schema/migrations.ts';
+import { applyMigrations, OLDEST_USABLE_VERSION, SCHEMA_VERSION, schemaVersion } from './schema/migrations.ts';
 import { type Database, openDatabase, sqliteFault } from './sqlite.ts';
 
 export interface Store extends Database {
@@ -35,7 +35,7 @@ export function isDeleted(store: Store): boolean {
 }
 
 function schemaOf(db: Database, path: string): number {
-  const found = db.value<number>('PRAGMA user_version') ?? 0;
+  const found = schemaVersion(db);
   if (found <= SCHEMA_VERSION) return found;
   throw new HerdlensError(
     'store-too-new',
@@ -55,25 +55,21 @@ function connect(path: string, waitMs: number, prepare: (db: Database) => boolea
   }
 }
 
-function isCurrent(db: Database, path: string): boolean {
+function isUsable(db: Database, path: string): boolean {
   // Reading the schema, and not just the header, is what shows damage.
   db.value('SELECT count(*) FROM sqlite_schema');
-  return schemaOf(db, path) === SCHEMA_VERSION;
+  return schemaOf(db, path) >= OLDEST_USABLE_VERSION;
 }
 
 function migrate(db: Database, path: string): boolean {
   db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL');
-  const found = schemaOf(db, path);
-  for (let version = found; version < SCHEMA_VERSION; version++) {
-    db.transaction(() => db.exec(`${MIGRATIONS[version]}; PRAGMA user_version = ${version + 1}`));
-  }
-  if (found === 0) db.exec(NEW_STORE);
+  if (!isUsable(db, path)) applyMigrations(db);
   return true;
 }
 
 function isDamaged(path: string, waitMs: number): boolean {
   try {
-    connect(path, waitMs, (db) => isCurrent(db, path))?.close();
+    connect(path, waitMs, (db) => isUsable(db, path))?.close();
     return false;
   } catch (error) {
     return sqliteFault(error) === 'corrupt';
@@ -102,9 +98,9 @@ function makeReady(home: Home, waitMs: number): string | null {
   }
 }
 
-function connectIfCurrent(path: string, waitMs: number): Database | undefined {
+function connectIfUsable(path: string, waitMs: number): Database | undefined {
   try {
-    return existsSync(path) ? connect(path, waitMs, (db) => isCurrent(db, path)) : undefined;
+    return existsSync(path) ? connect(path, waitMs, (db) => isUsable(db, path)) : undefined;
   } catch (error) {
     if (sqliteFault(error) === 'corrupt') return undefined;
     throw error;
@@ -133,7 +129,7 @@ export function openStore(home: Home, waitMs = WAIT_MS): Store {
   const path = storePath(home);
   try {
     privateDir(home);
-    const current = connectIfCurrent(path, waitMs);
+    const current = connectIfUsable(path, waitMs);
     const setAside = current ? null : makeReady(home, waitMs);
     const db = current ?? openDatabase(path, waitMs);
     // The first read opens the log.
@@ -163,7 +159,7 @@ export function openStoreEvenIfFull(home: Home): Store {
     try {
       const db = connect(path, WAIT_MS, (alone) => {
         alone.exec('PRAGMA locking_mode = EXCLUSIVE');
-        return isCurrent(alone, path);
+        return isUsable(alone, path);
       });
       if (db) return { ...db, home, setAside: null, fileIds: fileIdsAt(path) };
     } catch {

@@ -3,9 +3,8 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deflateRawSync } from 'node:zlib';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { conversation, run, startMock } from '#test/support/load.mjs';
+import { run, startMock } from '#test/support/load.mjs';
 import { bytesUnder, figure, HERDLENS, median, usageOf } from './measure.mjs';
 import { startFloor, startLaunch, startPipe } from './proxies.mjs';
 
@@ -41,22 +40,9 @@ function sizesOf({ home, env }, turns) {
   const db = new DatabaseSync(join(home, 'store.db'));
   if (db.prepare("SELECT 1 FROM state WHERE key GLOB 'unindexed:*'").get()) throw new Error('A turn is not indexed.');
   const pages = (names) => db.prepare('SELECT total(pgsize) AS n FROM dbstat WHERE name GLOB ?').get(names).n;
-  const [index, bodies] = [pages('search*'), pages('pieces')];
+  const [index, bodies] = [pages('search*'), pages('pieces') + pages('packs')];
   db.close();
   return { all: bytesUnder(home), index, bodies };
-}
-
-/** Each conversation's last request and all its answers as one stream: the best that deflate can do for the bodies. */
-function deflatedTogether({ sessions, turns, seed }) {
-  let bytes = 0;
-  for (let session = 1; session <= sessions; session++) {
-    const all = [...conversation({ seed, session, turns })];
-    const { messages } = JSON.parse(all.at(-1).body);
-    bytes += deflateRawSync(
-      Buffer.concat([Buffer.from(JSON.stringify(messages)), ...all.flatMap(({ chunks }) => chunks)]),
-    ).length;
-  }
-  return bytes;
 }
 
 async function measure(start, load) {
@@ -92,7 +78,7 @@ async function unpaced(shape) {
   compare('median time to first byte', 'ours', 'firstByteMs', FIRST_BYTE_TARGETS[shape]);
   compare('  its floor', 'floor', 'firstByteMs');
   compare('CPU of launcher and recorder', 'ours', 'cpuMs', 2.5);
-  compare('  with the indexing left for later', 'ours', 'allCpuMs', 2.5);
+  compare('  with the indexing and packing left for later', 'ours', 'allCpuMs', 2.5);
   compare('  its floor', 'floor', 'cpuMs');
   const extraMib = typical(({ ours, pipe }) => ours.peakMib - pipe.peakMib);
   figure(`${shape} recorder's peak memory over the pipe's`, extraMib, ' MiB', 70);
@@ -101,14 +87,13 @@ async function unpaced(shape) {
   const disk = (title, read, target) =>
     figure(
       `${shape} ${title}`,
-      typical(({ ours, load }) => read(ours.sizes, load) / ours.unique),
+      typical(({ ours }) => read(ours.sizes) / ours.unique),
       '×',
       target,
     );
   disk('disk, against the unique content', ({ all }) => all, 1.25);
   disk('  of which bodies', ({ bodies }) => bodies);
   disk('  of which the search index', ({ index }) => index);
-  disk('  if bodies were deflated together', ({ all, bodies }, load) => all - bodies + deflatedTogether(load));
 }
 
 /** The first call, which brings the whole history at once, is left out. */

@@ -4,12 +4,14 @@ import { dirname, join } from 'node:path';
 import { setImmediate as nextLoop, setTimeout as sleep } from 'node:timers/promises';
 import { unzipSync, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
+import { packRuns } from '#server/store/cleanup/pack-runs.ts';
 import { readExchange, readRequest, readResponseOf } from '#server/store/content.ts';
 import { originalPieces } from '#server/store/pieces.ts';
 import { SCHEMA_VERSION } from '#server/store/schema/migrations.ts';
 import { createSpool } from '#server/store/spool.ts';
-import { openStore, storePath } from '#server/store/store.ts';
+import { storePath } from '#server/store/store.ts';
 import { selectTurns } from '#server/store/turns.ts';
+import { withStore } from '#server/store/with-store.ts';
 import { programUser, shell } from '#test/src/replay/program.ts';
 import { scratchUser } from '#test/support/cli.ts';
 import { random } from '#test/support/load.mjs';
@@ -17,6 +19,15 @@ import { scratchStore } from '#test/support/scratch.ts';
 
 const fixtureOf = (version) => `fixtures/stores/v${version}.zip`;
 const digest = (bytes) => bytes && createHash('sha256').update(bytes).digest('hex');
+
+function turnsIn(store) {
+  const read = originalPieces(store, () => expect.unreachable('An original is missing from the vault.'));
+  return selectTurns(store, 'ORDER BY id').map((turn) => ({
+    request: digest(readRequest(store, turn, read)?.body),
+    response: digest(readResponseOf(store, turn, read)?.body),
+    exchange: readExchange(store, turn),
+  }));
+}
 
 /** All that a store holds, as its readers see it. */
 async function contentsOf(user) {
@@ -30,18 +41,10 @@ async function contentsOf(user) {
     ...runs.map(({ id }) => ['show', id]),
   ];
   const documents = await Promise.all(commands.map((command) => user.json(command)));
-  const store = openStore(user.home);
-  const read = originalPieces(store, () => expect.unreachable('An original is missing from the vault.'));
-  const turns = selectTurns(store, 'ORDER BY id').map((turn) => ({
-    request: digest(readRequest(store, turn, read)?.body),
-    response: digest(readResponseOf(store, turn, read)?.body),
-    exchange: readExchange(store, turn),
-  }));
-  store.close();
-  return JSON.parse(JSON.stringify({ runs, documents, turns }));
+  return JSON.parse(JSON.stringify({ runs, documents, turns: await withStore(user.home, turnsIn) }));
 }
 
-/** A recording with a secret and snapshots, an imported session, and a spool that is not folded in yet. */
+/** A packed recording with a secret and snapshots, an imported session, and a spool that is not folded in yet. */
 async function makeFixture() {
   const user = programUser();
   Object.assign(user.env, { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, TZ: 'UTC' });
@@ -72,6 +75,7 @@ async function makeFixture() {
       .join(''),
   );
   await user.json(['import']);
+  await withStore(user.home, packRuns);
   createSpool(user.home, runId).append([
     { op: 'event', at: 1, event: { kind: 'note', rule: 'fixture', text: 'From a spool.' } },
   ]);
@@ -95,30 +99,42 @@ const REWORDED = {
   '77ms · 0 B out · 0 B err': 'echo made > made.txt · 77ms · 0 B out · 0 B err',
 };
 
-test.each(VERSIONS)('a store of schema %s opens whole', async (version) => {
-  if (process.env.HERDLENS_PIN && !existsSync(fixtureOf(version))) await makeFixture();
-  const user = scratchUser({ TZ: 'UTC' });
-  const { 'expected.json': json, ...files } = unzipSync(readFileSync(fixtureOf(version)));
-  for (const [name, bytes] of Object.entries(files)) {
-    const path = join(user.home.dataDir, name.slice('home/'.length));
-    mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true });
-    if (!name.endsWith('/')) writeFileSync(path, bytes);
-  }
-  const expected = JSON.parse(
-    Buffer.from(json).toString(),
-    (key, value) => (key === 'detail' && REWORDED[value]) || value,
-  );
+test.each(VERSIONS)(
+  'a store of schema %s opens whole, and is whole once it is upgraded and packed',
+  async (version) => {
+    if (process.env.HERDLENS_PIN && !existsSync(fixtureOf(version))) await makeFixture();
+    const user = scratchUser({ TZ: 'UTC' });
+    const { 'expected.json': json, ...files } = unzipSync(readFileSync(fixtureOf(version)));
+    for (const [name, bytes] of Object.entries(files)) {
+      const path = join(user.home.dataDir, name.slice('home/'.length));
+      mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true });
+      if (!name.endsWith('/')) writeFileSync(path, bytes);
+    }
+    const expected = JSON.parse(
+      Buffer.from(json).toString(),
+      (key, value) => (key === 'detail' && REWORDED[value]) || value,
+    );
 
-  expect(await contentsOf(user)).toMatchObject(expected);
-  const { runs } = expected;
-  const shown = await Promise.all(runs.map(({ id }) => user.json(['show', id])));
-  expect(shown.map(({ prompts }) => prompts)).toMatchObject([
-    [{ n: 1, outcome: 'answered', files: [{ path: 'made.txt', insertions: 1 }] }],
-    [{ n: 1, text: 'What was made?', reply: 'A file.' }],
-  ]);
-  expect(expected.turns).toHaveLength(3);
-  expect(JSON.stringify(expected)).toMatch(/From a spool/);
-});
+    expect(await contentsOf(user)).toMatchObject(expected);
+    const { runs } = expected;
+    const shown = await Promise.all(runs.map(({ id }) => user.json(['show', id])));
+    expect(shown.map(({ prompts }) => prompts)).toMatchObject([
+      [{ n: 1, outcome: 'answered', files: [{ path: 'made.txt', insertions: 1 }] }],
+      [{ n: 1, text: 'What was made?', reply: 'A file.' }],
+    ]);
+    expect(expected.turns).toHaveLength(3);
+    expect(JSON.stringify(expected)).toMatch(/From a spool/);
+
+    const store = scratchStore(user.home);
+    expect(store.value('PRAGMA user_version')).toBe(Number.parseInt(version, 10));
+    await packRuns(store);
+    expect([store.value('PRAGMA user_version'), store.value('SELECT count(*) FROM packs')]).toEqual([
+      SCHEMA_VERSION,
+      1,
+    ]);
+    expect(turnsIn(store)).toMatchObject(expected.turns);
+  },
+);
 
 test('a migration that is killed at any moment leaves a store that opens', async () => {
   const r = random('migration');

@@ -1,17 +1,21 @@
 import { cpSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execaNode } from 'execa';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { distFile } from '#server/config/home.ts';
 import { usage } from '#server/ledger/usage.ts';
 import { collectGarbage } from '#server/retention/gc.ts';
 import { filesOf } from '#server/snapshots/checkpoints.ts';
 import { git } from '#server/snapshots/git.ts';
 import { snapshotStoreOf } from '#server/snapshots/snapshot-store.ts';
 import { readTreeFile } from '#server/snapshots/trees.ts';
+import { packRuns } from '#server/store/cleanup/pack-runs.ts';
 import { isLocked } from '#server/store/lock.ts';
 import { getRun } from '#server/store/runs.ts';
 import { openStore } from '#server/store/store.ts';
 import { scratchUser } from '#test/support/cli.ts';
+import { code, random } from '#test/support/load.mjs';
 import { assertSound, everythingIn, finishedEchoRun } from '#test/support/recorded.ts';
 import { scratchDir, scratchHome, scratchStore } from '#test/support/scratch.ts';
 import { snapshotRun, writeFiles } from '#test/support/snapshots.ts';
@@ -30,6 +34,7 @@ async function history() {
   const keptFiles = (await snapshotRun(store, writeFiles(root, { own: 'kept' }))).run();
   store.run('UPDATE runs SET last_active_at = 1, ended_at = 1 WHERE id IN (?, ?)', old.id, oldFiles.id);
   const { turns } = usage(store).totals;
+  await packRuns(store);
   store.close();
   return { home: store.home, old: [old.id, oldFiles.id], kept, keptFiles, turns };
 }
@@ -80,7 +85,7 @@ test('gc, rm and scrub can each be killed at any moment, and finish when they ar
     else expect((await user.run(args)).exitCode).toBe(0);
 
     const expected = scratchStore(undisturbed.home);
-    for (const table of ['runs', 'turns', 'events', 'links', 'pieces']) {
+    for (const table of ['runs', 'turns', 'events', 'links', 'pieces', 'packs']) {
       expect(store.value(`SELECT count(*) FROM ${table}`), `${name} ${table}`).toBe(
         expected.value(`SELECT count(*) FROM ${table}`),
       );
@@ -92,4 +97,28 @@ test('gc, rm and scrub can each be killed at any moment, and finish when they ar
     await git(snapshotStore, ['fsck', '--no-dangling']);
     if (name === 'scrub') expect(everythingIn(store)).not.toContain('quokka');
   }
+}, 180_000);
+
+test('packing can be killed at any moment, and carries on when it is run again', async () => {
+  const [store, r] = [scratchStore(), random('packing')];
+  const run = await finishedEchoRun(store, scratchDir(), ...Array.from({ length: 100 }, () => code(r, 1500)));
+  const responses = run.responses();
+  const packs = () => store.value('SELECT count(*) FROM packs');
+  const loose = () => store.value("SELECT count(*) FROM pieces WHERE typeof(data) = 'blob'");
+  const startIndexer = () =>
+    execaNode(distFile('indexer.js'), [store.home.dataDir], { reject: false, nodeOptions: [] });
+
+  for (let kills = 0; kills < KILLS; kills++) {
+    const [before, child] = [packs(), startIndexer()];
+    await vi.waitFor(() => expect(packs()).toBeGreaterThan(before), { timeout: 30_000, interval: 1 });
+    await sleep(r.int(0, 5));
+    child.kill('SIGKILL');
+    await child;
+    assertSound(store);
+  }
+  const left = loose();
+  await startIndexer();
+
+  expect(loose()).toBeLessThan(left);
+  expect([run.requests(), run.responses()]).toEqual([run.sent, responses]);
 }, 180_000);

@@ -92,7 +92,7 @@ export async function finishedEchoRun(store, cwd, ...prompts) {
   return live;
 }
 
-/** All that a determined reader could get from a home: its files' bytes, each piece, the vault, and the index's terms. */
+/** All that a determined reader could get from a home: its files' bytes, each piece and pack, the vault, and the index's terms. */
 export function everythingIn(store) {
   const keys = loadKeys(store.home);
   const files = readdirSync(store.home.dataDir, { recursive: true, withFileTypes: true })
@@ -100,7 +100,7 @@ export function everythingIn(store) {
     .map((entry) => join(entry.parentPath, entry.name))
     // Closing a database's file here would drop this process's locks.
     .map((path) => (/\.db/.test(path) ? execaSync('cat', [path]).stdout : readFileSync(path, 'utf8')));
-  const pieces = store.all('SELECT data FROM pieces').map(({ data }) => data);
+  const pieces = store.column("SELECT data FROM pieces WHERE typeof(data) = 'blob' UNION ALL SELECT data FROM packs");
   const originals = store
     .all('SELECT sealed FROM vault WHERE sealed IS NOT NULL')
     .map(({ sealed }) => unseal(keys, sealed));
@@ -117,9 +117,12 @@ export function everythingIn(store) {
 export function assertSound(store) {
   const dangling = `SELECT count(*) FROM links WHERE piece_id NOT IN (SELECT id FROM pieces)
     OR (parent_id != 0 AND parent_id NOT IN (SELECT id FROM links))`;
+  const miscounted = `SELECT count(*) FROM packs
+    FULL JOIN (SELECT data AS id, count(*) AS members FROM pieces WHERE typeof(data) = 'integer' GROUP BY 1) USING (id)
+    WHERE piece_count IS NOT members`;
   // On an old connection, the check goes by what it remembers of the search index.
   const fresh = scratchStore(store.home);
-  expect([fresh.value('PRAGMA integrity_check'), fresh.value(dangling)]).toEqual(['ok', 0]);
+  expect([fresh.value('PRAGMA integrity_check'), fresh.value(dangling), fresh.value(miscounted)]).toEqual(['ok', 0, 0]);
   for (const { id } of store.all('SELECT id FROM runs')) {
     for (const turn of turnsOfRun(store, id))
       for (const read of [readRequest, readResponseOf, readExchange]) read(store, turn);

@@ -6,7 +6,7 @@ import { MAIN_LANE } from '#server/model/turn.ts';
 import { digestInput, digestReply } from '#server/recording/digest.ts';
 import { createPacker } from '#server/recording/packer.ts';
 import { createRedactor } from '#server/redact/redactor.ts';
-import type { Change, TurnEnd, TurnStart } from '#server/store/change.ts';
+import type { Change, PackedRequest, TurnEnd, TurnStart } from '#server/store/change.ts';
 import { loadKeys } from '#server/store/vault.ts';
 import { applyChanges } from '#server/store/write/apply.ts';
 
@@ -14,6 +14,7 @@ export type SeedTurn = Partial<Omit<TurnStart & TurnEnd, 'usage'>> & {
   usage?: Partial<Usage> | null;
   input?: Message[];
   reply?: Block[];
+  request?: PackedRequest;
   /** Leaves it streaming. */
   open?: boolean;
 };
@@ -38,7 +39,14 @@ export function seedRun(store, fields: Partial<RunStart> = {}) {
   let count = 0;
   apply({ op: 'run', run });
 
-  function turn({ usage: given = { input: 1000, output: 100 }, input = [], reply = [], open, ...rest }: SeedTurn = {}) {
+  function turn({
+    usage: given = { input: 1000, output: 100 },
+    input = [],
+    reply = [],
+    request,
+    open,
+    ...rest
+  }: SeedTurn = {}) {
     const key = String(++count);
     const usage = given && { ...NO_USAGE, ...given };
     const startedAt = rest.startedAt ?? run.startedAt + count * 1000;
@@ -71,7 +79,7 @@ export function seedRun(store, fields: Partial<RunStart> = {}) {
     };
     const exchange = packer.pack(JSON.stringify({ input, reply }), 'json').piece;
     apply(
-      { op: 'turn-start', key, turn: whole, input: digestInput(input) },
+      { op: 'turn-start', key, turn: whole, request, input: digestInput(input) },
       open
         ? { op: 'turn-progress', key, progress: whole }
         : { op: 'turn-end', key, end: whole, reply: digestReply(reply, packer), exchange },

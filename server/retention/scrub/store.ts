@@ -3,11 +3,20 @@ import { setTimeout } from 'node:timers/promises';
 import { inputText, replyText } from '#server/recording/digest.ts';
 import { addTombstone } from '#server/recording/erasure.ts';
 import { inBatches } from '#server/store/cleanup/batches.ts';
+import { forgetPacking } from '#server/store/cleanup/pack-runs.ts';
 import { piecesOfRun, runsUsing } from '#server/store/cleanup/references.ts';
 import { editTextField, findTextFields, type TextField } from '#server/store/cleanup/text-fields.ts';
 import { compress, decompress } from '#server/store/compression.ts';
 import { readExchange } from '#server/store/content.ts';
-import { hasOriginal, piecesAfter, replaceOriginal, replacePiece, storedPiece } from '#server/store/pieces.ts';
+import { groupByPack } from '#server/store/packs.ts';
+import {
+  hasOriginal,
+  piecesAfter,
+  readPiece,
+  replaceOriginal,
+  replacePieces,
+  sealedOriginal,
+} from '#server/store/pieces.ts';
 import { recoverRuns } from '#server/store/recover.ts';
 import { unendedRuns } from '#server/store/runs.ts';
 import { indexText, unindexTurn } from '#server/store/search-index.ts';
@@ -33,8 +42,7 @@ interface PieceScan {
   lastId: number;
 }
 
-function scrubCopy(target: Target, compressed: Uint8Array): Copy {
-  const before = decompress(compressed);
+function scrubCopy(target: Target, before: Buffer): Copy {
   const encoding = isUtf8(before) ? 'utf8' : 'latin1';
   const text = before.toString(encoding);
   const edited = rewriteResponse(text, target.inBodies).text;
@@ -45,27 +53,31 @@ function scrubCopy(target: Target, compressed: Uint8Array): Copy {
 }
 
 function scrubCopies(store: Store, keys: Keys, target: Target, id: number): { open?: Copy; vaulted?: Copy } {
-  const row = storedPiece(store, id);
-  const original = row?.sealed ? unseal(keys, row.sealed) : undefined;
-  return { open: row && scrubCopy(target, row.data), vaulted: original && scrubCopy(target, original) };
+  const [bytes, sealed] = [readPiece(store, id), sealedOriginal(store, id)];
+  const original = sealed ? unseal(keys, sealed) : undefined;
+  return { open: bytes && scrubCopy(target, bytes), vaulted: original && scrubCopy(target, decompress(original)) };
 }
 
 function scanPieces(store: Store, keys: Keys, target: Target, afterId: number): PieceScan {
-  const scan: PieceScan = { found: [], stuck: [], lastId: afterId };
-  for (const id of piecesAfter(store, afterId)) {
+  const ids = piecesAfter(store, afterId);
+  const scan: PieceScan = { found: [], stuck: [], lastId: ids.at(-1) ?? afterId };
+  for (const id of groupByPack(store, ids).flat()) {
     const copies = Object.values(scrubCopies(store, keys, target, id));
     if (copies.some((copy) => copy?.isChanged)) scan.found.push(id);
     if (copies.some((copy) => copy?.isStuck)) scan.stuck.push(id);
-    scan.lastId = id;
   }
   return scan;
 }
 
-/** Its hash stays, so a writer that still has the old bytes finds this piece and stores nothing. */
-function rewritePiece(store: Store, keys: Keys, target: Target, id: number): void {
-  const { open, vaulted } = scrubCopies(store, keys, target, id);
-  if (open?.isChanged) replacePiece(store, id, compress(open.bytes));
-  if (vaulted?.isChanged) replaceOriginal(store, id, seal(keys, compress(vaulted.bytes)));
+/** A piece keeps its hash, so a writer that still has the old bytes finds it and stores nothing. */
+function rewritePieces(store: Store, keys: Keys, target: Target, ids: readonly number[]): void {
+  const changed = new Map<number, Buffer>();
+  for (const id of ids) {
+    const { open, vaulted } = scrubCopies(store, keys, target, id);
+    if (open?.isChanged) changed.set(id, open.bytes);
+    if (vaulted?.isChanged) replaceOriginal(store, id, seal(keys, compress(vaulted.bytes)));
+  }
+  replacePieces(store, changed);
 }
 
 export interface Scrubbed {
@@ -124,9 +136,12 @@ function scan(store: Store, keys: Keys, target: Target, afterId: number): Scan {
 
 async function rewrite(store: Store, keys: Keys, target: Target, found: Scan): Promise<void> {
   for (const runId of found.result.runs) await reindex(store, target, runId);
-  await inBatches(store, found.pieces.found, (id) => rewritePiece(store, keys, target, id));
+  await inBatches(store, groupByPack(store, found.pieces.found), (ids) => rewritePieces(store, keys, target, ids));
   await inBatches(store, found.fields, (field) => editTextField(store, field, (text) => scrubField(target, text)));
-  await inBatches(store, found.result.runs, (runId) => touchRun(store, runId));
+  await inBatches(store, found.result.runs, (runId) => {
+    touchRun(store, runId);
+    forgetPacking(store, runId);
+  });
 }
 
 /** A live recorder deletes its spool file once the store takes its writes again. */

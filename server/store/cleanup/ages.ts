@@ -1,5 +1,6 @@
 import { starredRuns } from '../flags.ts';
 import { isRecording } from '../lock.ts';
+import { storedBytes } from '../packs.ts';
 import { PROJECT } from '../projects.ts';
 import type { Store } from '../store.ts';
 import { addRun, noReferences, piecesOfRun } from './references.ts';
@@ -43,18 +44,16 @@ export function runsByAge(store: Store): AgedRun[] {
        iif(kind = 'fork', parent_id, NULL) AS forkOf, ended_at IS NULL AS isOpen FROM runs ORDER BY started_at`,
   );
   const newestFirst = withForks(store, rows).sort((a, b) => b.neededAt - a.neededAt || 0);
-  const sum = (sql: string): number => store.value<number>(sql) ?? 0;
-  const indexShare =
-    sum('SELECT total(length(block)) FROM search_data') / (sum('SELECT total(length(data)) FROM pieces') || 1);
-  const bytesOf = (piece: number): number =>
-    (store.value<number>('SELECT length(data) FROM pieces WHERE id = ?', piece) ?? 0) * (1 + indexShare) +
-    BYTES_PER_PIECE;
   const inUse = noReferences();
-  return newestFirst
-    .map(({ forkOf: _forkOf, isOpen: _isOpen, ...run }) => {
-      const own = addRun(store, inUse, run.id);
-      const bytes = Math.round(own.reduce((total, piece) => total + bytesOf(piece), 0));
-      return { ...run, bytes, hasBodies: own.length > 0 || piecesOfRun(store, run.id).length > 0 };
-    })
-    .reverse();
+  const measured = newestFirst.map(({ forkOf: _forkOf, isOpen: _isOpen, ...run }) => {
+    const own = addRun(store, inUse, run.id);
+    return { run, count: own.length, bytes: own.reduce((total, piece) => total + storedBytes(store, piece), 0) };
+  });
+  const indexBytes = store.value<number>('SELECT total(length(block)) FROM search_data') ?? 0;
+  const indexShare = indexBytes / (measured.reduce((total, { bytes }) => total + bytes, 0) || 1);
+  return measured.reverse().map(({ run, count, bytes }) => ({
+    ...run,
+    bytes: Math.round(bytes * (1 + indexShare) + count * BYTES_PER_PIECE),
+    hasBodies: count > 0 || piecesOfRun(store, run.id).length > 0,
+  }));
 }

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { HerdlensError } from '#server/model/error.ts';
-import { tryLock } from '../lock.ts';
+import { RETENTION_LOCK, tryLock } from '../lock.ts';
 import type { Store } from '../store.ts';
 
 const BATCH_MS = 50;
@@ -25,12 +25,16 @@ export async function inBatches<Item>(
   }
 }
 
+export function overwriteWhatIsFreed(store: Store): void {
+  store.exec('PRAGMA secure_delete = ON');
+}
+
 /** Runs a job that deletes or rewrites. There is one at a time, and what it frees is overwritten. */
 export async function asRetentionJob<Result>(store: Store, job: () => Promise<Result>): Promise<Result> {
-  const lock = tryLock(store.home, 'retention', 1000);
+  const lock = tryLock(store.home, RETENTION_LOCK, 1000);
   if (!lock) throw new HerdlensError('store-busy', 'Another gc, rm or scrub is running. Try again when it has ended.');
   try {
-    store.exec('PRAGMA secure_delete = ON');
+    overwriteWhatIsFreed(store);
     return await job();
   } finally {
     lock.release();

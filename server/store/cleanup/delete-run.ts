@@ -9,6 +9,7 @@ import { addTombstone } from '../tombstones.ts';
 import { forgetUndos } from '../undone-prompts.ts';
 import { touchRun } from '../write/run.ts';
 import { inBatches } from './batches.ts';
+import { forgetPacking } from './pack-runs.ts';
 import { PIECE_COLUMNS } from './references.ts';
 
 /** If this process is killed, the next `gc` or `rm` finishes the removal. Importers skip the run's sessions from now on. */
@@ -40,6 +41,7 @@ function deleteRunRow(store: Store, runId: string): void {
   putReadMark(store, runId, undefined);
   forgetUndos(store, runId);
   forgetTakes(store, runId);
+  forgetPacking(store, runId);
   forgetUnusedCheckouts(store);
   // So that its own trace can be imported again.
   store.run("DELETE FROM tombstones WHERE kind = 'run' AND value = ?", runId);

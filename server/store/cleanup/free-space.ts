@@ -1,3 +1,5 @@
+import { groupByPack } from '../packs.ts';
+import { deletePieces } from '../pieces.ts';
 import { purgeIndex } from '../search-index.ts';
 import { dataVersion, type Store } from '../store.ts';
 import { inBatches } from './batches.ts';
@@ -26,14 +28,10 @@ export async function sweep(store: Store): Promise<void> {
   const deleteLink = (id: number): void => {
     if (!inUse.links.has(id)) store.run('DELETE FROM links WHERE id = ?', id);
   };
-  const deletePiece = (id: number): void => {
-    if (inUse.pieces.has(id)) return;
-    store.run('DELETE FROM vault WHERE piece_id = ?', id);
-    store.run('DELETE FROM pieces WHERE id = ?', id);
-  };
   const unused = (ids: number[], used: Set<number>): number[] => ids.filter((id) => !used.has(id));
+  const deleteGroup = (ids: number[]): void => deletePieces(store, unused(ids, inUse.pieces));
   await inBatches(store, unused(links, inUse.links), deleteLink, catchUp);
-  await inBatches(store, unused(pieces, inUse.pieces), deletePiece, catchUp);
+  await inBatches(store, groupByPack(store, unused(pieces, inUse.pieces)), deleteGroup, catchUp);
 }
 
 const PAGES_PER_STEP = 200;
@@ -52,10 +50,15 @@ function emptyLog(store: Store): boolean {
 }
 
 /** Gives free pages back to the disk, in short steps. */
-export async function shrink(store: Store): Promise<void> {
-  purgeIndex(store);
+export async function releaseFreePages(store: Store): Promise<void> {
   const steps = Array.from({ length: Math.ceil(pragma(store, 'freelist_count') / PAGES_PER_STEP) });
   await inBatches(store, steps, () => store.exec(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`));
+}
+
+/** Makes the file and its log as small as they can be without writing them afresh. */
+export async function shrink(store: Store): Promise<void> {
+  purgeIndex(store);
+  await releaseFreePages(store);
   emptyLog(store);
 }
 
