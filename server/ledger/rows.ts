@@ -17,7 +17,8 @@ function sumOf(parts: readonly UsagePart[]): Totals {
 export function figuresOf(parts: readonly UsagePart[], { byLogin }: UsageQuery): Figures {
   const totals = sumOf(parts);
   const { turns, input, output, reasoning, cacheRead, cacheWrite5m, cacheWrite1h } = totals;
-  const figures = { turns, input, output, reasoning, cacheRead, cacheWrite5m, cacheWrite1h, ...spendOf(totals) };
+  const { costUsd, confidence } = spendOf(totals);
+  const figures = { turns, input, output, reasoning, cacheRead, cacheWrite5m, cacheWrite1h, costUsd, confidence };
   if (!byLogin) return figures;
   const logins = [...groupBy(parts, ({ login }) => login ?? 'unknown')];
   return { byLogin: Object.fromEntries(logins.map(([login, own]) => [login, spendOf(sumOf(own))])), ...figures };

@@ -1,6 +1,7 @@
 const MINUTE = 60_000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it is the escape that is looked for
 const COLOUR_CODE = /\x1b\[[\d;]*m/g;
+const PLAIN_WORDS = /^[!-~]+(?: [!-~]+)*$/;
 
 function oneDecimalBelowTen(value: number): string {
   return value < 9.95 ? value.toFixed(1) : String(Math.round(value));
@@ -61,6 +62,7 @@ export function plural(count: number, one: string, many = `${one}s`): string {
 
 /** Recorded text as one line of at most `limit` characters, with no control code left for a terminal to obey. */
 export function oneLine(text: string, limit = 200): string {
+  if (text.length <= limit && PLAIN_WORDS.test(text)) return text;
   const line = text
     .trimStart()
     .slice(0, limit * 8)

@@ -90,9 +90,7 @@ function* hitsInOneTurn(store: Store, readRow: RowReader, query: string): Steps 
 }
 
 /** One hit for each run that has the terms in several turns, at the rarest of them. It leaves out the runs of `known`. */
-function* hitsAcrossTurns(store: Store, readRow: RowReader, terms: string[], known: SearchHit[]): Steps {
-  const counts = new Map(terms.map((term) => [term, countRowsWith(store, prefixesOf(term), COMMON)]));
-  const rarestFirst = terms.toSorted((left, right) => Number(counts.get(left)) - Number(counts.get(right)));
+function* hitsAcrossTurns(store: Store, readRow: RowReader, rarestFirst: string[], known: SearchHit[]): Steps {
   const rowsOfTerm = new Map<string, Map<string, number[]>>();
   let runs: string[] | undefined;
   for (const term of rarestFirst) {
@@ -115,7 +113,7 @@ function* hitsAcrossTurns(store: Store, readRow: RowReader, terms: string[], kno
       parts.push(part);
     }
     const snippet = parts.map((part) => oneLine(part.snippet, SNIPPET / 3)).join(' · ');
-    if (parts[0] && parts.length === terms.length) yield { ...parts[0], snippet: oneLine(snippet, SNIPPET) };
+    if (parts[0] && parts.length === rarestFirst.length) yield { ...parts[0], snippet: oneLine(snippet, SNIPPET) };
   }
 }
 
@@ -136,8 +134,12 @@ export function search(store: Store, { text: query, limit = 20, ...filter }: Sea
   const deadline = Date.now() + TIME_LIMIT_MS;
   const hits: SearchHit[] = [];
   function* steps(): Steps {
-    if (terms.length > 0) yield* hitsInOneTurn(store, readRow, fold(query));
-    if (terms.length > 1 && terms.length <= MAX_PREFIXES) yield* hitsAcrossTurns(store, readRow, terms, [...hits]);
+    const isSplit = terms.length > 1 && terms.length <= MAX_PREFIXES;
+    const counts = isSplit ? terms.map((term) => ({ term, rows: countRowsWith(store, prefixesOf(term), COMMON) })) : [];
+    if (terms.length === 0 || counts.some(({ rows }) => rows === 0)) return;
+    yield* hitsInOneTurn(store, readRow, fold(query));
+    const rarestFirst = counts.sort((left, right) => left.rows - right.rows).map(({ term }) => term);
+    yield* hitsAcrossTurns(store, readRow, rarestFirst, [...hits]);
   }
   let stopped: SearchResult['stopped'] = null;
   for (const hit of steps()) {

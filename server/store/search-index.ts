@@ -1,6 +1,6 @@
 import type { SearchHit } from '#server/model/ledger.ts';
 import type { Turn } from '#server/model/turn.ts';
-import { indexTerms } from './search-terms.ts';
+import { indexTerms, isWholeTerm } from './search-terms.ts';
 import { ownChanges, type Store } from './store.ts';
 
 /** About a twentieth of a second of work. */
@@ -104,8 +104,9 @@ export function putPendingTerms(store: Store, rows: readonly ReadRow[]): void {
   });
 }
 
-function selectRows(prefixes: readonly string[]): [sql: string, ...parameters: string[]] {
-  const match = prefixes.map((prefix) => `"${prefix}"*`).join(' ');
+/** FTS5 gives a whole term's rows as they are asked for, but reads all of a prefix's before it gives the first. */
+function selectRows(prefixes: readonly string[], isWhole = isWholeTerm): [sql: string, ...parameters: string[]] {
+  const match = prefixes.map((prefix) => `"${prefix}"${isWhole(prefix) ? '' : '*'}`).join(' ');
   return [
     `SELECT rowid AS row FROM search ${match && 'WHERE search MATCH ?'}
      UNION SELECT row FROM search_queue WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(terms, ' ' || value) = 0)
@@ -123,8 +124,9 @@ export function rowsWith(store: Store, prefixes: readonly string[]): Iterable<{ 
 
 /** How many those are, up to `most`. */
 export function countRowsWith(store: Store, prefixes: readonly string[], most: number): number {
-  const [rows, ...parameters] = selectRows(prefixes);
-  return Number(store.value(`SELECT count(*) FROM (${rows} LIMIT ${most})`, ...parameters));
+  const count = ([rows, ...parameters]: ReturnType<typeof selectRows>): number =>
+    Number(store.value(`SELECT count(*) FROM (${rows} LIMIT ${most})`, ...parameters));
+  return count(selectRows(prefixes, () => true)) === most ? most : count(selectRows(prefixes));
 }
 
 /** Those rows by their run, the run with the newest first. With `among`, only in those runs. */

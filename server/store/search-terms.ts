@@ -8,6 +8,8 @@ const MAX_INDEXED = 1024 * 1024;
 
 const RUN = /[0-9A-Za-z\u00c0-\uffff]+/g;
 const ASCII = /^\w+$/;
+/** Most words are their own only term. */
+const PLAIN = new RegExp(`^(?:[a-z]{1,${MAX_TERM}}|\\d{1,${MAX_TERM}})$`);
 /** Scripts that are written without spaces. */
 const UNSPACED =
   '\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}';
@@ -49,7 +51,8 @@ export function fold(text: string): string {
 export function indexTerms(text: string): string {
   const terms = new Set<string>();
   for (const run of new Set(fold(text.slice(0, MAX_INDEXED)).match(RUN))) {
-    if (ASCII.test(run)) addEndings(terms, run);
+    if (PLAIN.test(run)) terms.add(run);
+    else if (ASCII.test(run)) addEndings(terms, run);
     else
       for (const token of tokensOf(run)) {
         if (IS_UNSPACED.test(token)) for (const pair of pairsOf(token)) terms.add(pair);
@@ -59,11 +62,19 @@ export function indexTerms(text: string): string {
   return [...terms].join(' ');
 }
 
-/** For any text in which the query starts at a word, or at a part of one, each of these begins one of its terms. */
-export function queryPrefixes(query: string): string[] {
-  const tokens = (fold(query).match(RUN) ?? []).flatMap(tokensOf);
-  return tokens.flatMap((token) => {
+function prefixesIn(run: string): string[] {
+  return tokensOf(run).flatMap((token) => {
     const pairs = IS_UNSPACED.test(token) ? pairsOf(token) : [termOf(token)];
     return pairs.length > 1 ? pairs.slice(0, -1) : pairs;
   });
+}
+
+/** For any text in which the query starts at a word, or at a part of one, each of these begins one of its terms. */
+export function queryPrefixes(query: string): string[] {
+  return (fold(query).match(RUN) ?? []).flatMap((run) => (ASCII.test(run) ? termOf(run) : prefixesIn(run)));
+}
+
+/** Whether no longer term can begin with this prefix, as none does with a pair of characters. */
+export function isWholeTerm(prefix: string): boolean {
+  return prefix.length === 2 && !ASCII.test(prefix) && IS_UNSPACED.test(prefix);
 }

@@ -6,7 +6,6 @@ import { ALL_TIME, boundsOf, type Range, SLOT_ROWS, turnRows } from './ledger.ts
 import { BRANCH, BRANCH_OF_TURN, checkoutsOf, EARLIER_BRANCHES, PROJECT } from './projects.ts';
 import { selectRuns } from './runs.ts';
 import type { Store } from './store.ts';
-import { SUM_TOTALS } from './totals.ts';
 
 export interface UsageFilter {
   project?: string;
@@ -61,6 +60,29 @@ const OF_TURN: Expressions = {
 const COUNTS = `turns input output reasoning cache_read cache_write_5m cache_write_1h nano_usd
   estimated_turns estimated_nano_usd unpriced_turns`.split(/\s+/);
 
+/** The sum of each of `COUNTS`, and then the group's columns. */
+type GroupRow = [number, number, number, number, number, number, number, number, number, number, number, ...unknown[]];
+
+function toGroup(row: GroupRow, columns: readonly Column[]): UsageGroup {
+  const group: Totals & Partial<Record<Column, unknown>> = {
+    turns: row[0],
+    input: row[1],
+    output: row[2],
+    reasoning: row[3],
+    cacheRead: row[4],
+    cacheWrite5m: row[5],
+    cacheWrite1h: row[6],
+    usd: row[7] / 1e9,
+    estimatedTurns: row[8],
+    estimatedUsd: row[9] / 1e9,
+    unpricedTurns: row[10],
+  };
+  columns.forEach((name, index) => {
+    group[name] = row[COUNTS.length + index];
+  });
+  return group as UsageGroup;
+}
+
 /** Through a run's sessions, since only a session's turns are indexed by time. */
 const TURNS_ON_EARLIER_BRANCHES = turnRows(
   "run_id, coalesce(turns.session_id, '') AS session_id, name",
@@ -112,8 +134,12 @@ export function totalsBy<By extends Column>(
   if (isBySession) read.add('runStartedAt');
   const [rows, parameters] = rowsWith([...read], range);
   // With max() in the list, SQLite takes the bare columns from the newest run.
-  const sql = `SELECT ${[...shown, ...(isBySession ? ['max(runStartedAt)'] : []), SUM_TOTALS]} FROM (${rows})
+  const list = [...COUNTS.map((name) => `total(${name})`), ...shown, ...(isBySession ? ['max(runStartedAt)'] : [])];
+  const sql = `SELECT json_array(${list}) FROM (${rows})
     WHERE ${['1', ...filters.map(([name]) => `${name} = :${name}`)].join(' AND ')}
     GROUP BY ${by.join() || 'NULL'} HAVING total(turns) > 0`;
-  return store.all(sql, { ...parameters, ...Object.fromEntries(filters) });
+  const names = [...shown];
+  return store
+    .parsed<GroupRow>(sql, { ...parameters, ...Object.fromEntries(filters) })
+    .map((row) => toGroup(row, names) as UsageGroup<By>);
 }

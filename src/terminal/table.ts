@@ -16,6 +16,8 @@ export interface Column<Row> {
 
 interface Measured<Row> extends Column<Row> {
   cells: string[];
+  /** Of each cell. A column that is neither padded nor cut has none. */
+  widths: number[];
   width: number;
 }
 
@@ -49,6 +51,15 @@ function shrinkToFit<Row>(columns: Measured<Row>[], room: number): void {
   }
 }
 
+function fitCells<Row>({ cells, widths, width, align }: Measured<Row>, isLast: boolean): string[] {
+  return cells.map((cell, index) => {
+    const spare = width - (widths[index] ?? 0);
+    if (isLast && !align) return spare < 0 ? clip(cell, width) : cell;
+    if (spare < 0) return pad(clip(cell, width), width, align);
+    return align ? ' '.repeat(spare) + cell : cell + ' '.repeat(spare);
+  });
+}
+
 /** A heading and one line a row, fitted to the terminal. */
 export function renderTable<Row>(
   rows: readonly Row[],
@@ -59,20 +70,23 @@ export function renderTable<Row>(
     const cells = [column.title, ...rows.map((row) => oneLine(column.cell(row), MOST_CHARACTERS))];
     // In a pipe nothing follows the last column's prose or cuts it, and measuring prose is slow.
     if (width === Number.POSITIVE_INFINITY && column === columns.at(-1) && !column.align)
-      return { ...column, cells, width };
-    return { ...column, cells, width: cells.reduce((widest, cell) => Math.max(widest, widthOf(cell)), 0) };
+      return { ...column, cells, widths: [], width };
+    const widths = cells.map(widthOf);
+    return { ...column, cells, widths, width: widths.reduce((widest, each) => Math.max(widest, each)) };
   });
   const shown = dropToFit(measured, width);
   shrinkToFit(shown, width);
 
-  function line(index: number, paintOf: (column: Column<Row>) => ((text: string) => string) | undefined): string {
-    const cells = shown.map((column) => {
-      const text = clip(column.cells[index] ?? '', column.width);
-      const padded = column === shown.at(-1) && !column.align ? text : pad(text, column.width, column.align);
-      return paintOf(column)?.(padded) ?? padded;
-    });
-    return cells.join(GAP).trimEnd();
-  }
-
-  return [line(0, () => chalk.dim), ...rows.map((row, index) => line(index + 1, (column) => column.paint?.(row)))];
+  const fitted = shown.map((column) =>
+    fitCells(column, column === shown.at(-1)).map((text, index) => {
+      const paint = index === 0 ? chalk.dim : column.paint?.(rows[index - 1] as Row);
+      return paint ? paint(text) : text;
+    }),
+  );
+  const line = (index: number): string =>
+    fitted
+      .map((cells) => cells[index])
+      .join(GAP)
+      .trimEnd();
+  return Array.from({ length: rows.length + 1 }, (_, index) => line(index));
 }

@@ -28,7 +28,7 @@ const READERS_REVISION = '3:';
 
 /** Those of the files that have something unread. One query, since there may be thousands and none with news. */
 export function withNews<File extends FileState>(store: Store, files: readonly File[], now: number): File[] {
-  const sql = `SELECT key FROM json_each(?) AS file WHERE NOT EXISTS (SELECT 1 FROM transcripts
+  const sql = `SELECT key FROM jsonb_each(?) AS file WHERE NOT EXISTS (SELECT 1 FROM transcripts
     WHERE transcripts.path = value ->> 0 AND size = value ->> 1 AND modified_at = value ->> 2
       AND coalesce(revisit_at > ?, 1) AND fingerprint GLOB '${READERS_REVISION}*')`;
   const seen = JSON.stringify(files.map(({ path, size, modifiedAt }) => [path, size, modifiedAt]));

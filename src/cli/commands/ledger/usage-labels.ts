@@ -1,5 +1,6 @@
 // The words of a usage report, for the terminal and for Markdown alike.
 import { basename } from 'node:path';
+import type { Spend } from '#server/model/cost.ts';
 import { joinWords, oneLine } from '#server/model/format.ts';
 import { type Grouping, UNCOMMITTED, type UsageReport, type UsageRow } from '#server/model/ledger.ts';
 import { promptName } from '#server/model/prompt.ts';
@@ -16,7 +17,8 @@ export function keysOf({ key, keys }: UsageRow): string[] {
 
 /** How rows are named under one of the report's groupings. A project is its folder's name, unless two have the same one. */
 export function namer(report: UsageReport, grouping: Grouping): (row: UsageRow) => string {
-  const keyOf = (row: UsageRow): string => keysOf(row)[groupingsOf(report).indexOf(grouping)] ?? '';
+  const index = groupingsOf(report).indexOf(grouping);
+  const keyOf = (row: UsageRow): string => keysOf(row)[index] ?? '';
   const folders = grouping === 'project' ? [...new Set(report.rows.map(keyOf))] : [];
   const areNamesUnique = new Set(folders.map((folder) => basename(folder))).size === folders.length;
   return (row) => {
@@ -48,9 +50,10 @@ export function descriptionIn(report: UsageReport): (typeof DESCRIPTIONS)[number
 }
 
 export function hasEstimates({ totals, rows }: UsageReport): boolean {
-  return [totals, ...rows]
-    .flatMap((row) => [row, ...Object.values(row.byLogin ?? {})])
-    .some(({ confidence }) => confidence === 'estimated');
+  const isEstimate = ({ confidence }: Spend): boolean => confidence === 'estimated';
+  return [totals, ...rows].some(
+    (row) => isEstimate(row) || (row.byLogin && Object.values(row.byLogin).some(isEstimate)),
+  );
 }
 
 export function commitNotes({ rows, unreadProjects = [] }: UsageReport): (string | false)[] {
