@@ -12,7 +12,7 @@ export interface ImportOptions {
   env?: Env;
   /** Stops at the next commit. What was read stays. */
   signal?: AbortSignal;
-  onProgress?: (bytesDone: number, bytesInAll: number) => void;
+  onProgress?: (bytesDone: number, bytesInAll: number, pass: Job['pass']) => void;
   /** For work that nobody waits for. */
   pacer?: Pacer;
 }

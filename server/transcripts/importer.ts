@@ -42,6 +42,7 @@ async function saveJobs(
 ): Promise<void> {
   const { result, jobsDone: first } = progress;
   const bytesInAll = bytesOf(jobs);
+  const pass = jobs.some((job) => job.pass === 'usage') ? 'usage' : 'whole';
   const firstUncounted = isLong(jobs) ? jobs.findIndex(({ isCounted }) => !isCounted) : -1;
   const scrubbed = scrubbedVersion(store.home);
   const source = open(jobs.slice(first));
@@ -74,7 +75,7 @@ async function saveJobs(
     while (progress.jobsDone < jobs.length && !signal?.aborted) {
       await source.ready(progress.jobsDone - first);
       if (!store.transaction(commit)) return;
-      onProgress?.(progress.bytesDone + bytesOfJob, bytesInAll);
+      onProgress?.(progress.bytesDone + bytesOfJob, bytesInAll, pass);
       if (progress.jobsDone < jobs.length) await pacer.pause();
     }
   } finally {

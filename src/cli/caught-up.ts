@@ -15,8 +15,10 @@ import { progressBar } from '#src/terminal/progress.ts';
 
 /** Progress and any shortfall go to stderr. */
 async function aloud(read: (options: CatchUpOptions) => Promise<Completeness>): Promise<Completeness> {
-  const bar = progressBar('Reading transcripts');
-  const completeness = await read({ onProgress: bar.update }).finally(bar.clear);
+  const bars = { usage: progressBar('Counting usage'), whole: progressBar('Reading transcripts') };
+  const completeness = await read({ onProgress: (done, all, pass) => bars[pass].update(done, all) }).finally(() => {
+    for (const bar of Object.values(bars)) bar.clear();
+  });
   if (completeness.incomplete) notice(completeness.incomplete);
   return completeness;
 }

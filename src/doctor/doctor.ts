@@ -12,6 +12,7 @@ import { formatBytes, formatPercent, oneLine, plural, shellQuote } from '#server
 import { DAY_MS } from '#server/model/time.ts';
 import { newestRunWithGap } from '#server/store/runs.ts';
 import { quickCheck, type Store, storeBytes, storePath } from '#server/store/store.ts';
+import { importShortfall } from '#server/store/transcripts/unread.ts';
 import { withStore } from '#server/store/with-store.ts';
 import { hasShim, shimPath } from '#src/setup/shim.ts';
 import { type Check, check, type DoctorContext, type Finding, fail, ok, warn } from './check.ts';
@@ -60,7 +61,8 @@ function checkUsage(store: Store): Finding {
   const detail = rows[0]
     ? `${plural(totals.turns, 'turn')} in 24 hours, ${formatSpend(totals)}, ${cacheHit} from cache, most on ${rows[0].key}`
     : 'no turns in 24 hours';
-  if (!runWithGap) return ok(detail);
+  const shortfall = importShortfall(store, 'usage');
+  if (!runWithGap) return ok(shortfall ? `${detail}. ${shortfall}` : detail);
   return warn(
     `${detail}; a part of ${runWithGap.id} could not be recorded.`,
     `\`herdlens show ${runWithGap.id}\` gives the reason.`,

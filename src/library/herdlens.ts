@@ -111,15 +111,18 @@ export class Herdlens {
     });
   }
 
-  quota(): Promise<{ cards: QuotaCard[] }> {
-    return this.#read((store) => ({ cards: quotaCards(store) }));
+  quota(): Promise<{ cards: QuotaCard[] } & Completeness> {
+    return this.#readCaughtUp((store) => ({ cards: quotaCards(store) }), NO_TEXT);
   }
 
   search(text: string, options: Omit<SearchOptions, 'text'> = {}): Promise<SearchResult & Completeness> {
-    return this.#readCaughtUp(async (store) => {
-      await indexPending(store);
-      return search(store, { ...options, text });
-    });
+    return this.#readCaughtUp(
+      async (store) => {
+        await indexPending(store);
+        return search(store, { ...options, text });
+      },
+      { textSince: () => options.notBefore ?? 0 },
+    );
   }
 
   /** `path` may end in `:LINE`. */

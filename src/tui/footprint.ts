@@ -5,6 +5,7 @@ import { joinFacts } from '#server/model/events/core.ts';
 import { formatTime, formatTokens, oneLine, plural } from '#server/model/format.ts';
 import type { Capability, Footprint } from '#server/model/insights.ts';
 import type { Store } from '#server/store/store.ts';
+import { importShortfall } from '#server/store/transcripts/unread.ts';
 import { clip } from '#src/terminal/cells.ts';
 import { moved, wrap } from '#src/terminal/layout.ts';
 import type { Terminal } from '#src/terminal/output.ts';
@@ -72,12 +73,14 @@ export function renderFootprint(result: Footprint, terminal: Terminal): string[]
 /** Shows the footprint until the user quits. */
 export function showFootprint(store: Store, options: FootprintOptions): Promise<void> {
   let scope = options;
+  let shortfall = importShortfall(store, 'text');
   let result = footprint(store, scope);
   let filter = 0;
   let top = 0;
   let tops = 1;
 
   function reload(): void {
+    shortfall = importShortfall(store, 'text');
     result = footprint(store, scope);
   }
 
@@ -85,7 +88,8 @@ export function showFootprint(store: Store, options: FootprintOptions): Promise<
     render({ width, height, chalk }) {
       const kind = FILTERS[filter];
       const capabilities = result.capabilities.filter((each) => kind === 'all' || each.kind === kind);
-      const lines = renderFootprint({ ...result, capabilities }, { width: width - 2, chalk });
+      const warning = shortfall ? wrap(shortfall, width - 2).map((line) => chalk.yellow(line)) : [];
+      const lines = [...warning, ...renderFootprint({ ...result, capabilities }, { width: width - 2, chalk })];
       const room = height - 1;
       tops = Math.max(1, lines.length - room + 1);
       top = Math.min(top, tops - 1);

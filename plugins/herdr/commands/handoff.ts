@@ -10,6 +10,7 @@ import { quotaLeft } from '#server/signals/quota-left.ts';
 import { getRun } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
+import { catchUpOnRun } from '#server/transcripts/catch-up.ts';
 import { briefOf, RECEIVERS } from '#src/handoff/handoff.ts';
 import { describeProfile, readProfiles } from '#src/setup/profiles.ts';
 import { type Choice, pick } from '#src/terminal/picker.ts';
@@ -77,7 +78,9 @@ export async function handOffBeside(plugin: Plugin, store: Store, agent: PaneSta
       `herdlens has no recording or transcript of ${agent.name}, so it has no task to hand over.`,
     );
   }
+  const { incomplete } = await catchUpOnRun(store, run.id);
   const lines = [
+    ...(incomplete ? [`! ${incomplete}`] : []),
     ...(agent.state === 'working'
       ? ['! It is still at work. Stop it first, or two agents will change the same files.']
       : []),

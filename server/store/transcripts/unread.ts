@@ -1,5 +1,5 @@
 // What a long import has still to read. It counts every transcript's usage first, and stores the text afterwards.
-import type { ImportProgress } from '#server/model/import-progress.ts';
+import { describeImport, type ImportProgress } from '#server/model/import-progress.ts';
 import { readState, readStates, writeState } from '../state.ts';
 import type { Store } from '../store.ts';
 
@@ -61,4 +61,10 @@ export function importProgress(store: Store): ImportProgress | null {
   if (uncounted) return { lacks: 'usage', transcripts: uncounted };
   const transcripts = store.value<number>(`SELECT count(*) FROM state WHERE ${IS_TEXT}`);
   return transcripts ? { lacks: 'text', transcripts } : null;
+}
+
+/** For a reader that cannot wait: what its answer lacks while a long import is under way. */
+export function importShortfall(store: Store, needs: ImportProgress['lacks']): string | undefined {
+  const progress = importProgress(store);
+  return progress && (progress.lacks === 'usage' || needs === 'text') ? describeImport(progress)[0] : undefined;
 }

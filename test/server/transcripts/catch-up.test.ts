@@ -13,7 +13,7 @@ import { Herdlens } from '#src/index.ts';
 import { scratchUser } from '#test/support/cli.ts';
 import { seedRun } from '#test/support/seed.ts';
 import { configure } from '#test/support/snapshots.ts';
-import { claudeSession, jsonl, transcriptHome } from '#test/support/transcripts.ts';
+import { claudeSession, codexThread, jsonl, transcriptHome } from '#test/support/transcripts.ts';
 
 function homeWithSession(home = transcriptHome(), fields = {}) {
   const session = claudeSession();
@@ -43,6 +43,21 @@ test('commands and the library count a plain session with no import', async () =
   expect((await user.json(['search', 'wombat'])).hits).toHaveLength(4);
   grow();
   expect((await new Herdlens({ env: user.env }).usage()).totals.turns).toBe(5);
+});
+
+test.each([
+  ['footprint --all --since 2026-01-01', { unreadSessions: 2 }],
+  ['prices', { models: [{ model: 'claude-haiku-4-5' }, { model: 'gpt-5.5' }] }],
+  ['quota', { cards: expect.arrayContaining([expect.objectContaining({ agent: 'codex', plan: 'pro' })]) }],
+])('%s answers from transcripts that were never imported', async (command, expected) => {
+  const user = scratchUser();
+  const { write } = transcriptHome(undefined, user.userHome);
+  const [s, t] = [claudeSession(), codexThread()];
+  const { event } = t.usage(100, 10);
+  event.payload.rate_limits = { plan_type: 'pro', primary: { used_percent: 40, window_minutes: 300 } };
+  write(s.path, [s.user('Hi'), s.answer('Hello')]);
+  write(t.path, [...t.opening(), t.message('user', 'Hi'), t.message('assistant', 'Hello'), event]);
+  expect(await user.json(command.split(' '))).toMatchObject(expected);
 });
 
 test('with follow off, nothing is read', async () => {

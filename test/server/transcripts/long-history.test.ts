@@ -40,6 +40,12 @@ test('usage answers before any text is read, each command waits for what it need
   const bySession = await user.json(['usage', '--by', 'session']);
   expect([bySession.totals, withText()]).toMatchObject([expected, 0]);
 
+  const fromTomorrow = ['--since', new Date(Date.now() + 86_400_000).toISOString().slice(0, 10)];
+  expect([await user.json(['search', 'invoice', ...fromTomorrow]), withText()]).toEqual([
+    { hits: [], stopped: null },
+    0,
+  ]);
+
   const { runId, title } = bySession.rows.at(-1).session;
   expect((await user.json(['show', runId])).prompts[0].text).toContain(title.slice(0, 20));
   const ofOneRun = turns().filter((turn) => turn.runId === runId).length;

@@ -7,10 +7,13 @@ import { joinFacts } from '#server/model/events/core.ts';
 import { formatTokens, plural } from '#server/model/format.ts';
 import type { Rates } from '#server/pricing/card.ts';
 import { EXAMPLE_MODELS } from '#server/pricing/names.ts';
+import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
+import { NO_TEXT } from '#server/transcripts/catch-up.ts';
 import { type CommonFlags, report } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { examples } from '../../arguments.ts';
+import { onCaughtUpStore } from '../../caught-up.ts';
 import { sinceOption, untilOption } from '../../scope.ts';
 
 function rateColumn(title: string, kind: keyof Rates, dropOrder?: number): Column<ModelPrice> {
@@ -74,8 +77,13 @@ export const command = new Command('prices')
     examples('prices', `prices ${EXAMPLE_MODELS.anthropic}`, 'prices update', 'prices reprice --since 2026-03'),
   )
   .action(async (models: string[], flags: CommonFlags) => {
-    report(flags, await withStore(findHome(), (store) => priceList(store, models)), (result, terminal) => [
-      ...renderTable(result.models, COLUMNS, terminal),
-      terminal.chalk.dim('Dollars per million tokens.'),
-    ]);
+    const list = (store: Store): { models: ModelPrice[] } => priceList(store, models);
+    report(
+      flags,
+      await (models.length > 0 ? withStore(findHome(), list) : onCaughtUpStore(list, NO_TEXT)),
+      (result, terminal) => [
+        ...renderTable(result.models, COLUMNS, terminal),
+        terminal.chalk.dim('Dollars per million tokens.'),
+      ],
+    );
   });

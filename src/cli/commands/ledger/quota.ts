@@ -1,13 +1,13 @@
 import { Command } from 'commander';
-import { findHome } from '#server/config/home.ts';
 import { quotaCards } from '#server/ledger/quota.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { ago, formatAge, formatPercent, formatTime, oneLine } from '#server/model/format.ts';
 import { type ForecastWindow, formatQuotaWindow, type QuotaCard } from '#server/model/ledger.ts';
 import { quotaBand } from '#server/model/quota.ts';
-import { withStore } from '#server/store/with-store.ts';
+import { NO_TEXT } from '#server/transcripts/catch-up.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { examples } from '../../arguments.ts';
+import { onCaughtUpStore } from '../../caught-up.ts';
 
 const BAR_CELLS = 20;
 
@@ -39,9 +39,9 @@ export const command = new Command('quota')
   .description("show how much of each account's plan is used, and when it fills")
   .addHelpText('after', examples('quota', 'quota --json'))
   .action(async (flags: CommonFlags) => {
+    const result = await onCaughtUpStore((store) => ({ cards: quotaCards(store) }), NO_TEXT);
     const now = Date.now();
-    const cards = await withStore(findHome(), (store) => quotaCards(store, now));
-    report(flags, { cards }, (_, terminal) =>
+    report(flags, result, ({ cards }, terminal) =>
       cards.flatMap((card) => ['', ...renderCard(card, now, terminal)]).slice(1),
     );
   });

@@ -66,8 +66,9 @@ export const command = new Command('search')
   .action(async (words: string[], flags: Flags) => {
     const options = { text: words.join(' '), limit: flags.limit, notBefore: startOf(flags.since) };
     const scope = { cwd: process.cwd(), all: true, project: flags.project };
-    const result = await onCaughtUpStore((store) =>
-      indexAndSearch(store, { ...options, project: projectIn(store, scope) }),
+    const result = await onCaughtUpStore(
+      (store) => indexAndSearch(store, { ...options, project: projectIn(store, scope) }),
+      { textSince: () => options.notBefore ?? 0 },
     );
     report(flags, result, renderHits);
   });

@@ -1,12 +1,12 @@
 import { Command, Option } from 'commander';
-import { findHome } from '#server/config/home.ts';
 import { FOOTPRINT_DAYS, footprint } from '#server/insights/footprint.ts';
 import { projectIn, startOf } from '#server/ledger/scope.ts';
-import { resolveRun } from '#server/store/resolve-run.ts';
-import { withStore } from '#server/store/with-store.ts';
+import { DAY_MS } from '#server/model/time.ts';
+import { NO_TEXT } from '#server/transcripts/catch-up.ts';
 import { type CommonFlags, report } from '#src/terminal/output.ts';
 import { renderFootprint } from '#src/tui/footprint.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
+import { onCaughtUpStore, resolveWholeRun } from '../../caught-up.ts';
 import { allOption, projectOption, sinceOption } from '../../scope.ts';
 
 interface Flags extends CommonFlags {
@@ -27,10 +27,12 @@ export const command = new Command('footprint')
   .addHelpText('after', examples('footprint', 'footprint --all --since 30d --json'))
   .action(async (flags: Flags) => {
     const cwd = process.cwd();
-    const result = await withStore(findHome(), (store) => {
-      const run = flags.run === undefined ? undefined : resolveRun(store, flags.run, cwd);
+    const since = startOf(flags.since) ?? Date.now() - (flags.days ?? FOOTPRINT_DAYS) * DAY_MS;
+    const need = flags.run === undefined ? { textSince: () => since } : NO_TEXT;
+    const result = await onCaughtUpStore(async (store) => {
+      const run = flags.run === undefined ? undefined : await resolveWholeRun(store, flags.run);
       const project = run?.project ?? projectIn(store, { ...flags, cwd }) ?? null;
-      return footprint(store, { project, runId: run?.id, days: flags.days, since: startOf(flags.since) });
-    });
+      return footprint(store, { project, runId: run?.id, since });
+    }, need);
     report(flags, result, renderFootprint);
   });
