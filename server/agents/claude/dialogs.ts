@@ -1,8 +1,9 @@
 // Claude Code draws a dialog in place of its prompt box, under a rule. An answer is indented, so it can draw no rule.
+// The screens of its first set-up are under a picture instead, whose last row is dotted.
 
 import { asking, type DialogReader, wanting } from '../dialog.ts';
 
-const RULE = /^[─▔]{8}/;
+const RULE = /^(?:[─▔]{8}|\.{7}.*\.{8}$)/;
 const INPUT = /^[❯!]/;
 const CHOSEN_OPTION = /^ +❯ /;
 const KEY_HINT = /\b(enter|esc) to \w/i;
