@@ -7,12 +7,13 @@ import { SLOT_MS, totalsSince } from '#server/store/totals.ts';
 import { importProgress } from '#server/store/transcripts/unread.ts';
 
 const HOUR = 3_600_000;
+const PACE_MS = 2 * SLOT_MS;
 
 /** The figures that head a view of all agents. */
 export interface Overview {
   /** Since local midnight. */
   today: Spend;
-  /** At the pace of the last 15 to 30 minutes. */
+  /** At the pace of the last 30 minutes. */
   perHour: Spend;
   /** The accounts that have a reading. */
   quotas: QuotaCard[];
@@ -33,12 +34,20 @@ export function spendToday(store: Store, now: number): Spend {
   return spendOver(totalsSince(store, startOfDay(now)));
 }
 
+/** Totals are kept by the quarter of an hour, so the oldest quarter counts by how much of it is in the period. */
+function spendPerHour(store: Store, now: number): Spend {
+  const since = now - PACE_MS;
+  const oldestSlot = since - (since % SLOT_MS);
+  const all = totalsSince(store, oldestSlot);
+  const oldestUsd = all.usd - totalsSince(store, oldestSlot + SLOT_MS).usd;
+  const usd = all.usd - (oldestUsd * (since - oldestSlot)) / SLOT_MS;
+  return spendOver({ ...all, usd: (usd * HOUR) / PACE_MS });
+}
+
 export function overview(store: Store, now = Date.now(), midnight = startOfDay(now)): Overview {
-  const since = now - (now % SLOT_MS) - SLOT_MS;
-  const { costUsd, confidence } = spendOver(totalsSince(store, since));
   return {
     today: spendOver(totalsSince(store, midnight)),
-    perHour: { costUsd: costUsd && (costUsd * HOUR) / (now - since), confidence },
+    perHour: spendPerHour(store, now),
     quotas: quotaCards(store, now).filter(({ readAt }) => readAt !== null),
     importing: importProgress(store) ?? undefined,
   };

@@ -122,7 +122,9 @@ test('the header counts from local midnight, and the burn rate from the last hal
   const run = seedRun(store, { startedAt: noon - 900 * MINUTE });
   for (const minutes of [721, 719, 10])
     run.turn({ startedAt: noon - minutes * MINUTE, cost: { confidence: 'exact', usd: 2 } });
-  expect(overview(store, noon)).toMatchObject({ today: { costUsd: 4 }, perHour: { costUsd: 8 }, quotas: [] });
+  expect(overview(store, noon)).toMatchObject({ today: { costUsd: 4 }, perHour: { costUsd: 4 }, quotas: [] });
+  const later = [14, 15, 16, 25, 29, 30].map((minutes) => overview(store, noon + minutes * MINUTE).perHour.costUsd);
+  expect(later.map((usd) => usd.toFixed(2))).toEqual(['4.00', '4.00', '3.73', '1.33', '0.27', '0.00']);
 });
 
 test('`status` lists live runs with their signals, by the thresholds in the config', async () => {
