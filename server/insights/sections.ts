@@ -12,7 +12,7 @@ export interface Label {
   isLoaded?: boolean;
 }
 
-/** A document runs to the end of its text or to the next document, whatever headings are in it. */
+/** A document runs to its own end, the text's end or the next document, whatever headings are in it. */
 const DOCUMENTS = partsOf('vocabulary').flatMap(({ documents }) => documents ?? []);
 const LISTS = partsOf('vocabulary').flatMap(({ lists }) => lists ?? []);
 
@@ -24,12 +24,13 @@ export function mcpName(fullName: string): { server: string; tool: string } | un
   return server === undefined ? undefined : { server, tool };
 }
 
-function documentAt(line: string, nextLine = ''): Label | undefined {
+function documentAt(line: string, nextLine = ''): { label: Label; end?: RegExp } | undefined {
   // Codex names a skill on the line after its tag.
   const heading = line === '<skill>' ? line + nextLine : line;
-  for (const { opening, category, suffix = '' } of DOCUMENTS) {
+  for (const { opening, end, category, suffix = '' } of DOCUMENTS) {
     const name = opening.exec(heading)?.[1];
-    if (name !== undefined) return { category, name: name + suffix, ...(category === 'skills' && { isLoaded: true }) };
+    if (name === undefined) continue;
+    return { label: { category, name: name + suffix, ...(category === 'skills' && { isLoaded: true }) }, end };
   }
   return undefined;
 }
@@ -43,17 +44,18 @@ function deferredAt(line: string): Label | undefined {
 /** Every line of the text goes to exactly one label, and those that no heading claims go to `rest`. */
 export function splitSections(text: string, rest: Label): Map<Label, string> {
   const sections = new Map<Label, string>();
-  let document: Label | undefined;
+  let document: ReturnType<typeof documentAt>;
   let list: PromptList | undefined;
   let item: Label | undefined;
   const lines = text.split('\n');
   for (const [index, line] of lines.entries()) {
+    if (document?.end?.test(line)) document = undefined;
     document = documentAt(line, lines[index + 1]) ?? document;
     const opened = LISTS.find(({ opening }) => opening.test(line));
     if (opened || (item && list?.end.test(line))) [list, item] = [opened, undefined];
     const name = list?.item.exec(line)?.[1];
     if (list && name !== undefined) item = { category: list.category, name };
-    const label = document ?? item ?? deferredAt(line) ?? rest;
+    const label = document?.label ?? item ?? deferredAt(line) ?? rest;
     sections.set(label, `${sections.get(label) ?? ''}${line}\n`);
   }
   return sections;

@@ -67,7 +67,7 @@ export const vocabulary: Vocabulary = {
     },
   },
   documents: [
-    { opening: /^Contents of (.+) \(.*\):$/, category: 'memory' },
+    { opening: /^Contents of (.+) \(.*\):$/, end: /^<\/system-reminder>/, category: 'memory' },
     { opening: /^Base directory for this skill: .*\/([^/]+)$/, category: 'skills' },
   ],
   lists: [

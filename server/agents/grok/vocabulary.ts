@@ -52,7 +52,14 @@ export const vocabulary: Vocabulary = {
   promptTag: 'user_query',
   shellCommand: /^I executed a terminal command: `.*?(?:\[exit code: -?\d+\]|$)/s,
   summaryOpening: 'This session is being continued from',
-  documents: [{ opening: /^(?:## From: |<always_applied_workspace_rule name=")([^"]+)/, category: 'memory' }],
+  documents: [
+    { opening: /^## From: (.+)/, end: /^<\/system-reminder>/, category: 'memory' },
+    {
+      opening: /^<always_applied_workspace_rule name="([^"]+)/,
+      end: /^<\/always_applied_workspace_rules>/,
+      category: 'memory',
+    },
+  ],
   lists: [
     {
       opening: /^MCP servers? connected:/,

@@ -40,5 +40,5 @@ export const vocabulary: Vocabulary = {
     'The following tool was executed by the user',
     'Called the Read tool with the following input',
   ],
-  documents: [{ opening: /^Instructions from: (.+)$/, category: 'memory' }],
+  documents: [{ opening: /^Instructions from: (.+)$/, end: /^Skills provide specialized /, category: 'memory' }],
 };

@@ -21,6 +21,8 @@ export interface InnerResult extends BareResult {
 export interface PromptDocument {
   /** Matches its first line. The first group is its name. */
   opening: RegExp;
+  /** Matches the first line after it, where the agent adds more to the same text. */
+  end?: RegExp;
   category: 'memory' | 'skills';
   /** Added to the name, when the opening names only a folder or nothing. */
   suffix?: string;

@@ -44,6 +44,18 @@ test("context: names each part, and adds up to the provider's count", async () =
   expect((await user.json(['context', scripted.run.id, '--at', '999'])).error.code).toBe('no-such-turn');
 });
 
+test.each([
+  ['claude', 'Contents of /srv/AGENTS.md (project instructions):\n\n# Shop\n', '</system-reminder>'],
+  ['grok', '<always_applied_workspace_rule name="/srv/AGENTS.md">\n# Shop\n', '</always_applied_workspace_rules>'],
+  ['opencode', 'Instructions from: /srv/AGENTS.md\n# Shop\n\n', 'Skills provide specialized instructions.'],
+])("context: a memory file ends where %s's own text goes on", (_agent, file, after) => {
+  const sections = splitSections(`Before.\n${file}${after}\nMore.`, { category: 'system', name: 'rest' });
+  expect([...sections].map(([{ name }, text]) => [name, text])).toEqual([
+    ['rest', `Before.\n${after}\nMore.\n`],
+    ['/srv/AGENTS.md', file],
+  ]);
+});
+
 test("context: a transcript's turn says why it has no parts", () => {
   const store = scratchStore();
   const run = seedRun(store, { kind: 'transcript' });
