@@ -4,7 +4,7 @@ import { formatAddress } from '#server/model/api/address.ts';
 import type { RecapPage } from '#server/model/api/conversation.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { formatTime, oneLine, plural } from '#server/model/format.ts';
-import { promptName, type UserPrompt } from '#server/model/prompt.ts';
+import { promptLine, promptName, type UserPrompt } from '#server/model/prompt.ts';
 import { headlineOf, type RecapRun, stateOf, warningsOf, whereOf } from '#server/model/recap.ts';
 import { Doubts, Outcome } from '../conversation/facts.tsx';
 import { currentAddress, move } from '../lib/address.ts';
@@ -37,7 +37,7 @@ function Prompt({ runId, prompt, isUndone }: { runId: string; prompt: UserPrompt
     <article class="prompt" aria-label={promptName(n)}>
       <a class="typed line" href={promptLink(runId, n)} title={oneLine(text, 1000)}>
         <span class="dim">{promptName(n)}</span>
-        <span class="clip">{oneLine(text)}</span>
+        <span class="clip">{promptLine(text)}</span>
         {outcome === 'running' && <Tag tone="accent">still running</Tag>}
         <small class="dim">{formatTime(at)}</small>
       </a>

@@ -1,5 +1,5 @@
 import type { Spend } from './cost.ts';
-import { plural } from './format.ts';
+import { oneLine, plural } from './format.ts';
 
 export type PromptOutcome = 'running' | 'answered' | 'interrupted' | 'error';
 
@@ -59,4 +59,17 @@ export function formatFiles({ files, hasUnseenCommands }: UserPrompt): string {
   const total = (count: 'insertions' | 'deletions'): number => files.reduce((sum, file) => sum + (file[count] ?? 0), 0);
   const isCounted = files.some(({ insertions }) => insertions !== null);
   return plural(files.length, 'file') + (isCounted ? ` +${total('insertions')} −${total('deletions')}` : '');
+}
+
+const BRIEF_OPENING = /^Take over from [^:\n]+(?:: (.*))?(?=\n\nAnother agent was working on this task)/;
+
+/** A prompt as one line, for a title or a row. Of a hand-off's brief, that is only its heading. */
+export function promptLine(text: string, limit?: number): string {
+  return oneLine(BRIEF_OPENING.exec(text)?.[0] ?? text, limit);
+}
+
+/** What a prompt asks for. A hand-off's brief names that in its heading, if any of the task is left. */
+export function subjectOf(text: string): string {
+  const brief = BRIEF_OPENING.exec(text);
+  return brief ? (brief[1] ?? '') : text;
 }

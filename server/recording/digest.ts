@@ -7,6 +7,7 @@ import { failureLine } from '#server/claims/output.ts';
 import { type Block, type Message, type ToolResultBlock, textOf } from '#server/model/conversation.ts';
 import { oneLine } from '#server/model/format.ts';
 import { parseJson } from '#server/model/json.ts';
+import { promptLine } from '#server/model/prompt.ts';
 import type { InputDigest, ReplyDigest } from '#server/store/change.ts';
 import type { Packer } from './packer.ts';
 
@@ -50,8 +51,8 @@ function digestResult(block: ToolResultBlock): InputDigest['results'][number] {
 export function digestInput(messages: Message[]): InputDigest {
   const { text, isSummarized } = newestPrompt(messages);
   return {
-    prompt: text === null || isSummarized ? null : oneLine(text),
-    summarizedPrompt: text !== null && isSummarized ? oneLine(text) : undefined,
+    prompt: text === null || isSummarized ? null : promptLine(text),
+    summarizedPrompt: text !== null && isSummarized ? promptLine(text) : undefined,
     results: resultsIn(messages).map(digestResult),
   };
 }

@@ -4,6 +4,7 @@ import type { Found, FoundFields, FoundTurn } from '#server/agents/transcript/fo
 import type { Exchange } from '#server/model/conversation.ts';
 import type { Cost } from '#server/model/cost.ts';
 import { oneLine } from '#server/model/format.ts';
+import { promptLine } from '#server/model/prompt.ts';
 import type { Prices } from '#server/pricing/prices.ts';
 import { windowOf } from '#server/pricing/windows.ts';
 import { digestInput, digestReply, inputText, replyText } from '#server/recording/digest.ts';
@@ -81,7 +82,7 @@ function prepareText(packer: Packer, agent: string, found: FoundTurn): PreparedT
 
 function titleOf(packer: Packer, { lane, input }: FoundTurn): string | null {
   const prompt = lane.kind === 'main' ? newestPrompt(input).text : null;
-  return prompt === null ? null : oneLine(packer.clean(prompt));
+  return prompt === null ? null : promptLine(packer.clean(prompt));
 }
 
 function prepareTurn({ packer, prices }: Services, { transcript, pass }: Job, found: FoundTurn): PreparedTurn {

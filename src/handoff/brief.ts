@@ -1,6 +1,7 @@
 // A task as the first prompt of the agent that takes it over.
 import { stripVTControlCharacters } from 'node:util';
 import { oneLine, plural } from '#server/model/format.ts';
+import { subjectOf } from '#server/model/prompt.ts';
 import { firstLines, largestFitting, shorten, sizeOf } from './fit.ts';
 import type { Task, TaskPrompt } from './task.ts';
 
@@ -47,10 +48,18 @@ function section(title: string, ...paragraphs: (string | false | null)[]): strin
   return body.length > 0 ? `${[`## ${title}`, ...body].join('\n\n')}\n\n` : '';
 }
 
+/** The first prompt of the newest conversation that the user has not taken back. */
+function subject(prompts: readonly TaskPrompt[]): string {
+  const start = prompts.findLastIndex(({ isFreshStart }) => isFreshStart);
+  const standing = prompts.slice(Math.max(0, start)).filter(({ isUndone }) => !isUndone);
+  return standing.map(({ text }) => subjectOf(text)).find(Boolean) ?? '';
+}
+
+/** `promptLine` knows a brief by how this begins. */
 function opening({ agent, prompts, branch }: Task): string {
-  const subject = prompts.findLast(({ isFreshStart }) => isFreshStart) ?? prompts[0];
+  const task = line(subject(prompts), 80);
   return [
-    `Take over from ${line(agent, 40)}: ${line(subject?.text ?? '', 80)}\n\n`,
+    `Take over from ${line(agent, 40)}${task && `: ${task}`}\n\n`,
     `Another agent was working on this task in this folder${branch ? `, on the branch ${line(branch, 100)}` : ''}. `,
     'Its changes are in the files already. Below is the record of its session, made by herdlens. ',
     prompts.some(({ isUndone }) => isUndone)

@@ -119,7 +119,8 @@ function userPrompts(parts: readonly Part[]): TaskPrompt[] {
       error,
       unverified,
       isFreshStart,
-      isUndone: isUndone && (continued?.isUndone ?? true),
+      // What was undone stays so, unless the agent that took over did new work on it.
+      isUndone: continued ? continued.isUndone && (isUndone || part.files.length === 0) : isUndone,
       isReplaced,
     });
   }

@@ -2,7 +2,7 @@
 import { formatSpend } from '#server/model/cost.ts';
 import { oneLine } from '#server/model/format.ts';
 import { plainReply } from '#server/model/plain-reply.ts';
-import { formatFiles, promptName, type UserPrompt } from '#server/model/prompt.ts';
+import { formatFiles, promptLine, promptName, type UserPrompt } from '#server/model/prompt.ts';
 import { clip, pad, widthOf } from './cells.ts';
 import { wrap } from './layout.ts';
 import type { Terminal } from './output.ts';
@@ -62,7 +62,7 @@ export function renderPrompt(prompt: UserPrompt, terminal: Terminal, replyLines 
   const figures = `  ${pad(files, FILES_WIDTH, 'right')} ${pad(cost, COST_WIDTH, 'right')}`;
   const isOneLine = inner - widthOf(figures) >= LEAST_QUESTION_WIDTH;
   const room = isOneLine ? inner - widthOf(figures) : inner;
-  const question = clip(oneLine(prompt.text), room);
+  const question = clip(promptLine(prompt.text), room);
   // A figure is shown whole or not at all.
   const ownLine = [`${files} · ${cost}`, cost].filter((text) => widthOf(text) <= inner).slice(0, 1);
   const below = [

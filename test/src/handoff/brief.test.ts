@@ -59,6 +59,25 @@ test('a prompt that the user undid is marked, and the new agent is not told to f
   expect(sectionOf(text, 'What was')).toContain('The user undid prompt 2. Ask what to do next.');
 });
 
+test('the heading names no undone prompt, through any number of hand-offs, and is all of the title', () => {
+  const store = scratchStore();
+  const heading = (run) => brief(store, run).split('\n')[0];
+  const takeOver = (from, fields = { parent: { runId: from.id, seq: null, model: null } }) => {
+    const next = promptedRun(store, { agent: 'codex', startedAt: Date.now() + 60_000, ...fields });
+    next.prompt(brief(store, from), 'I have taken over.');
+    return next;
+  };
+  const run = promptedRun(store);
+  work(run, 'Drop the importer', [['Edit', { file_path: '/srv/shop/importer.ts' }]]);
+  noteUndo(store, run.id, { id: 'undo_1', prompt: 1, isUndone: true });
+  expect([heading(run), heading(takeOver(run))]).toEqual(['Take over from Claude Code', 'Take over from Codex']);
+
+  work(run, 'Add tax', [], { outcome: 'error', status: 429 });
+  const [recorded, pasted] = [takeOver(run), takeOver(run, { kind: 'transcript' })];
+  expect(getRun(store, pasted.id).title).toBe('Take over from Claude Code: Add tax');
+  expect([recorded, pasted].map(heading)).toEqual(['Take over from Codex: Add tax', 'Take over from Codex: Add tax']);
+});
+
 test('after a take, the attempt that it replaced is not told as current', () => {
   const store = scratchStore();
   const run = promptedRun(store);

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { formatSpend } from '#server/model/cost.ts';
-import { formatCount, formatTokens } from '#server/model/format.ts';
+import { formatCount, formatTokens, oneLine } from '#server/model/format.ts';
 import { type Grouping, HOW_TO_PRICE, type UsageReport, type UsageRow, unpricedNote } from '#server/model/ledger.ts';
 import type { Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
@@ -8,6 +8,8 @@ import { commitNotes, descriptionIn, groupingsOf, hasEstimates, namer } from './
 
 /** Room for whole ids beside the cost, with one grouping and with two. */
 const WHOLE_IDS_WIDTH = { one: 50, two: 75 };
+/** A pipe has no width to fit, and often ends on a screen all the same. */
+const LONGEST_DESCRIPTION = 72;
 const NAMED_BY_USER: Grouping[] = ['project', 'model', 'branch', 'account'];
 
 const TURNS: Column<UsageRow> = { title: 'TURNS', cell: (row) => formatCount(row.turns), align: 'right', dropOrder: 8 };
@@ -56,7 +58,7 @@ export function renderUsage(report: UsageReport, terminal: Terminal): string[] {
   const figures = description && description.of !== 'session' ? [TURNS, COST] : [TURNS, ...TOKENS, COST];
   const columns = [...names, ...(report.by === 'session' ? OF_SESSION : []), ...figures];
   if (description) {
-    const cell = (row: UsageRow): string => (row === total ? '' : description.cell(row));
+    const cell = (row: UsageRow): string => (row === total ? '' : oneLine(description.cell(row), LONGEST_DESCRIPTION));
     columns.push({ title: description.title.toUpperCase(), cell, shrinks: true, dropOrder: 7 });
   }
   const paint = (row: UsageRow): Terminal['chalk'] | undefined => (row === total ? terminal.chalk.bold : undefined);
