@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { OfferedCommand, PromptCommands } from '#server/model/api/conversation.ts';
 import type { TurnFiles } from '#server/model/api/turns.ts';
 import { oneLine } from '#server/model/format.ts';
-import { formatFiles, promptName, type UserPrompt } from '#server/model/prompt.ts';
+import { formatFiles, promptName, takenBackWord, type UserPrompt } from '#server/model/prompt.ts';
 import { useResource } from '../lib/resource.ts';
 import { Changes } from '../turn/files.tsx';
 import { ShellCommand } from '../ui/copy.tsx';
@@ -71,13 +71,14 @@ export function Doubts({ prompt: { outcome, error, unverified } }: { prompt: Use
   );
 }
 
-export function Outcome({ runId, prompt, isUndone }: PromptProps & { isUndone?: boolean }): VNode {
+export function Outcome({ runId, prompt }: PromptProps): VNode {
   const { n, files, tests, filesCaveat, hasUnseenCommands, outcome } = prompt;
   const paths = files.map(({ path, shared }) => (shared ? `${path} (shared)` : path));
+  const takenBack = takenBackWord(prompt);
   const summary = (
     <>
       <b>{outcome === 'running' && files.length === 0 ? 'no change seen yet' : formatFiles(prompt)}</b>
-      {isUndone && <Tag>undone</Tag>}
+      {takenBack && <Tag>{takenBack}</Tag>}
       <span class="clip" title={paths.join('\n')}>
         {paths.join(', ')}
       </span>

@@ -78,7 +78,7 @@ function Prompt({ run, n, hit }: { run: RunDetail; n: number; hit: Hit | undefin
                 <a href={formatAddress({ view: 'timeline', run: run.id, seq: String(seq) })}>Show it in the timeline</a>
               </p>
             ))}
-            <Outcome runId={run.id} prompt={prompt} isUndone={run.undone.includes(n)} />
+            <Outcome runId={run.id} prompt={prompt} />
           </>
         )}
       </Loaded>

@@ -31,7 +31,7 @@ function markRead(at: number, shown: RecapRun[]): void {
   void write('/recap/read', { method: 'POST', body: JSON.stringify({ at, runs }) });
 }
 
-function Prompt({ runId, prompt, isUndone }: { runId: string; prompt: UserPrompt; isUndone: boolean }): VNode {
+function Prompt({ runId, prompt }: { runId: string; prompt: UserPrompt }): VNode {
   const { n, text, at, reply, outcome } = prompt;
   return (
     <article class="prompt" aria-label={promptName(n)}>
@@ -47,7 +47,7 @@ function Prompt({ runId, prompt, isUndone }: { runId: string; prompt: UserPrompt
         </div>
       )}
       <Doubts prompt={prompt} />
-      <Outcome runId={runId} prompt={prompt} isUndone={isUndone} />
+      <Outcome runId={runId} prompt={prompt} />
     </article>
   );
 }
@@ -77,7 +77,7 @@ function Run({ run, at, isUnread }: { run: RecapPage['runs'][number]; at: number
         </a>
       )}
       {prompts.map((prompt) => (
-        <Prompt key={prompt.n} runId={runId} prompt={prompt} isUndone={run.undone.includes(prompt.n)} />
+        <Prompt key={prompt.n} runId={runId} prompt={prompt} />
       ))}
     </section>
   );

@@ -37,6 +37,10 @@ export interface UserPrompt extends Spend {
   tests: { command: string; passed: boolean | null } | null;
   /** Why a claim in `reply` is not borne out. */
   unverified: string | null;
+  /** The user has taken back what it changed. `files` and `reply` still say what it did. */
+  isUndone: boolean;
+  /** The user has taken a fork's work in place of some or all of its own. */
+  isReplaced: boolean;
 }
 
 /** A place in a run: an event's seq, or a prompt such as `p3`. */
@@ -51,6 +55,12 @@ export function readPosition(text: string): Position | undefined {
   const [, prefix, digits] = /^(p?)(\d{1,15})$/i.exec(text.trim()) ?? [];
   if (digits === undefined) return undefined;
   return prefix ? promptName(Number(digits)) : Number(digits);
+}
+
+/** Why a prompt's work may no longer be in the files. */
+export function takenBackWord({ isUndone, isReplaced }: UserPrompt): string | null {
+  if (isReplaced) return 'replaced by a fork';
+  return isUndone ? 'undone' : null;
 }
 
 /** `2 files +18 −4`. The lines are left out unless some file has a count. */

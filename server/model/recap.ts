@@ -8,6 +8,8 @@ import type { AgentStatus } from './status.ts';
 export interface RecapRun extends Pick<Run, 'agent' | 'project' | 'branch'> {
   runId: string;
   name: string;
+  /** The run that it is a fork of. A fork works in a copy of the project, so its `branch` is null. */
+  forkOf: string | null;
   /** Null once the agent has gone. */
   live: Pick<AgentStatus, 'state' | 'stateSince' | 'activity'> | null;
   /** What needs a look, other than an unverified claim, which its prompt has. */
@@ -37,8 +39,10 @@ export function headlineOf({ at, runs, ...spend }: Recap): string {
 }
 
 /** `shop:fix-flaky`. */
-export function whereOf({ project, branch }: RecapRun): string {
-  return (project.split('/').at(-1) ?? '') + (branch ? `:${branch}` : '');
+export function whereOf({ project, branch, forkOf }: RecapRun): string {
+  const name = project.split('/').at(-1) ?? '';
+  if (forkOf) return `fork in a copy of ${name}`;
+  return branch ? `${name}:${branch}` : name;
 }
 
 /** `done 14m ago`. */

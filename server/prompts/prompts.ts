@@ -11,6 +11,7 @@ import type { Store } from '#server/store/store.ts';
 import { lastTestRun, unverifiedIn } from './checks.ts';
 import { type FileHistory, filesOfPrompt, readFileHistory } from './files.ts';
 import { type PromptFilter, type PromptSpan, promptSpans } from './spans.ts';
+import { readTakenBack, takenBackMarks } from './taken-back.ts';
 
 const TURNS_SEARCHED_FOR_WORDS = 20;
 
@@ -47,7 +48,13 @@ function lastWords(store: Store, turns: readonly Turn[]): string | null {
   return null;
 }
 
-export function describePrompt(store: Store, run: Run, span: PromptSpan, history: FileHistory | undefined): UserPrompt {
+export function describePrompt(
+  store: Store,
+  run: Run,
+  span: PromptSpan,
+  history: FileHistory | undefined,
+  takenBack = readTakenBack(store, run.id),
+): UserPrompt {
   const turns = span.mainTurns;
   const [first, last] = [turns[0], turns.at(-1)];
   const outcome = outcomeOf(run, span, last);
@@ -65,6 +72,7 @@ export function describePrompt(store: Store, run: Run, span: PromptSpan, history
     ...filesOfPrompt(store, run, span, history),
     tests: lastTestRun(store, run, span.calls),
     unverified: unverifiedIn(store, run, last)?.reason ?? null,
+    ...takenBackMarks(span, takenBack),
   };
 }
 
@@ -73,6 +81,7 @@ export function promptsOf(store: Store, run: Run, filter: PromptFilter = {}): Us
   return store.reading(() => {
     const spans = promptSpans(store, run.id, filter);
     const history = spans[0] && readFileHistory(store, run, spans[0].seq);
-    return spans.map((span) => describePrompt(store, run, span, history));
+    const takenBack = readTakenBack(store, run.id);
+    return spans.map((span) => describePrompt(store, run, span, history, takenBack));
   });
 }

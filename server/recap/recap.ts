@@ -1,6 +1,5 @@
 // What the agents did while the user was away.
 
-import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { type ProjectScope, projectIn, startOf } from '#server/ledger/scope.ts';
 import { sumSpends } from '#server/model/cost.ts';
@@ -9,6 +8,7 @@ import type { Run } from '#server/model/run.ts';
 import type { AgentStatus } from '#server/model/status.ts';
 import { promptsOf } from '#server/prompts/prompts.ts';
 import { fleet } from '#server/signals/fleet.ts';
+import { nameOfRun } from '#server/signals/names.ts';
 import { promptsRunId } from '#server/store/panes.ts';
 import { promptEvents } from '#server/store/prompt-events.ts';
 import { readMarkOf, runsActiveSince } from '#server/store/read-marks.ts';
@@ -55,15 +55,20 @@ function describeRun(store: Store, { run, status, last, skipped, since }: Select
   const prompts = newest.filter(({ endedAt }) => (endedAt ?? since) >= since);
   const signals = (status?.signals ?? []).filter(({ kind, severity }) => severity !== 'info' && kind !== 'unverified');
   const isInTrouble = status?.state === 'blocked' || signals[0]?.severity === 'severe';
+  const forkOf = run.kind === 'fork' ? (run.parent?.runId ?? null) : null;
   return {
     runId: run.id,
-    name: status?.name ?? run.title ?? basename(run.cwd),
+    name: status?.name ?? nameOfRun(run),
     agent: run.agent,
     project: run.project,
-    branch: run.branch,
+    branch: forkOf ? null : run.branch,
+    forkOf,
     live: status ? { state: status.state, stateSince: status.stateSince, activity: status.activity } : null,
     warnings: signals.map(({ reason }) => reason),
-    needsLook: isInTrouble || prompts.some(({ unverified }) => unverified) || prompts.at(-1)?.outcome === 'error',
+    needsLook:
+      isInTrouble ||
+      prompts.some(({ unverified, isUndone }) => unverified && !isUndone) ||
+      prompts.at(-1)?.outcome === 'error',
     earlierPrompts: prompts.length < newest.length ? 0 : skipped,
     prompts,
   };

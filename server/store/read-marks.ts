@@ -31,9 +31,16 @@ export function putUnreadSince(store: Store, at: number): void {
   writeState(store, UNREAD_SINCE, at);
 }
 
-/** The runs of `runIds` and those active since `at`, the most recently active first. A replay or a trace is no news. */
+/** A check has no parent, and no event of a fork to find. */
+const IS_INTERACTIVE_FORK = `parent_id IS NOT NULL AND
+  (SELECT data ->> 'interactive' FROM events WHERE run_id = runs.id AND kind = 'fork' ORDER BY seq LIMIT 1)`;
+
+/**
+ * The runs of `runIds` and those active since `at`, the most recently active first. A replay, a trace and a fork that
+ * nobody can type into are no news.
+ */
 export function runsActiveSince(store: Store, at: number, runIds: readonly string[]): Run[] {
   const clause = `WHERE kind NOT IN ('replay', 'trace') AND (last_active_at >= ? OR id IN (SELECT value FROM json_each(?)))
-    ORDER BY last_active_at DESC`;
+    AND (kind != 'fork' OR ${IS_INTERACTIVE_FORK}) ORDER BY last_active_at DESC`;
   return selectRuns(store, clause, at, JSON.stringify(runIds));
 }

@@ -9,20 +9,17 @@ import { formatCall, type ToolCall } from '#server/model/tool.ts';
 import { stepsOfCall, workOf } from '#server/prompts/checks.ts';
 import { promptsOf } from '#server/prompts/prompts.ts';
 import { promptSpans } from '#server/prompts/spans.ts';
+import { takesReplacing } from '#server/prompts/taken-back.ts';
 import { getRun } from '#server/store/runs.ts';
 import { runsSharingSessions } from '#server/store/sessions.ts';
 import type { Store } from '#server/store/store.ts';
 import { takesOf } from '#server/store/takes.ts';
-import { undonePrompts } from '#server/store/undone-prompts.ts';
 import { IS_QUESTION } from '../review/show.ts';
 
-export interface TaskPrompt extends Pick<UserPrompt, 'text' | 'reply' | 'outcome' | 'error' | 'unverified'> {
+export interface TaskPrompt
+  extends Pick<UserPrompt, 'text' | 'reply' | 'outcome' | 'error' | 'unverified' | 'isUndone' | 'isReplaced'> {
   /** It opened a new conversation, as after `/clear`. */
   isFreshStart: boolean;
-  /** The user has taken back what it changed. */
-  isUndone: boolean;
-  /** The user has taken a fork's work in place of its own. */
-  isReplaced: boolean;
 }
 
 export interface Failure {
@@ -56,8 +53,6 @@ interface Part extends UserPrompt {
   calls: ToolCall[];
   /** Its text is an earlier hand-off's brief. */
   isBrief: boolean;
-  isUndone: boolean;
-  isReplaced: boolean;
   /** The files that the takes which replaced it wrote. */
   takenPaths: string[];
 }
@@ -67,13 +62,11 @@ const LAST_CALLS = 6;
 
 function partsOfRun(store: Store, run: Run): Part[] {
   const spans = promptSpans(store, run.id);
-  const undone = undonePrompts(store, run.id);
   const takes = takesOf(store, run.id);
   return promptsOf(store, run).map((prompt, index) => {
-    const { mainTurns = [], calls = [] } = spans[index] ?? {};
+    const span = spans[index];
+    const { mainTurns = [], calls = [] } = span ?? {};
     const mainIds = new Set(mainTurns.map(({ id }) => id));
-    const replacing = takes.filter(({ seq, at }) => prompt.at <= at && mainTurns.some((turn) => turn.seq >= seq));
-    const isReplaced = replacing.length > 0;
     return {
       ...prompt,
       run,
@@ -81,9 +74,7 @@ function partsOfRun(store: Store, run: Run): Part[] {
       // A subagent keeps a to-do list of its own.
       calls: calls.filter(({ turnId, name }) => mainIds.has(turnId) || !isPlanTool(name)),
       isBrief: run.kind === 'launch' && run.parent !== null && prompt.n === 1,
-      isUndone: !isReplaced && undone.includes(prompt.n),
-      isReplaced,
-      takenPaths: replacing.flatMap(({ paths }) => paths),
+      takenPaths: span ? takesReplacing(span, takes).flatMap(({ paths }) => paths) : [],
     };
   });
 }

@@ -40,9 +40,9 @@ function summaryOf({ seq, prompt, kind, lane, label, detail, failed }: TimelineE
 }
 
 function outlineOf(prompt: UserPrompt): object {
-  const { n, text, reply, outcome, costUsd, tests, unverified } = prompt;
+  const { n, text, reply, outcome, costUsd, tests, unverified, isUndone, isReplaced } = prompt;
   const words = { text: oneLine(text), reply: reply && oneLine(reply, 400) };
-  return { n, ...words, outcome, costUsd, files: formatFiles(prompt), tests, unverified };
+  return { n, ...words, outcome, costUsd, files: formatFiles(prompt), tests, unverified, isUndone, isReplaced };
 }
 
 export const TOOLS: Record<string, Tool> = {

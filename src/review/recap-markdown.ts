@@ -3,7 +3,7 @@ import { formatSpend } from '#server/model/cost.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { oneLine } from '#server/model/format.ts';
 import { plainReply } from '#server/model/plain-reply.ts';
-import { formatFiles, promptLine, promptName, type UserPrompt } from '#server/model/prompt.ts';
+import { formatFiles, promptLine, promptName, takenBackWord, type UserPrompt } from '#server/model/prompt.ts';
 import { headlineOf, type Recap, type RecapRun, whereOf } from '#server/model/recap.ts';
 import { escapeMarkdown } from '#src/terminal/markdown.ts';
 
@@ -20,8 +20,9 @@ function describeTests({ tests }: UserPrompt): string | null {
 function promptItem(prompt: UserPrompt): string[] {
   const { n, text, reply, outcome, unverified } = prompt;
   const facts = joinFacts(formatFiles(prompt), describeTests(prompt), formatSpend(prompt), OUTCOMES[outcome]);
+  const takenBack = takenBackWord(prompt);
   return [
-    `- **${promptName(n)}** ${escapeMarkdown(promptLine(text))}`,
+    `- **${promptName(n)}** ${takenBack ? `**(${takenBack})** ` : ''}${escapeMarkdown(promptLine(text))}`,
     ...(unverified ? [`  - **Unverified:** ${escapeMarkdown(unverified, 400)}`] : []),
     ...(reply ? [`  - “${escapeMarkdown(plainReply(reply), LONGEST_REPLY)}”`] : []),
     `  - ${facts}`,

@@ -2,7 +2,7 @@
 import { formatSpend } from '#server/model/cost.ts';
 import { oneLine } from '#server/model/format.ts';
 import { plainReply } from '#server/model/plain-reply.ts';
-import { formatFiles, promptLine, promptName, type UserPrompt } from '#server/model/prompt.ts';
+import { formatFiles, promptLine, promptName, takenBackWord, type UserPrompt } from '#server/model/prompt.ts';
 import { clip, pad, widthOf } from './cells.ts';
 import { wrap } from './layout.ts';
 import type { Terminal } from './output.ts';
@@ -65,8 +65,10 @@ export function renderPrompt(prompt: UserPrompt, terminal: Terminal, replyLines 
   const question = clip(promptLine(prompt.text), room);
   // A figure is shown whole or not at all.
   const ownLine = [`${files} · ${cost}`, cost].filter((text) => widthOf(text) <= inner).slice(0, 1);
+  const takenBack = takenBackWord(prompt);
   const below = [
     ...(isOneLine ? [] : ownLine),
+    ...(takenBack ? [chalk.magenta(clip(`↶ ${takenBack}`, inner))] : []),
     ...(prompt.unverified ? wrap(`! ${oneLine(prompt.unverified, 400)}`, inner).map((line) => chalk.yellow(line)) : []),
     ...describeOutcome(prompt, terminal, inner),
     ...(prompt.reply ? quote(plainReply(prompt.reply), inner, Math.max(replyLines, MOST_REPLY_LINES)) : []),

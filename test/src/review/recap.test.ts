@@ -1,7 +1,11 @@
+import { Chalk } from 'chalk';
 import { expect, onTestFinished, test } from 'vitest';
 import { recap } from '#server/recap/recap.ts';
 import { tryLock } from '#server/store/lock.ts';
+import { noteTake } from '#server/store/takes.ts';
+import { noteReversal, noteUndo } from '#server/store/undone-prompts.ts';
 import { recapMarkdown } from '#src/review/recap-markdown.ts';
+import { renderRecap } from '#src/tui/recap/render.ts';
 import { promptedRun } from '#test/support/prompts.ts';
 import { scratchStore } from '#test/support/scratch.ts';
 
@@ -29,6 +33,46 @@ test('live and ended runs are told, with a false claim first, and their cost is 
     { live: { state: 'done' }, needsLook: false, prompts: [{ n: 1, reply: 'It maps paths.', outcome: 'answered' }] },
   ]);
   expect(costUsd).toBeCloseTo(0.03);
+});
+
+test("the runs of compare and check are no news, and an interactive fork is not told as the branch's work", () => {
+  const store = scratchStore();
+  const original = promptedRun(store, { branch: 'main' });
+  const parent = { runId: original.id, seq: 1, model: 'gpt-5.5' };
+  for (const interactive of [false, true]) {
+    const fork = liveRun(store, { kind: 'fork', branch: 'main', parent });
+    fork.event({ kind: 'fork', parentRunId: original.id, fromSeq: 1, model: parent.model, interactive });
+    fork.prompt(interactive ? 'Typed' : 'Compared', 'Done.');
+  }
+  promptedRun(store, { kind: 'fork', branch: 'main' }).prompt('Checked', 'Done.');
+
+  const told = recap(store, SHOP);
+  expect(told.runs).toMatchObject([{ forkOf: original.id, branch: null, prompts: [{ text: 'Typed' }] }]);
+  expect(recapMarkdown(told)).toContain('### fork: gpt-5.5 · claude · fork in a copy of shop');
+});
+
+test('a prompt that was undone or replaced is marked, until that is reversed', () => {
+  const store = scratchStore();
+  const run = promptedRun(store);
+  run.prompt('Drop it', 'All tests pass.', { command: 'npm test', output: 'Tests: 1 failed, 41 passed' });
+  run.prompt('Keep it', 'Kept.');
+  run.prompt('Round it', 'Rounded.');
+  const { seq } = recap(store, SHOP).runs[0].prompts[2];
+  noteUndo(store, run.id, { id: 'undo_1', prompt: 1, isUndone: true });
+  noteTake(store, run.id, { forkIds: ['run_2'], seq, at: Date.now() * 2, paths: [], undoIds: ['undo_2'] });
+
+  const told = recap(store, SHOP);
+  expect(told.runs[0].needsLook).toBe(false);
+  expect(recapMarkdown(told).filter((line) => line.startsWith('- '))).toEqual([
+    '- **p1** **(undone)** Drop it',
+    '- **p2** Keep it',
+    '- **p3** **(replaced by a fork)** Round it',
+  ]);
+  const screen = renderRecap(told, { width: 80, chalk: new Chalk({ level: 0 }) }).join('\n');
+  expect(screen).toMatch(/p1 .*\n +↶ undone\n[^↶]*p3 .*\n +↶ replaced by a fork\n/);
+
+  noteReversal(store, run.id, 'undo_3', 'undo_1');
+  expect(recap(store, SHOP).runs[0].prompts[0]).toMatchObject({ isUndone: false, isReplaced: false });
 });
 
 test('what is marked read is told no more, but a running prompt is, and --since tells all', () => {
