@@ -103,3 +103,14 @@ export function durationMs(turn: Turn): number | null {
 export function contextShare(turn: Pick<Turn, 'contextTokens' | 'window'>): number | null {
   return turn.contextTokens === null || turn.window === null ? null : turn.contextTokens / turn.window.tokens;
 }
+
+/** How an error begins that herdlens sends in the provider's place. */
+export const OWN_ERROR = 'herdlens: ';
+
+/** Why the budget's hard stop refused this call, if it did. */
+export function budgetRefusalOf({ status, error }: Turn): string | undefined {
+  const isRefused = status !== null && status >= 400 && status < 500;
+  return isRefused && error?.startsWith(OWN_ERROR) && /\bbudget\b/.test(error)
+    ? error.slice(OWN_ERROR.length)
+    : undefined;
+}

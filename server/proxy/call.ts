@@ -1,5 +1,6 @@
 import { messageOf } from '#server/model/error.ts';
 import type { Header } from '#server/model/http.ts';
+import { OWN_ERROR } from '#server/model/turn.ts';
 import type { Destination } from './routes.ts';
 
 /** The limit for a request or response, both as sent and decoded. A larger one is still forwarded, but not recorded. */
@@ -81,15 +82,23 @@ export async function decide(gates: readonly Gate[], sent: Call, signal: AbortSi
 }
 
 /** An error that the proxy itself sends. All three APIs' clients read this shape. */
-
-export function errorAnswer(status: number, message: string, headers: Header[] = []): Answer & { body: Buffer[] } {
-  const error = { type: status < 500 ? 'invalid_request_error' : 'api_error', message: `herdlens: ${message}` };
+export function errorAnswer(
+  status: number,
+  message: string,
+  headers: Header[] = [],
+  code?: string,
+): Answer & { body: Buffer[] } {
+  const error = { type: status < 500 ? 'invalid_request_error' : 'api_error', code, message: OWN_ERROR + message };
   const body = Buffer.from(JSON.stringify({ type: 'error', error }));
   return { status, headers: [['content-type', 'application/json'], ...headers], body: [body] };
 }
 
-/** Claude Code answers a 400 by retrying on other models, and Codex retries anything but a 400. */
+/**
+ * Claude Code answers a 400 by retrying on other models. Codex retries anything but a 400, and prints that as raw JSON
+ * unless it knows the code.
+ */
 export function refusal({ url }: CallHead, message: string): Answer {
   const isAnthropic = /\/messages(\/count_tokens)?$/.test(url.pathname);
-  return errorAnswer(isAnthropic ? 409 : 400, message, [['x-should-retry', 'false']]);
+  const headers: Header[] = [['x-should-retry', 'false']];
+  return isAnthropic ? errorAnswer(409, message, headers) : errorAnswer(400, message, headers, 'invalid_prompt');
 }

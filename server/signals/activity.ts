@@ -5,7 +5,7 @@ import { oneLine, plural } from '#server/model/format.ts';
 import { plainReply, replyLines } from '#server/model/plain-reply.ts';
 import type { Progress } from '#server/model/progress.ts';
 import { formatCall } from '#server/model/tool.ts';
-import type { Turn } from '#server/model/turn.ts';
+import { budgetRefusalOf, type Turn } from '#server/model/turn.ts';
 import type { History, LaneCall } from '#server/store/history.ts';
 import type { AgentRecord } from './agent-record.ts';
 import type { Verdict } from './state.ts';
@@ -58,7 +58,9 @@ export function activeSubagents({ subagentTurns, open, calls, events }: History)
 }
 
 /** Agents retry a refused request at once or not at all, and anything else after a growing pause. */
-function mayRetry({ status, startedAt, endedAt }: Turn, now: number): boolean {
+function mayRetry(turn: Turn, now: number): boolean {
+  if (budgetRefusalOf(turn)) return false;
+  const { status, startedAt, endedAt } = turn;
   const isRefusal = status !== null && status >= 400 && status < 500 && !RETRIED_STATUSES.includes(status);
   return now - (endedAt ?? startedAt) < RETRIES_WITHIN_MS[isRefusal ? 'refusal' : 'other'];
 }

@@ -3,7 +3,7 @@ import { type Budget, readBudget } from '#server/config/budget.ts';
 import { configPath, type Mistake, mayAffect } from '#server/config/config.ts';
 import type { Home } from '#server/config/home.ts';
 import { formatSpend, formatUsd, type Spend, spendOf } from '#server/model/cost.ts';
-import type { Call, Decision } from '#server/proxy/call.ts';
+import { type Call, type Decision, refusal } from '#server/proxy/call.ts';
 import type { Extension, ExtensionContext } from '#server/recording/extension.ts';
 import { isDeleted, openStore, type Store } from '#server/store/store.ts';
 import { runTotals } from '#server/store/totals.ts';
@@ -88,7 +88,8 @@ export function budgetGate({ spec, flush, record, spentUsd }: ExtensionContext):
     const message = whyUnreadable(settings, mistakes) ?? whyOverBudget(home, settings, spends());
     if (message === undefined) return { kind: 'forward', call };
     record({ kind: 'note', rule: 'budget', text: message });
-    return { kind: 'refuse', message };
+    // An answer is recorded as a failed turn, and so with the prompt, the tools' results and a snapshot of their work.
+    return { kind: 'answer', call, answer: refusal(call, message), replayed: false };
   }
 
   return { gate: { wants: (head) => dialectOfCall(head) !== undefined, decide }, close: () => store?.close() };

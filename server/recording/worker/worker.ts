@@ -86,8 +86,11 @@ class RecordingWorker<Spec extends RecordingSpec> {
     for (const closing of closings)
       if (closing.status === 'rejected') this.#notify('feature-off', messageOf(closing.reason));
     const { spec, state, refusal } = this.#context;
-    if (state.calls === 0 && this.flush().turns === 0)
-      this.#notify('nothing-recorded', `Nothing was recorded. ${refusal ?? spec.ifEmpty}`);
+    if ((state.calls === 0 || refusal) && this.flush().turns === 0)
+      this.#notify(
+        'nothing-recorded',
+        refusal ? `No call got through. ${refusal}` : `Nothing was recorded. ${spec.ifEmpty}`,
+      );
     const at = Date.now();
     this.#writer.write({ op: 'event', at, event: { kind: 'run.end', exitCode } });
     this.#writer.write({ op: 'run-fields', fields: { endedAt: at, exitCode } });

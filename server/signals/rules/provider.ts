@@ -1,7 +1,7 @@
 // Rules about the provider: its errors, its speed and its limits.
 import { formatDuration, formatTokens, oneLine } from '#server/model/format.ts';
 import type { Signal } from '#server/model/status.ts';
-import type { Turn } from '#server/model/turn.ts';
+import { budgetRefusalOf, type Turn } from '#server/model/turn.ts';
 import { type Facts, idsOf, isRecent, median, streak } from '../rule.ts';
 
 export const LOGIN_LABELS = ['login refused: sign in again', 'login refused'];
@@ -12,8 +12,9 @@ function hasFailed({ outcome }: Turn): boolean {
   return outcome === 'error' || outcome === 'reset';
 }
 
-/** A call that the user cut short, or that has had no answer yet, says nothing of the provider. */
+/** A call that the user cut short, that the budget refused or that has had no answer yet, says nothing of the provider. */
 function showsProviderHealth(turn: Turn): boolean {
+  if (budgetRefusalOf(turn)) return false;
   return hasFailed(turn) || turn.outcome === 'done' || turn.phases.length > 0;
 }
 

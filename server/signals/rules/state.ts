@@ -2,6 +2,7 @@
 import { formatDuration, oneLine } from '#server/model/format.ts';
 import { asObject, asString, parseJson } from '#server/model/json.ts';
 import type { Signal } from '#server/model/status.ts';
+import { budgetRefusalOf } from '#server/model/turn.ts';
 import { type Facts, idsOf } from '../rule.ts';
 import { isLoginRefused, LOGIN_LABELS } from './provider.ts';
 
@@ -15,16 +16,21 @@ function messageIn(words: string): string {
 export function stopped({ progress, attempts }: Facts): Signal | undefined {
   if (progress?.phase !== 'failed') return undefined;
   const last = attempts.at(-1);
+  const found = {
+    kind: 'stopped',
+    severity: 'severe',
+    turnIds: idsOf(attempts.slice(-1)),
+    since: progress.at,
+  } as const;
+  const refusal = last && budgetRefusalOf(last);
+  if (refusal) return { ...found, reason: refusal, labels: ['stopped by the budget', 'stopped: budget', 'budget'] };
   const message = messageIn(progress.words ?? last?.error ?? '');
   const quotes = message ? [message, oneLine(message, 60), oneLine(message, 30)] : [];
   const labels = [...new Set(quotes.map((quote) => `stopped: ${quote}`)), 'stopped by an error', 'stopped'];
   return {
-    kind: 'stopped',
-    severity: 'severe',
+    ...found,
     reason: message ? `An error stopped it: ${message}` : 'An error stopped it.',
     labels: last && isLoginRefused(last) ? LOGIN_LABELS : labels,
-    turnIds: idsOf(attempts.slice(-1)),
-    since: progress.at,
   };
 }
 

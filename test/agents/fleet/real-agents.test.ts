@@ -63,6 +63,7 @@ test.each(AGENTS)('%s: a loop is seen, and the hard stop is shown and not retrie
   const { store, result, calls, status } = await launch(agent, [failing, failing, failing, failing, dear], config);
 
   expect(`${result.stdout}\n${result.stderr}`).toContain('and the budget is $0.60, so this call was not sent');
+  expect(`${result.stdout}\n${result.stderr}`).not.toContain('{"type":"error"');
   expect(result.exitCode).toBe(1);
   expect(calls).toHaveLength(5);
   expect(store.value("SELECT count(*) FROM events WHERE kind = 'note' AND data ->> 'rule' = 'budget'")).toBe(1);

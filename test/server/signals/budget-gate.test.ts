@@ -41,6 +41,6 @@ test('a run whose only call was refused says so, and a budget passed many times 
   const refused = await startScriptedRun({ home: spender.home });
   await refused.turn();
 
-  expect((await refused.end()).notices).toEqual([expect.stringMatching(/^Nothing was recorded\. Today.*was not sent/)]);
+  expect((await refused.end()).notices).toEqual([expect.stringMatching(/^No call got through\. Today.*was not sent/)]);
   expect(spender.signals().find(({ kind }) => kind === 'budget').labels[1]).toBe('over day budget');
 });

@@ -1,5 +1,7 @@
 import { expect, test, vi } from 'vitest';
+import { promptsOf } from '#server/prompts/prompts.ts';
 import { putQuota } from '#server/store/quota.ts';
+import { getRun } from '#server/store/runs.ts';
 import { configure, MINUTE, sized, startScriptedRun } from './scripted-run.ts';
 
 const times = (count, step) => Array.from({ length: count }, (_, index) => step(index));
@@ -199,8 +201,14 @@ test("budget: the hard stop refuses the next call, counting every agent's day, u
   const refused = await scripted.turn();
   expect(refused).toMatchObject({ status: 409, text: expect.stringContaining('spent $1.20, and the budget is $1.00') });
   expect(scripted.provider.requests).toHaveLength(1);
+  await scripted.turn();
   expect(scripted.signals()).toMatchObject([
+    { kind: 'stopped', labels: expect.arrayContaining(['stopped by the budget']) },
     { kind: 'budget', severity: 'severe', reason: expect.stringContaining('refused') },
+  ]);
+  expect(promptsOf(scripted.store, getRun(scripted.store, scripted.run.id))).toMatchObject([
+    { outcome: 'answered' },
+    { text: 'Go on.', outcome: 'error', error: expect.stringContaining('the budget is $1.00'), costUsd: null },
   ]);
   expect(other.signals()).toMatchObject([{ kind: 'budget', severity: 'warning' }]);
 
