@@ -40,7 +40,7 @@ const INTERCEPTS = {
 function Prompt({ run, n, hit }: { run: RunDetail; n: number; hit: Hit | undefined }): VNode {
   const path = `/runs/${run.id}/prompts/${n}`;
   const version = run.prompts.slice(-UNSETTLED_PROMPTS).includes(n) ? run.revision : null;
-  const detail = useResource<PromptDetail>(path, version);
+  const detail = useResource<PromptDetail>(path, `${version} ${run.undone.includes(n)}`);
   const replies = useGrowingList<PromptReply>(`${path}/replies`, version, settledCount);
   return (
     <article class="prompt" aria-label={promptName(n)} data-prompt={n}>

@@ -66,11 +66,11 @@ export function Capabilities({ footprint: { capabilities, sessions } }: { footpr
           </tr>
         </thead>
         <tbody>
-          {shown.map(({ kind, name, tokens, usedSessions, eligibleSessions, cost, verdict, suggestion }) => (
-            <tr key={kind + name} title={suggestion ?? undefined}>
+          {shown.map(({ agent, kind, name, tokens, usedSessions, eligibleSessions, cost, verdict, suggestion }) => (
+            <tr key={agent + kind + name} title={suggestion ?? undefined}>
               <td class="wide">
                 <div class="clip">
-                  {name} <span class="dim">{kind}</span>
+                  {name} <span class="dim">{agent} {kind}</span>
                 </div>
               </td>
               <td class="figure">{formatTokens(tokens)}</td>

@@ -52,6 +52,6 @@ export function CacheClock({ coldAt }: { coldAt: number }): VNode {
 }
 
 export function NoRuns(): VNode {
-  const why = `Start an agent with ${useLaunchExample()}, or read in your history with \`herdlens import\`.`;
+  const why = `Start an agent with ${useLaunchExample()}. Sessions that you start without herdlens appear here too, from their transcripts.`;
   return <Empty title="Nothing is recorded yet" why={why} />;
 }

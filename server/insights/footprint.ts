@@ -60,11 +60,18 @@ export interface FootprintOptions {
 }
 
 /** One capability in one session. */
-interface SessionCapability extends Pick<Capability, 'kind' | 'name' | 'tokens' | 'calls'> {
+interface SessionCapability extends Pick<Capability, 'agent' | 'kind' | 'name' | 'tokens' | 'calls'> {
   costs: Cost[];
   hasSchemas: boolean;
   offeredTools: string[];
   usedTools: string[];
+}
+
+interface Session {
+  id: string;
+  agent: string;
+  /** Its newest turn whose request is stored. */
+  turnId: number;
 }
 
 export const FOOTPRINT_DAYS = 7;
@@ -93,7 +100,7 @@ export function usesIn(calls: readonly ToolUse[]): { key: string; tool: string }
   ]);
 }
 
-function capabilitiesIn(store: Store, prices: Prices, id: string, turnId: number, since: number): SessionCapability[] {
+function capabilitiesIn(store: Store, prices: Prices, { id, agent, turnId }: Session, since: number): SessionCapability[] {
   const rateGroups = rateGroupsOf(store, id, since);
   const uses = groupBy(usesIn(mcpAndSkillCalls(store, id, since)), ({ key }) => key);
   const offers = groupBy(offersIn(store, turnId), ({ category, name }) => `${category} ${name}`);
@@ -103,6 +110,7 @@ function capabilitiesIn(store: Store, prices: Prices, id: string, turnId: number
     const loaded = pieces.filter(({ isLoaded }) => isLoaded);
     const tokens = Math.round(sumBy(pieces, (piece) => (piece.isLoaded ? 0 : piece.tokens)));
     return {
+      agent,
       kind: key.startsWith('mcp ') ? 'mcp' : 'skill',
       name: key.slice(key.indexOf(' ') + 1),
       tokens,
@@ -117,9 +125,10 @@ function capabilitiesIn(store: Store, prices: Prices, id: string, turnId: number
 }
 
 function capabilityOf(perSession: SessionCapability[]): Capability {
-  const [{ kind, name }] = perSession as [SessionCapability];
+  const [{ agent, kind, name }] = perSession as [SessionCapability];
   const usedTools = new Set(perSession.flatMap((each) => each.usedTools));
   return withVerdict({
+    agent,
     kind,
     name,
     tokens: Math.round(sumBy(perSession, ({ tokens }) => tokens) / perSession.length),
@@ -138,9 +147,10 @@ export function footprint(store: Store, options: FootprintOptions): Footprint {
   const since = runId ? 0 : (options.since ?? now - days * DAY_MS);
   const prices = loadPrices(store.home);
   const sessions = newestStoredRequests(store, options, since);
-  const read = sessions.flatMap(({ id, turnId }) => (turnId === null ? [] : { id, turnId })).slice(0, MAX_SESSIONS);
-  const perSession = read.flatMap(({ id, turnId }) => capabilitiesIn(store, prices, id, turnId, since));
-  const capabilities = [...groupBy(perSession, ({ kind, name }) => `${kind} ${name}`).values()].map(capabilityOf);
+  const read = sessions.filter((session): session is Session => session.turnId !== null).slice(0, MAX_SESSIONS);
+  const perSession = read.flatMap((session) => capabilitiesIn(store, prices, session, since));
+  const groups = groupBy(perSession, ({ agent, kind, name }) => `${agent} ${kind} ${name}`);
+  const capabilities = [...groups.values()].map(capabilityOf);
   return {
     project,
     since,

@@ -84,6 +84,8 @@ export type Verdict = 'observe' | 'deferred' | 'keep' | 'defer' | 'filter' | 're
 
 /** One MCP server or skill. */
 export interface Capability {
+  /** Each agent has its own servers and skills, even where they share a name. */
+  agent: string;
   kind: 'mcp' | 'skill';
   name: string;
   /** Estimated, of each request that offers it. */

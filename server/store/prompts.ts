@@ -44,8 +44,9 @@ export function newestStoredRequests(
   store: Store,
   { project, runId }: { project: string | null; runId?: string },
   since: number,
-): { id: string; turnId: number | null }[] {
-  const sql = `SELECT session_id AS id, max(iif(request_frame IS NULL, NULL, turns.id)) AS turnId FROM turns
+): { id: string; agent: string; turnId: number | null }[] {
+  const sql = `SELECT session_id AS id, (SELECT agent FROM runs WHERE runs.id = run_id) AS agent,
+      max(iif(request_frame IS NULL, NULL, turns.id)) AS turnId FROM turns
     WHERE ${runId ? 'run_id = :runId AND :since = 0' : 'started_at >= :since AND :runId IS NULL'}
       AND lane = 'main' AND session_id IS NOT NULL AND NOT replayed
       AND run_id IN (SELECT id FROM runs WHERE (:project IS NULL OR project IN ${checkoutsOf(':project')})

@@ -17,6 +17,7 @@ const FILTERS = ['all', 'mcp', 'skill'] as const;
 
 function columnsFor({ chalk }: Terminal): Column<Capability>[] {
   return [
+    { title: 'AGENT', cell: ({ agent }) => agent, dropOrder: 4 },
     { title: 'KIND', cell: ({ kind }) => kind, paint: () => chalk.dim, dropOrder: 3 },
     { title: 'NAME', cell: ({ name }) => name, shrinks: true },
     { title: 'TOKENS', cell: ({ tokens }) => `~${formatTokens(tokens)}`, align: 'right' },
@@ -58,8 +59,8 @@ export function renderFootprint(result: Footprint, terminal: Terminal): string[]
   const { project, since, sessions, capabilities } = result;
   const period = since > 0 && `since ${formatTime(since).slice(0, 10)}`;
   const title = joinFacts('Capability Footprint', plural(sessions, 'session'), period, project ?? 'all projects');
-  const suggestions = capabilities.flatMap(({ name, suggestion }) =>
-    suggestion ? wrap(`${oneLine(name)}: ${suggestion}`, width) : [],
+  const suggestions = capabilities.flatMap(({ agent, name, suggestion }) =>
+    suggestion ? wrap(`${oneLine(`${name} (${agent})`)}: ${suggestion}`, width) : [],
   );
   const blocks = [
     [chalk.bold(clip(oneLine(title, 400), width))],

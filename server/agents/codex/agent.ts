@@ -67,7 +67,7 @@ export const codex: AgentWith<'folder' | 'worktreeFlags'> = {
       note: 'At its next start Codex says "Hooks need review". Trust the one that runs herdr-agent-state.sh.',
     },
   },
-  quotaHint: 'With a ChatGPT login, launch with `herdlens codex`, or run `herdlens import`.',
+  quotaHint: 'Codex is told its quota only with a ChatGPT login, as it works on a prompt.',
 
   traceDialects: { codex: 'responses' },
   firstRequest: {

@@ -44,7 +44,7 @@ export const grok: AgentWith<'folder' | 'worktreeFlags'> = {
         .flatMap((open) => (open.pid === pid ? [open.session_id] : [])),
   },
   herdr: { reports: 'first-session' },
-  quotaHint: 'Grok logs its weekly pool only after `grok login`; then run `herdlens import`.',
+  quotaHint: 'Grok logs its weekly pool only after `grok login`.',
 
   traceName: 'grok-build',
   firstRequest: { args: { headless: ['-p', HELLO], interactive: [HELLO] } },

@@ -168,9 +168,15 @@ test('footprint: only observes under five sessions, and then suggests', async ()
     costUsd: expect.closeTo((idle.tokens * (5 * 6.25 + 7 * 0.5)) / 1e6, 6),
     confidence: 'estimated',
   });
-  expect((await user.run(['footprint', '--run', scripted.run.id])).stdout).toContain(
-    'idle: Experimental: try deferring it',
+  expect((await user.run(['footprint', scripted.run.id])).stdout).toMatch(
+    /idle \(claude\): Experimental: try deferring it.*\nclaude +mcp +idle /s,
   );
+  const other = await startScriptedRun({ home: user.home, project: user.cwd, agent: 'opencode' });
+  other.body.tools.push(tool('mcp__idle__x', 4000));
+  await other.turn();
+  const idlers = footprint(other.store, { project: user.cwd }).capabilities.filter(({ name }) => name === 'idle');
+  expect(Object.fromEntries(idlers.map((each) => [each.agent, each.verdict]))).toEqual({ claude: 'defer', opencode: 'observe' });
+  expect(await user.json(['footprint', '--run', other.run.id])).toMatchObject({ capabilities: [{ agent: 'opencode' }] });
   expect(footprint(scripted.store, { project: '/elsewhere' }).sessions).toBe(0);
   expect(footprint(scripted.store, { project: null, now: Date.now() + 8 * 24 * 60 * MINUTE }).sessions).toBe(0);
 });

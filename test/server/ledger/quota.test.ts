@@ -98,7 +98,7 @@ test('each account has a card with its newest reading, and an agent with none sa
   expect(quotaCards(store, NOW)).toMatchObject([
     { agent: 'claude', account: 'default', windows: [{ hasReset: true }] },
     { agent: 'claude', account: 'work', readAt: minutes(-10), windows: [{ used: 0.2 }], unavailable: null },
-    { agent: 'codex', windows: [], unavailable: expect.stringContaining('herdlens import') },
+    { agent: 'codex', windows: [], unavailable: expect.stringContaining('ChatGPT login') },
     { agent: 'grok', windows: [], unavailable: expect.stringContaining('weekly pool') },
   ]);
 });

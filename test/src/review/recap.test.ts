@@ -41,7 +41,8 @@ test("the runs of compare and check are no news, and an interactive fork is not 
   const parent = { runId: original.id, seq: 1, model: 'gpt-5.5' };
   for (const interactive of [false, true]) {
     const fork = liveRun(store, { kind: 'fork', branch: 'main', parent });
-    fork.event({ kind: 'fork', parentRunId: original.id, fromSeq: 1, model: parent.model, interactive });
+    const event = { kind: 'fork', parentRunId: original.id, fromSeq: 1, model: parent.model, interactive };
+    fork.apply({ op: 'event', at: Date.now(), event });
     fork.prompt(interactive ? 'Typed' : 'Compared', 'Done.');
   }
   promptedRun(store, { kind: 'fork', branch: 'main' }).prompt('Checked', 'Done.');
