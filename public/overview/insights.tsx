@@ -70,7 +70,10 @@ export function Capabilities({ footprint: { capabilities, sessions } }: { footpr
             <tr key={agent + kind + name} title={suggestion ?? undefined}>
               <td class="wide">
                 <div class="clip">
-                  {name} <span class="dim">{agent} {kind}</span>
+                  {name}{' '}
+                  <span class="dim">
+                    {agent} {kind}
+                  </span>
                 </div>
               </td>
               <td class="figure">{formatTokens(tokens)}</td>

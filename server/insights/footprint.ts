@@ -100,7 +100,12 @@ export function usesIn(calls: readonly ToolUse[]): { key: string; tool: string }
   ]);
 }
 
-function capabilitiesIn(store: Store, prices: Prices, { id, agent, turnId }: Session, since: number): SessionCapability[] {
+function capabilitiesIn(
+  store: Store,
+  prices: Prices,
+  { id, agent, turnId }: Session,
+  since: number,
+): SessionCapability[] {
   const rateGroups = rateGroupsOf(store, id, since);
   const uses = groupBy(usesIn(mcpAndSkillCalls(store, id, since)), ({ key }) => key);
   const offers = groupBy(offersIn(store, turnId), ({ category, name }) => `${category} ${name}`);

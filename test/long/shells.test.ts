@@ -121,7 +121,7 @@ describe.each(Object.keys(RC))('%s', (shell) => {
       'usage --json --timez\t': 'usage --json --timezone',
       'usage --by proj\t': 'usage --by project',
       'show run_a\t': 'show run_a1b2c3d4e5f6',
-      'footprint --run run_f\t': 'footprint --run run_f6e5d4c3b2a1',
+      'footprint run_f\t': 'footprint run_f6e5d4c3b2a1',
       'undo p\t': 'undo p1',
       'fork last --from p\t': 'fork last --from p1',
       'shell-init fi\t': 'shell-init fish',

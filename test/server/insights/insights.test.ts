@@ -175,8 +175,13 @@ test('footprint: only observes under five sessions, and then suggests', async ()
   other.body.tools.push(tool('mcp__idle__x', 4000));
   await other.turn();
   const idlers = footprint(other.store, { project: user.cwd }).capabilities.filter(({ name }) => name === 'idle');
-  expect(Object.fromEntries(idlers.map((each) => [each.agent, each.verdict]))).toEqual({ claude: 'defer', opencode: 'observe' });
-  expect(await user.json(['footprint', '--run', other.run.id])).toMatchObject({ capabilities: [{ agent: 'opencode' }] });
+  expect(Object.fromEntries(idlers.map((each) => [each.agent, each.verdict]))).toEqual({
+    claude: 'defer',
+    opencode: 'observe',
+  });
+  expect(await user.json(['footprint', '--run', other.run.id])).toMatchObject({
+    capabilities: [{ agent: 'opencode' }],
+  });
   expect(footprint(scripted.store, { project: '/elsewhere' }).sessions).toBe(0);
   expect(footprint(scripted.store, { project: null, now: Date.now() + 8 * 24 * 60 * MINUTE }).sessions).toBe(0);
 });

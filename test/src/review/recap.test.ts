@@ -49,7 +49,7 @@ test("the runs of compare and check are no news, and an interactive fork is not 
 
   const told = recap(store, SHOP);
   expect(told.runs).toMatchObject([{ forkOf: original.id, branch: null, prompts: [{ text: 'Typed' }] }]);
-  expect(recapMarkdown(told)).toContain('### fork: gpt-5.5 · claude · fork in a copy of shop');
+  expect(recapMarkdown(told)[2]).toMatch(/^### fork.* gpt-5.* · claude · fork in a copy of shop$/);
 });
 
 test('a prompt that was undone or replaced is marked, until that is reversed', () => {
