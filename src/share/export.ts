@@ -92,10 +92,11 @@ async function exportFile(store: Store, run: Run, { path, fs, onNotice }: Export
 /** A card is made to be posted, so its paths start in the run's folder and not in somebody's home. */
 function cardGraph(store: Store, run: Run): Graph {
   const graph = graphOf(store, run);
-  return {
-    ...graph,
-    nodes: graph.nodes.map((node) => ({ ...node, detail: node.detail.replaceAll(`${run.cwd}/`, '') })),
+  const shorten = (text: string): string => {
+    const inProject = text.replaceAll(`${run.cwd}/`, '');
+    return run.env.HOME ? inProject.replaceAll(`${run.env.HOME}/`, '~/') : inProject;
   };
+  return { ...graph, nodes: graph.nodes.map((node) => ({ ...node, detail: shorten(node.detail) })) };
 }
 
 function chainIn(graph: Graph, to: number | undefined): Hop[] {
@@ -103,9 +104,22 @@ function chainIn(graph: Graph, to: number | undefined): Hop[] {
   return subject ? chainTo(graph, subject.seq) : [];
 }
 
-async function exportChain(store: Store, run: Run, { path, to }: ExportOptions): Promise<Written> {
-  const chain = chainIn(cardGraph(store, run), seqAt(store, run.id, to));
-  if (chain.length > 0) return cardWriter(path)(chainCard(run, chain));
+/** The shell's own result holds no output. That is in the result of the call that ran the command. */
+function withErrorOutput({ nodes, edges }: Graph, chain: Hop[]): Hop[] {
+  const [call, last] = [chain.at(-3)?.node, chain.at(-1)];
+  if (last?.node.kind !== 'shell.result' || !last.node.failed) return chain;
+  const effects = new Set(edges.flatMap(({ from, to }) => (from === call?.seq ? to : [])));
+  const result = nodes.find(({ seq, kind, failed }) => effects.has(seq) && kind === 'tool.result' && failed);
+  return chain.with(-1, { ...last, node: { ...last.node, detail: result?.detail || last.node.detail } });
+}
+
+async function exportChain(store: Store, run: Run, { path, to, onNotice }: ExportOptions): Promise<Written> {
+  const graph = cardGraph(store, run);
+  const chain = withErrorOutput(graph, chainIn(graph, seqAt(store, run.id, to)));
+  if (chain.length > 0) {
+    onNotice?.('The card shows the prompt, the commands and their errors, so look at it before you post it.');
+    return cardWriter(path)(chainCard(run, chain));
+  }
   throw new HerdlensError(
     'nothing-to-explain',
     `Nothing failed in ${run.id}, and no file changed. Name an event with --to SEQ, or draw the run with --graph-card.`,

@@ -62,9 +62,3 @@ export function aboutRun({ id, agent, totals, startedAt, endedAt, exitCode }: Ru
     exitCode !== null && `exit ${exitCode}`,
   );
 }
-
-/** A card is made to be posted, so it has neither what the user typed nor what a tool gave back. */
-export function detailOf({ kind, detail, failed }: GraphNode): string {
-  if (kind === 'tool.result') return failed ? 'failed' : '';
-  return kind === 'prompt' || (kind === 'model.request' && detail === 'main') ? '' : detail;
-}

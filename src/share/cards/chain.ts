@@ -1,13 +1,24 @@
 import { plural } from '#server/model/format.ts';
 import type { Run } from '#server/model/run.ts';
+import { wrap } from '#src/terminal/layout.ts';
 import type { Hop } from '../graph/chain.ts';
-import { aboutRun, colourOf, detailOf, edgeLine, legend } from './causal.ts';
-import { type Card, COLOURS, frame, MARGIN, panel, shape, text, textWidth } from './svg.ts';
+import type { GraphNode } from '../graph/edges.ts';
+import { aboutRun, colourOf, edgeLine, legend } from './causal.ts';
+import { type Card, COLOURS, frame, MARGIN, panel, RIGHT, shape, text, textWidth } from './svg.ts';
 
-const MOST_HOPS = 10;
-const ROW = 54;
-const X = { seq: MARGIN + 46, rail: MARGIN + 70, kind: MARGIN + 92, label: MARGIN + 250 };
-const LABEL_ROOM = 260;
+const MOST_ROWS = 10;
+const MOST_LINES = 3;
+const LINE = 22;
+const GAP = 30;
+const X = { seq: MARGIN + 46, rail: MARGIN + 70, label: MARGIN + 92, words: MARGIN + 290 };
+const CELLS = Math.floor((RIGHT - X.words) / textWidth('x'));
+
+interface Row extends Hop {
+  lines: string[];
+  /** How many steps are left out between the row before and this one. */
+  skipped: number;
+  y: number;
+}
 
 function titleOf(chain: readonly Hop[]): string {
   const [cause, subject] = [chain.at(-2)?.node, chain.at(-1)?.node];
@@ -22,51 +33,79 @@ function titleOf(chain: readonly Hop[]): string {
   return `What led to ${subject?.kind} ${subject?.seq}`;
 }
 
-function drawEdge({ edge }: Hop, y: number): string[] {
-  if (!edge) return [];
-  const fill = edge.kind === 'inferred' ? COLOURS.amber : COLOURS.dim;
-  return [
-    edgeLine(`M${X.rail} ${y - ROW + 10}V${y - 10}`, edge.kind),
-    text(X.kind, y - ROW / 2 - 1, edge.rule, { size: 11, fill }),
-  ];
+/** Model calls, and the results of tools that worked, lie between any two steps and tell a reader nothing. */
+function isTelling({ node }: Hop, index: number, chain: readonly Hop[]): boolean {
+  return node.failed || index === chain.length - 1 || !/^(model\.|tool\.result)/.test(node.kind);
 }
 
-function drawNode({ node }: Hop, y: number): string[] {
-  const detailX = X.label + Math.min(LABEL_ROOM, textWidth(node.label)) + 16;
+function labelOf({ kind, label, failed }: GraphNode): string {
+  if (kind === 'prompt') return 'The user asked';
+  if (kind === 'tool.result') return failed ? 'It failed' : 'It worked';
+  if (kind === 'model.response') return failed ? 'The model failed' : 'The model answered';
+  if (kind === 'shell.exec') return 'The shell ran';
+  return kind === 'fs.change' ? `File ${label}` : label;
+}
+
+/** A card is made to be posted, so it has a tool's output only where that is an error. */
+function linesOf({ kind, detail, failed }: GraphNode): string[] {
+  const lines = wrap(kind === 'tool.result' && !failed ? '' : detail, CELLS);
+  return [...lines.slice(0, MOST_LINES - 1), lines.slice(MOST_LINES - 1).join(' ')].filter(Boolean);
+}
+
+function heightOf({ lines }: Row): number {
+  return (Math.max(1, lines.length) - 1) * LINE;
+}
+
+/** The first step, which is usually the prompt, and the last ones. */
+function rowsOf(chain: readonly Hop[]): Row[] {
+  const steps = chain.filter(isTelling);
+  const left = Math.max(0, steps.length - MOST_ROWS);
+  const rows: Row[] = [];
+  for (const hop of steps.toSpliced(1, left)) {
+    const [before, skipped] = [rows.at(-1), rows.length === 1 ? left : 0];
+    const y = before ? before.y + heightOf(before) + LINE + GAP + (skipped > 0 ? LINE : 0) : 18;
+    rows.push({ ...hop, lines: linesOf(hop.node), skipped, y });
+  }
+  return rows;
+}
+
+function drawEdge({ edge, skipped, y }: Row, before: Row | undefined): string[] {
+  if (!edge || !before) return [];
+  const middle = (before.y + heightOf(before) + y) / 2;
+  const line = edgeLine(`M${X.rail} ${before.y + 10}V${y - 10}`, edge.kind);
+  if (skipped > 0) return [line, text(X.label, middle, `… ${plural(skipped, 'more step')}`, { fill: COLOURS.dim })];
+  const guess = text(X.label, middle - 1, edge.rule, { size: 11, fill: COLOURS.amber });
+  return edge.kind === 'inferred' ? [line, guess] : [line];
+}
+
+function drawRow({ node, lines, y }: Row): string[] {
   return [
     text(X.seq, y, String(node.seq), { size: 13, fill: COLOURS.dim, anchor: 'end' }),
     shape('circle', { cx: X.rail, cy: y, r: 6.5, fill: colourOf(node) }),
-    text(X.kind, y, node.kind, { fill: colourOf(node), room: X.label - X.kind - 8 }),
-    text(X.label, y, node.label, { bold: true, room: LABEL_ROOM }),
-    text(detailX, y, detailOf(node)),
+    text(X.label, y, labelOf(node), { bold: true, fill: colourOf(node), room: X.words - X.label - 12 }),
+    ...lines.map((line, index) => text(X.words, y + index * LINE, line)),
   ];
 }
 
-/** The last hops of a chain, from the top down. Each step adds one. */
+/** What was asked, what the agent did and what came of it, from the top down. Each step adds one row. */
 export function chainCard(run: Run, chain: readonly Hop[]): Card {
-  const hops = chain.slice(-MOST_HOPS);
-  const earlier = chain.length - hops.length;
-  const yOf = (index: number): number => 18 + (index + Math.sign(earlier)) * ROW;
-  const opening = [
-    shape('circle', { cx: X.rail, cy: 18, r: 5.5, fill: 'none', stroke: COLOURS.dim, 'stroke-width': 2 }),
-    text(X.kind, 18, plural(earlier, 'earlier step'), { fill: COLOURS.dim }),
-  ];
+  const rows = rowsOf(chain);
+  const last = rows.at(-1);
 
-  function draw(step = hops.length): string {
-    const shown = hops.slice(0, step);
-    const newest = shown.at(-1)?.node;
+  function draw(step = rows.length): string {
+    const shown = rows.slice(0, step);
+    const newest = shown.at(-1);
     return frame({
       title: titleOf(chain),
       subtitle: aboutRun(run),
       body: [
-        panel(yOf(step - 1) - 17, 34, newest && colourOf(newest), 0.14),
-        ...(earlier > 0 ? opening : []),
-        ...shown.flatMap((hop, index) => [...drawEdge(hop, yOf(index)), ...drawNode(hop, yOf(index))]),
+        ...(newest ? [panel(newest.y - 17, heightOf(newest) + 34, colourOf(newest.node), 0.14)] : []),
+        ...shown.flatMap((row, index) => [...drawEdge(row, rows[index - 1]), ...drawRow(row)]),
       ],
-      bodyHeight: yOf(hops.length - 1) + 30,
+      bodyHeight: (last ? last.y + heightOf(last) : 0) + 30,
       legend: legend(),
-      command: `herdlens graph ${run.id} --to ${hops.at(-1)?.node.seq}`,
+      command: `herdlens graph ${run.id} --to ${last?.node.seq}`,
     });
   }
-  return { steps: hops.length, draw };
+  return { steps: rows.length, draw };
 }

@@ -35,12 +35,12 @@ test('the built command draws the chain to a failure in all three formats, and t
   expect(String(svg)).toContain(`herdlens graph ${TRACE_ID} --to 13`);
   expect(String(svg)).toContain('failure of echo x &#62; src/a.ts &#38;&#38; npm test');
   expect(String(svg).match(/stroke-dasharray/g)).toHaveLength(2);
-  expect(String(later)).toContain('tool.result');
-  expect(String(later)).not.toContain('private');
+  expect(String(svg)).toMatch(/exit 1.*a private failure/s);
+  expect(String(later)).toMatch(/It failed.*a private failure.*The model answered/s);
   expect([png.toString('latin1', 1, 4), png.readUInt32BE(16)]).toEqual(['PNG', 2000]);
   expect(gif.toString('latin1', 0, 6)).toBe('GIF89a');
   // A graphic control block opens each frame.
-  expect(gif.toString('latin1').split('\x21\xf9\x04').length - 1).toBe(5);
+  expect(gif.toString('latin1').split('\x21\xf9\x04').length - 1).toBe(3);
   expect(String(graph)).toContain('15 events, and the chain to shell.result 13');
 }, 180_000);
 
@@ -58,14 +58,20 @@ test('a run with nothing to explain has no chain card, but its HTML says what it
   expect(readFileSync(join(user.cwd, 'out/bug.html'), 'utf8')).toContain('Mend the test.');
 });
 
-test("a card's paths start in the run's folder", async () => {
+test("a card has the prompt and the error however many steps lie between, and no path of the user's home", async () => {
   const store = scratchStore();
-  const run = seedRun(store, { cwd: '/home/ada/shop' });
-  run.turn({ reply: bash('toolu_1', 'node /home/ada/shop/till.js') });
-  run.turn({ input: result('toolu_1', 'Exit code 1', true) });
+  const run = seedRun(store, { cwd: '/home/ada/shop', env: { HOME: '/home/ada' } });
+  let input = [{ role: 'user', blocks: [{ type: 'text', text: 'Mend the till' }] }];
+  for (let step = 0; step < 12; step++) {
+    run.turn({ input, reply: bash(`toolu_${step}`, `cat ${step}`) });
+    input = result(`toolu_${step}`, 'private');
+  }
+  run.turn({ input, reply: bash('toolu_last', 'node /home/ada/shop/till.js') });
+  run.turn({ input: result('toolu_last', 'Exit code 1\nNo /home/ada/.tillrc', true) });
   const { path } = await exportRun(store, getRun(store, run.id), { form: 'card', path: 'a.svg', cwd: scratchDir() });
-  expect(readFileSync(path, 'utf8')).toContain('failure of node till.js');
-  expect(readFileSync(path, 'utf8')).not.toContain('/ada');
+  const svg = readFileSync(path, 'utf8');
+  expect(svg).toMatch(/failure of node till\.js.*Mend the till.*5 more steps.*cat 5.*It failed.*No ~\/\.tillrc/s);
+  expect(svg).not.toMatch(/\/ada|private|tool_use/);
 });
 
 test('a comparison shows pass rates, and never an unknown cost as a number', () => {
