@@ -55,7 +55,7 @@ function mayWriteAnyFile({ call }: Writer): boolean {
   return call.kind !== 'edit' || call.paths.length === 0 || call.others.length > 0;
 }
 
-function otherRunsIn(store: Store, run: Run, root: string, since: number): Run[] {
+export function otherRunsIn(store: Store, run: Run, root: string, since: number): Run[] {
   const isHere = ({ cwd, checkout }: Pick<Run, 'cwd' | 'checkout'>): boolean =>
     isWithin(root, realPath(cwd)) && !(realPath(checkout) !== root && isWithin(root, realPath(checkout)));
   return runsInFolders(store, isHere).filter(

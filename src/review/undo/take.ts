@@ -1,11 +1,19 @@
 // Brings a fork's work into the user's folder, in place of what the original run did from the same checkpoint on.
+
 import { HerdlensError } from '#server/model/error.ts';
+import { promptName } from '#server/model/prompt.ts';
 import type { Run } from '#server/model/run.ts';
 import type { Undone } from '#server/model/undo.ts';
 import { readFileHistory } from '#server/prompts/files.ts';
 import { promptSpans } from '#server/prompts/spans.ts';
 import { type Entry, NO_ENTRY } from '#server/snapshots/capture/git-index.ts';
-import { checkpointAt, type RunFiles, requireFiles } from '#server/snapshots/checkpoints.ts';
+import {
+  type Checkpoint,
+  checkpointAt,
+  listCheckpoints,
+  type RunFiles,
+  requireFiles,
+} from '#server/snapshots/checkpoints.ts';
 import { gitFields } from '#server/snapshots/git.ts';
 import {
   changesBetween,
@@ -13,6 +21,7 @@ import {
   type EntryChange,
   isLink,
   type MergeRepo,
+  withMergeRepo,
   writeTree,
 } from '#server/snapshots/merge/entries.ts';
 import { mergeFile } from '#server/snapshots/merge/merge-file.ts';
@@ -68,7 +77,7 @@ function eachPath({ path, newPath, before, after }: EntryChange): EntryChange[] 
 async function attemptOf(
   store: Store,
   repo: MergeRepo,
-  { original, seq, tree }: Origin,
+  { original, seq, tree }: Omit<Origin, 'forkIds'>,
   force?: boolean,
 ): Promise<{ attempt: Entries; skipped: Reasons }> {
   const [attempt, skipped]: [Entries, Reasons] = [new Map(), new Map()];
@@ -103,6 +112,21 @@ async function undoneAmong(repo: MergeRepo, tree: string, attempt: Entries): Pro
   const { writes, conflicts, skipped } = await planMerge(repo, { changes, base: tree, label: '' });
   const pending = new Set([...writes.map(({ path }) => path), ...conflicts.keys(), ...skipped.keys()]);
   return new Set(changes.map(({ path }) => path).filter((path) => !pending.has(path)));
+}
+
+/** The files in which the folder `root` still has what a run's own agent did after a checkpoint. */
+export function filesWithLaterWork(store: Store, run: Run, { seq, tree }: Checkpoint, root: string): Promise<string[]> {
+  return withMergeRepo(snapshotStoreOf(store.home, run), realPath(root), async (repo) => {
+    const { attempt } = await attemptOf(store, repo, { original: run, seq, tree });
+    const undone = await undoneAmong(repo, tree, attempt);
+    return [...attempt.keys()].filter((path) => !undone.has(path));
+  });
+}
+
+/** The prompt that a checkpoint opens, or else its seq. */
+function placeOf(store: Store, { original, seq }: Origin): string {
+  const { prompt, startsPrompt } = listCheckpoints(store, original).checkpoints.find((one) => one.seq === seq) ?? {};
+  return prompt && startsPrompt ? promptName(prompt) : `seq ${seq}`;
 }
 
 /** Links that led out of the fork's folder were rewritten before it began, and are no work of its agent's. */
@@ -161,7 +185,7 @@ export async function takeFork(store: Store, fork: Run, options: WriteOptions & 
     return {
       ...{ changes, base, prompt: null, label: fork.id },
       skipped: new Map([...skipped].filter(([path]) => isWanted(path) && !written.has(path))),
-      title: `Take ${fork.id}, in place of what ${original.id} did from seq ${seq} on`,
+      title: `Take ${fork.id}, in place of what ${original.id} did from ${placeOf(store, origin)} on`,
       sentence: 'I replaced your latest work with that of another attempt',
       warnings: await warningsAbout(store, repo, fork, files, written),
     };

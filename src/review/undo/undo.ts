@@ -1,8 +1,9 @@
 // Takes back one prompt's changes, or those of an earlier undo.
+
 import { switchesSince } from '#server/agents/transcript/branches.ts';
 import { branchOf } from '#server/config/project.ts';
 import { HerdlensError } from '#server/model/error.ts';
-import { joinWords, oneLine } from '#server/model/format.ts';
+import { oneLine } from '#server/model/format.ts';
 import { promptName } from '#server/model/prompt.ts';
 import type { Run } from '#server/model/run.ts';
 import type { Undone } from '#server/model/undo.ts';
@@ -29,6 +30,7 @@ import { noteReversal, noteUndo, undonePrompts } from '#server/store/undone-prom
 import { type PathOptions, pathFilter } from '../diff.ts';
 import { runJob, type WantedChanges, type WriteOptions } from './apply.ts';
 import { type Doubt, doubtsIn, NOT_THE_AGENT } from './authors.ts';
+import { explainConflicts } from './later-prompts.ts';
 import { MOVED_IN, movedIn } from './moved-in.ts';
 import { deletedUnsaved, missedBySnapshots, NO_SNAPSHOT, namedButUnsaved } from './unsaved.ts';
 
@@ -135,17 +137,6 @@ function otherBranch(root: string, { at }: PromptSpan): string | false {
   return `The prompt began on ${began}. The checkout is on ${stays} now, and stays there.`;
 }
 
-/** Names the prompts among `later` that changed any of the files in conflict. */
-function laterWork(run: Run, later: readonly PromptSpan[], history: FileHistory, conflicts: string[]): string[] {
-  if (conflicts.length === 0) return [];
-  const names = later
-    .filter((span) => changesOf(run, span, history)?.own.some(({ path }) => conflicts.includes(path)))
-    .map(({ n }) => promptName(n));
-  if (names.length === 0) return [];
-  const remedy = names.length > 1 ? 'those first, the newest first,' : 'that first';
-  return [`${joinWords(names, 'and')} changed the same files later. Undoing ${remedy} may clear the conflict.`];
-}
-
 async function changesToUndo(store: Store, repo: MergeRepo, run: Run, options: UndoOptions): Promise<WantedChanges> {
   const isWanted = pathFilter(repo.workTree, options);
   const spans =
@@ -177,13 +168,12 @@ async function changesToUndo(store: Store, repo: MergeRepo, run: Run, options: U
         [...skipped.values()].some((reason) => reason !== NO_SNAPSHOT) &&
         `\`herdlens undo ${run.id} ${name} --force\` also undoes what is left alone, if a snapshot holds it.`,
     ].flatMap((one) => one || []);
-    const later = (): PromptSpan[] => promptSpans(store, run.id).filter(({ n }) => n > span.n && !undone.has(n));
     return {
       ...{ changes, skipped, base: work.base, prompt: span.n, label: `before ${name}` },
       title: `Undo ${name} of ${run.id}${words ? `: “${words}”` : ''}`,
       sentence: `I undid ${isPartial ? 'some of ' : ''}your edits for ${words ? `"${words}"` : 'an earlier prompt'}`,
       warnings: [...work.warnings, ...warnings],
-      explainConflicts: (conflicts) => laterWork(run, later(), history, conflicts),
+      explainConflicts: (conflicts) => explainConflicts(store, run, span, history.root, conflicts),
     };
   }
   const apart = passesUndone && undone.size > 0 ? ', apart from those that are undone already' : '';

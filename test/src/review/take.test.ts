@@ -1,8 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { usageReport } from '#server/ledger/usage.ts';
 import { checkpointOf } from '#server/prompts/position.ts';
 import { createWorkspace } from '#server/snapshots/workspace.ts';
 import { readTask } from '#src/handoff/task.ts';
+import { changesSince } from '#src/replay/fork/changes-since.ts';
 import { takeFork } from '#src/review/undo/take.ts';
 import { restoreSaved, undoPrompt } from '#src/review/undo/undo.ts';
 import { programUser, shell } from '#test/src/replay/program.ts';
@@ -89,4 +90,24 @@ test('it takes a fork of a fork, after the attempt has been undone, and counts i
   expect(await committedRuns()).toContain(second.id);
   await restoreSaved(store, id);
   expect(await committedRuns()).not.toContain(second.id);
+});
+
+test("a fork is warned only of the run's own later work, and take names the prompt that it replaces", async () => {
+  const { store, root, agent } = userAtWork(FILES);
+  await agent.prompt('One', 'echo one > one');
+  await agent.prompt('Two', setLine('a', 1, 'two'));
+  sh(root, 'rm b; echo mine > notes');
+  await agent.prompt('Three');
+  const run = await agent.end();
+  const warning = async () =>
+    (await changesSince({ store, recording: { run } }, checkpointOf(store, run, 'p2'))).laterWork;
+
+  expect(await warning()).toMatch(/^The run went on to change a, and/);
+  await undoPrompt(store, run, { prompt: 'p2' });
+  sh(root, setLine('a', 20, 'mine'));
+  expect(await warning()).toBeUndefined();
+
+  const show = vi.fn();
+  await takeFork(store, await forkOf(store, run, 'p2', 'echo fork > fork'), { dryRun: true, show });
+  expect(show.mock.lastCall[0].title).toMatch(/did from p2 on$/);
 });

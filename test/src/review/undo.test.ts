@@ -114,7 +114,10 @@ test('a conflict shows the diff and names the later prompt, markers never nest, 
   const show = vi.fn();
 
   const { files, warnings } = await undoPrompt(store, run, { prompt: 'p1', show });
-  expect([files, warnings]).toEqual([[], [expect.stringMatching(/^p2 changed the same files later/)]]);
+  expect([files, warnings]).toEqual([
+    [],
+    [`p2 of claude, “Two”, changed a later. To undo that first: herdlens undo ${run.id} p2`],
+  ]);
   expect(show.mock.lastCall[0]).toMatchObject({ files: { length: 2 }, patch: expect.stringContaining('+<<<<<<< now') });
 
   const { id } = await undoPrompt(store, run, { prompt: 'p1', markers: true });
@@ -334,4 +337,21 @@ test('bad input is refused with a remedy', async () => {
     'nothing-to-undo no-such-prompt usage no-such-undo usage usage not-a-fork'.split(' '),
   );
   expect(contents(root)).toEqual(FILES);
+});
+
+test("a conflict names another agent's later prompt, until that is undone", async () => {
+  const { store, root, agent } = userAtWork(FILES);
+  const other = workingAgent(store, root, { agent: 'codex' });
+  await other.prompt('Earlier', setLine('a', 20, 'earlier'));
+  await agent.prompt('One', setLine('a', 1, 'one'));
+  await other.prompt('Elsewhere', setLine('b', 1, 'elsewhere'));
+  await other.prompt('Two', setLine('a', 1, 'two'));
+  const [run, theirs] = [await agent.end(), await other.end()];
+
+  expect(await undoPrompt(store, run)).toMatchObject({
+    conflicts: ['a'],
+    warnings: [`p3 of codex, “Two”, changed a later. To undo that first: herdlens undo ${theirs.id} p3`],
+  });
+  await undoPrompt(store, theirs, { prompt: 'p3' });
+  expect(await undoPrompt(store, run)).toMatchObject({ conflicts: [], files: [{ path: 'a' }] });
 });
