@@ -1,8 +1,9 @@
 import { EXAMPLE_AGENT } from '#server/agents/registry.ts';
 import { checkoutOf, projectOf } from '#server/config/project.ts';
 import { HerdlensError } from '#server/model/error.ts';
-import { oneLine } from '#server/model/format.ts';
+import { oneLine, shellQuote } from '#server/model/format.ts';
 import type { Run } from '#server/model/run.ts';
+import { IS_OF_REFUSED_LAUNCH, IS_UNPROMPTED } from './empty-runs.ts';
 import { livePanes, paneRunId } from './panes.ts';
 import { checkoutsOf } from './projects.ts';
 import { getRun, IS_LIVE, runOfSession, selectRuns } from './runs.ts';
@@ -14,29 +15,38 @@ interface ResolveOptions {
 }
 
 const SHOWN_CANDIDATES = 10;
+const SHARED_RUN = /\.(herdlens|zip)$/;
 const RECORDINGS = "'launch', 'attach'";
 const UNRECORDED = "'transcript', 'pane'";
 
-function onlyOne(runs: Run[], several: string): Run | undefined {
-  if (runs.length <= 1) return runs[0];
-  const lines = runs
-    .slice(0, SHOWN_CANDIDATES)
-    .map((run) => `  ${run.id}  ${run.agent}  ${oneLine(run.title ?? run.cwd, 60)}`);
-  throw new HerdlensError('ambiguous-run', [`${several} Name one:`, ...lines].join('\n'));
+export class AmbiguousRunError extends HerdlensError {
+  readonly why: string;
+  readonly runs: readonly Run[];
+
+  /** `names` are by run id, and stand in for the runs' titles. */
+  constructor(why: string, runs: readonly Run[], names?: ReadonlyMap<string | undefined, string>) {
+    const shown = runs.slice(0, SHOWN_CANDIDATES);
+    const width = Math.max(...shown.map(({ agent }) => agent.length));
+    const lines = shown.map(
+      ({ id, agent, title, cwd }) => `  ${id}  ${agent.padEnd(width)}  ${names?.get(id) ?? oneLine(title ?? cwd, 60)}`,
+    );
+    super('ambiguous-run', [`${why} Name one:`, ...lines].join('\n'));
+    this.why = why;
+    this.runs = runs;
+  }
 }
 
-/** `folders` is a subquery for checkouts, in terms of `folder`. */
-function lastRunIn(
-  store: Store,
-  folders: string,
-  folder: string,
-  { prefersRecorded }: ResolveOptions,
-): Run | undefined {
-  const within = `WHERE project IN ${folders}`;
+function onlyOne(runs: Run[], several: string): Run | undefined {
+  if (runs.length <= 1) return runs[0];
+  throw new AmbiguousRunError(several, runs);
+}
+
+/** `within` chooses among the runs, in terms of `folder`. */
+function lastRunIn(store: Store, within: string, folder: string, { prefersRecorded }: ResolveOptions): Run | undefined {
   const newest = (kinds: string, time = 'started_at'): Run | undefined =>
     selectRuns(
       store,
-      `WHERE id = (SELECT id FROM runs ${within} AND kind IN (${kinds}) ORDER BY ${time} DESC)`,
+      `WHERE id = (SELECT id FROM runs ${within} AND kind IN (${kinds}) ORDER BY ${time} DESC LIMIT 1)`,
       folder,
     )[0];
   const live = selectRuns(store, `${within} AND ${IS_LIVE} AND kind IN (${RECORDINGS}) ORDER BY started_at`, folder);
@@ -49,11 +59,13 @@ function lastRunIn(
   return plain && plain.lastActiveAt > (recorded.endedAt ?? recorded.lastActiveAt) ? plain : recorded;
 }
 
-/** The worktree that the user is in comes before the project's others. */
+/** The worktree that the user is in comes before the project's others, and a launch with no prompt comes last. */
 function lastRun(store: Store, cwd: string, options: ResolveOptions): Run {
   const project = projectOf(cwd);
-  const run =
-    lastRunIn(store, '(?1)', checkoutOf(cwd), options) ?? lastRunIn(store, checkoutsOf('?1'), project, options);
+  const among = (condition: string): Run | undefined =>
+    lastRunIn(store, `WHERE project = ?1 AND ${condition}`, checkoutOf(cwd), options) ??
+    lastRunIn(store, `WHERE project IN ${checkoutsOf('?1')} AND ${condition}`, project, options);
+  const run = among(`NOT ${IS_UNPROMPTED} AND NOT ${IS_OF_REFUSED_LAUNCH}`) ?? among(IS_UNPROMPTED);
   if (run) return run;
   throw new HerdlensError(
     'no-such-run',
@@ -93,6 +105,13 @@ export function resolveRun(store: Store, reference: string, cwd: string, options
     onlyOne(candidates, `"${reference}" fits several runs.`) ??
     runOfSession(store, reference);
   if (run) return run;
+  if (SHARED_RUN.test(reference)) {
+    const command = `herdlens import ${shellQuote(oneLine(reference))}`;
+    throw new HerdlensError(
+      'no-such-run',
+      `A file must be imported first. Run \`${command}\`, which prints the run's id.`,
+    );
+  }
   throw new HerdlensError(
     'no-such-run',
     `No run or pane is called "${oneLine(reference, 80)}". See \`herdlens list --all\`.`,

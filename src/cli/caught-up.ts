@@ -10,6 +10,7 @@ import {
   catchUpOnRun,
   type TextNeed,
 } from '#server/transcripts/catch-up.ts';
+import { findRun } from '#src/review/find-run.ts';
 import { notice } from '#src/terminal/output.ts';
 import { progressBar } from '#src/terminal/progress.ts';
 
@@ -29,7 +30,7 @@ export function catchUpAloud(store: Store, need: TextNeed = {}): Promise<Complet
 
 /** The run that a command's argument names, with all of its text. */
 export async function resolveWholeRun(store: Store, reference: string): Promise<Run> {
-  const { id } = resolveRun(store, reference, process.cwd());
+  const { id } = await findRun(store, reference, process.cwd());
   await aloud((options) => catchUpOnRun(store, id, options));
   return resolveRun(store, id, process.cwd());
 }

@@ -36,6 +36,7 @@ import type { ReplayResult } from '#src/replay/rerun/result.ts';
 import type { RerunOptions } from '#src/replay/with-recording.ts';
 import { type Blame, blamePlace } from '#src/review/blame-line.ts';
 import { type EventOptions, listEvents, type TimelineEvent } from '#src/review/events.ts';
+import { findRun } from '#src/review/find-run.ts';
 import { type ListOptions, listRuns, type RunSummary } from '#src/review/list.ts';
 import { type RunReport, showRun } from '#src/review/show.ts';
 import { type Exported, type ExportOptions, exportRun } from '#src/share/export.ts';
@@ -186,7 +187,7 @@ export class Herdlens {
     return this.#read(async (store) => {
       const { cwd, env } = this.#context;
       const news = reference === 'last' ? await catchUp(store, { env, ...NO_TEXT }) : {};
-      const { id } = resolveRun(store, reference, cwd);
+      const { id } = await findRun(store, reference, cwd);
       const { incomplete } = { ...news, ...(await catchUpOnRun(store, id)) };
       if (incomplete) process.emitWarning(incomplete);
       return work(store, resolveRun(store, id, cwd));

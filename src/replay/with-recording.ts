@@ -5,9 +5,9 @@ import { agentById } from '#server/agents/registry.ts';
 import type { Env, Home } from '#server/config/home.ts';
 import { codeOf, HerdlensError, messageOf } from '#server/model/error.ts';
 import { oneLine } from '#server/model/format.ts';
-import { resolveRun } from '#server/store/resolve-run.ts';
 import type { Store } from '#server/store/store.ts';
 import { withStore } from '#server/store/with-store.ts';
+import { findRun } from '#src/review/find-run.ts';
 import { type Redact, redactStrings } from './player/originals.ts';
 import { loadRecording, type Recording } from './player/recording.ts';
 
@@ -43,7 +43,7 @@ export interface RerunContext<Options = RerunOptions> {
 
 /** Throws unless herdlens can start the recording's agent. */
 async function openRecording(store: Store, { run: reference, cwd, env }: RerunOptions): Promise<Recording> {
-  const recording = loadRecording(store, resolveRun(store, reference, cwd, { prefersRecorded: true }), env);
+  const recording = loadRecording(store, await findRun(store, reference, cwd, { prefersRecorded: true }), env);
   const { run, args } = recording;
   if (run.kind === 'trace' && !listAgents(store.home).some(({ id }) => id === run.agent)) {
     throw new HerdlensError(

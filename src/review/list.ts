@@ -1,6 +1,7 @@
 import { type ProjectScope, projectIn, startOf } from '#server/ledger/scope.ts';
 import { type Spend, spendOf } from '#server/model/cost.ts';
 import type { Run } from '#server/model/run.ts';
+import { isEmptyRun } from '#server/store/empty-runs.ts';
 import { newestRuns } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
 
@@ -35,6 +36,8 @@ export interface ListOptions extends ProjectScope {
   offset?: number;
 }
 
+const PAGE = 40;
+
 export function summarize(run: Run): RunSummary {
   const { id, kind, agent, project, branch, title, sessionId, startedAt, endedAt, exitCode, gaps, totals } = run;
   const parent = run.parent?.runId ?? null;
@@ -60,4 +63,16 @@ export function summarize(run: Run): RunSummary {
 /** Newest first. */
 export function listRuns(store: Store, { limit, offset, since, ...scope }: ListOptions): { runs: RunSummary[] } {
   return { runs: newestRuns(store, projectIn(store, scope), limit, offset, startOf(since)).map(summarize) };
+}
+
+/** `listRuns` for a person to read: without a launch that got no prompt, or the second record of a refused one. */
+export function listRunsWithWork(store: Store, options: ListOptions): { runs: RunSummary[] } {
+  const { limit = Infinity } = options;
+  const runs: RunSummary[] = [];
+  for (let offset = 0; runs.length < limit; offset += PAGE) {
+    const page = listRuns(store, { ...options, limit: PAGE, offset }).runs;
+    runs.push(...page.filter(({ id }) => !isEmptyRun(store, id)));
+    if (page.length < PAGE) break;
+  }
+  return { runs: runs.slice(0, limit) };
 }

@@ -5,7 +5,7 @@ import { formatSpend } from '#server/model/cost.ts';
 import { formatTime, oneLine, plural } from '#server/model/format.ts';
 import { isCheck, relationOf } from '#server/model/run.ts';
 import { NO_TEXT } from '#server/transcripts/catch-up.ts';
-import { listRuns, type RunSummary } from '#src/review/list.ts';
+import { listRuns, listRunsWithWork, type RunSummary } from '#src/review/list.ts';
 import { report, type Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
@@ -80,6 +80,7 @@ export const command: Command = new Command('list')
     const stray = REMOTE_ONLY.find((name) => flags[name] !== undefined);
     if (stray) command.error(`error: --${stray} goes with --remote.`);
     const limit = flags.limit ?? (flags.json ? undefined : TABLE_ROWS);
-    const result = await onCaughtUpStore((store) => listRuns(store, { ...flags, cwd: process.cwd(), limit }), NO_TEXT);
+    const list = flags.json ? listRuns : listRunsWithWork;
+    const result = await onCaughtUpStore((store) => list(store, { ...flags, cwd: process.cwd(), limit }), NO_TEXT);
     report(flags, result, ({ runs }, terminal) => renderRuns(runs, flags, terminal));
   });
