@@ -96,6 +96,7 @@ export function ModelCalls({ run, turns: all }: { run: RunDetail; turns: TurnRow
   const lanes = useMemo(() => lanesOf(all), [all]);
   const indexes = useMemo(() => new Map(all.map((turn, index) => [turn, index])), [all]);
   const turns = lanes.find(({ key }) => key === lane)?.turns ?? all;
+  const unanswered = turns.filter(({ outcome, usage }) => outcome === 'error' && !usage).length;
   const newest = turns.findLast((turn) => turn.lane.kind !== 'side') ?? turns.at(-1);
   useLayoutEffect(() => {
     if (selected && !follows) return;
@@ -119,7 +120,7 @@ export function ModelCalls({ run, turns: all }: { run: RunDetail; turns: TurnRow
     <div class="columns">
       <div ref={column} class="column turns">
         <header>
-          <h3>{plural(turns.length, 'turn')}</h3>
+          <h3>{joinFacts(plural(turns.length - unanswered, 'turn'), unanswered > 0 && `${unanswered} failed`)}</h3>
           {lanes.length > 1 && (
             <select
               class="push"

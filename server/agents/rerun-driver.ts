@@ -52,6 +52,7 @@ export interface SandboxInput {
   /** The run comes from somebody else's trace, so its settings are not the user's. */
   isForeign: boolean;
   isInPlace: boolean;
+  wasInteractive: boolean;
 }
 
 export interface Sandbox {
@@ -77,7 +78,7 @@ export interface RerunDriver {
   settingsIn(args: readonly string[]): string[];
   /** The settings of an interactive run, for when nobody is there to allow `tools`. */
   unattended(settings: readonly string[], tools: readonly string[]): string[];
-  /** For an agent whose sandbox depends on the folder that it runs in. */
+  /** For an agent whose right to write depends on the user's settings, or on their trust in a folder. */
   sandbox?(input: SandboxInput): Sandbox;
   /** Arguments that make it remember `past`, for an agent whose tools depend on that. */
   remember?(past: readonly Message[], place: RerunPaths): string[];

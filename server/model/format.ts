@@ -60,6 +60,11 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
 }
 
+/** Totals count only the turns that reported usage, so that number comes first. */
+export function formatTurns(withUsage: number, all: number): string {
+  return plural(withUsage, 'turn') + (all > withUsage ? ` and ${formatCount(all - withUsage)} more without usage` : '');
+}
+
 /** Recorded text as one line of at most `limit` characters, with no control code left for a terminal to obey. */
 export function oneLine(text: string, limit = 200): string {
   if (text.length <= limit && PLAIN_WORDS.test(text)) return text;

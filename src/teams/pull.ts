@@ -24,6 +24,7 @@ export interface Pulled {
   truncated: boolean;
   integrity: 'unsealed' | 'verified';
   turns: number;
+  turnsWithUsage: number;
   skipped: number;
 }
 
@@ -48,11 +49,21 @@ export async function pull(store: Store, runId: string, options: PullOptions): P
   const manifest = asObject(parseJson(new TextDecoder().decode(files.get(MANIFEST))));
   if (manifest.run_id !== runId) throw badTrace(`it has no ${MANIFEST} for ${runId}.`);
 
-  const { status, integrity, turns, skipped } = await importTrace(store, files, {
+  const { status, integrity, turns, turnsWithUsage, skipped } = await importTrace(store, files, {
     cwd: options.cwd,
     replace: options.force,
   });
   if (status === 'exists') throw alreadyHere(runId);
   const replaced = status === 'replaced';
-  return { runId, remote: remote.name, bytes: archive.length, replaced, truncated, integrity, turns, skipped };
+  return {
+    runId,
+    remote: remote.name,
+    bytes: archive.length,
+    replaced,
+    truncated,
+    integrity,
+    turns,
+    turnsWithUsage,
+    skipped,
+  };
 }

@@ -24,3 +24,18 @@ test('Codex from a trusted folder writes in the scratch copy of somebody with no
     { verdict: 'fail', insertions: 0, notes: expect.arrayContaining([named]) },
   ]);
 });
+
+test('a headless Claude Code that its settings let write does so for somebody with no settings', async () => {
+  const [sender, reader] = [agentUser('claude'), agentUser('claude')];
+  rmSync(join(reader.userHome, '.claude/settings.json'));
+  const write = { tool: { name: 'Write', input: { file_path: join(sender.cwd, 'note.txt'), content: 'hello' } } };
+  const { runId } = await sender.record([write, { text: 'Written.' }], ['-p', 'Write a note']);
+  const file = join(sender.root, 'bug.herdlens');
+  await sender.json(['export', runId, '-o', file, '--fs']);
+  await reader.json(['import', file]);
+
+  const result = await reader.json(['replay', runId, '--yes', '--keep']);
+
+  expect(result).toMatchObject(REPRODUCED);
+  expect(readFileSync(join(result.workspace, 'note.txt'), 'utf8')).toBe('hello');
+});

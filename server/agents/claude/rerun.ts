@@ -5,6 +5,7 @@ import type { Move } from '#server/wire/rewrite/paths.ts';
 import { afterDashes, type RerunDriver, withoutOptions, withoutSwitches } from '../rerun-driver.ts';
 import { hasFlag } from '../routing/flags.ts';
 import { ASSUME_FIRST_PARTY, claude } from './agent.ts';
+import { sandbox } from './sandbox.ts';
 import { WORKTREE_FLAGS } from './worktree.ts';
 import { resumeFrom } from './write-transcript.ts';
 
@@ -57,6 +58,7 @@ export const driver: RerunDriver = {
     ...(hasFlag(settings, '--dangerously-skip-permissions') ? [] : ['--permission-mode', 'acceptEdits']),
     ...(tools.length > 0 ? [`--allowedTools=${tools.join(',')}`] : []),
   ],
+  sandbox,
   remember: resumeFrom,
   headless: (settings, prompt, continues) => ({
     args: [...settings, '--print', ...(continues ? ['--continue'] : [])],

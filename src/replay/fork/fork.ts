@@ -19,6 +19,7 @@ import { callsOf } from '../player/tool-calls.ts';
 import { loginWarning } from '../rerun/agent-folder.ts';
 import { requireConsent } from '../rerun/consent.ts';
 import { differencesFrom } from '../rerun/files.ts';
+import { programArgs } from '../rerun/program.ts';
 import { giveLaterPrompts } from '../rerun/prompt-list.ts';
 import { unattendedSettings } from '../rerun/prompts.ts';
 import { settingsOf, wasInteractive } from '../rerun/recorded-agent.ts';
@@ -93,7 +94,7 @@ function startOf(plan: ForkPlan, workspace: ReplayWorkspace): ForkStart {
   const { recording, point, interactive, live, options } = plan;
   const { driver } = recording;
   if (!driver) {
-    const invocation = { args: recording.args.map(toActual.text) };
+    const invocation = { args: programArgs(recording, workspace) };
     return { invocation, target: live.target, later: () => invocation };
   }
 

@@ -3,6 +3,7 @@ import type { Decision } from '#server/proxy/call.ts';
 import type { RecordEvent } from '#server/recording/extension.ts';
 import type { ComparableRequest } from './comparable-request.ts';
 import type { Divergence, Finding } from './differences.ts';
+import { inWords } from './dropped.ts';
 
 export interface Tally {
   /** Requests answered from the recording, and those among them with no difference. */
@@ -82,7 +83,7 @@ export function createLog(): ReplayLog {
     dropped(name: string): void {
       if (tally.dropped.includes(name)) return;
       tally.dropped.push(name);
-      record({ kind: 'note', rule: 'translation', text: `Dropped, since the model does not take it: ${name}` });
+      record({ kind: 'note', rule: 'translation', text: `The model did not get ${inWords(name)}.` });
     },
     live({ lane }: ComparableRequest, model: string | null, reason: string): void {
       tally.liveCalls++;

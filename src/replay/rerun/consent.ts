@@ -35,7 +35,7 @@ export async function requireConsent(
   const { recording, options } = context;
   const { run, foreign: isForeign, redact } = recording;
   const shown = <Value>(value: Value): Value => (isForeign ? value : redactStrings(value, redact));
-  const sandbox = isForeign ? inSandbox(context, recording.args) : undefined;
+  const sandbox = isForeign ? inSandbox(context) : undefined;
   const args = sandbox?.settings ?? shown(recording.args);
   const commands = [...new Set(shown(calls).flatMap(linesOf))];
   const { program } = findAgent(options.home, run.agent);

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { confineLinks } from '#server/snapshots/confine-links.ts';
 import { isWithin, realPath } from '#server/snapshots/paths.ts';
 import { clone } from '#server/snapshots/workspace.ts';
@@ -22,9 +22,8 @@ export async function copyIgnoredProgram(
 ): Promise<void> {
   const [[project = root] = []] = moves;
   const ownWork = new Set(readEvents(store, run.id, { kinds: ['fs.change'] }).map(({ path }) => join(root, path)));
-  // A bare name is looked for on PATH.
-  for (const name of [args[0]?.includes('/') ? args[0] : undefined, args.find((arg) => SCRIPT.test(arg))]) {
-    const wanted = resolve(cwd, toActual.text(name ?? '.'));
+  for (const name of namesIn(args)) {
+    const wanted = resolve(cwd, toActual.text(name));
     const isLacking = isWithin(root, realPath(wanted)) && !existsSync(wanted) && !ownWork.has(wanted);
     if (!isLacking || !existsSync(join(project, relative(root, wanted)))) continue;
     const folder = outermostMissing(wanted);
@@ -32,4 +31,27 @@ export async function copyIgnoredProgram(
     await clone(source, folder);
     relinked.push(...confineLinks(root, [{ folder, source }], [project]));
   }
+}
+
+/** The arguments that name the program and its script. A bare name is looked for on PATH. */
+function namesIn(args: readonly string[]): string[] {
+  return [args[0]?.includes('/') ? args[0] : [], args.find((arg) => SCRIPT.test(arg)) ?? []].flat();
+}
+
+/** A relative path that leaves the project leads nowhere from the scratch copy, so it is given in full. */
+export function programArgs({ run, args, foreign }: Recording, { recordedRoot, toActual }: ReplayWorkspace): string[] {
+  const leaves = (name: string): boolean => name.includes('../') && !isWithin(recordedRoot, resolve(run.cwd, name));
+  // A trace may not choose a file on this machine by way of its folder.
+  const outside = foreign ? [] : namesIn(args).filter(leaves);
+  return args.map((arg) => toActual.text(outside.includes(arg) ? resolve(run.cwd, arg) : arg));
+}
+
+/** The interpreter's own error would not say why its script is missing. */
+export function missingProgramNote(recording: Recording, workspace: ReplayWorkspace): string | undefined {
+  const paths = namesIn(programArgs(recording, workspace)).map((name) => resolve(workspace.cwd, name));
+  const missing = paths.find((path) => !existsSync(path) && !isWithin(workspace.root, path));
+  return (
+    missing &&
+    `${basename(missing)} was outside the project, so the recording has no copy of it, and it is not where the command looks. Put it back, or move it into the project and record again.`
+  );
 }

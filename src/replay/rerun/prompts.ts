@@ -10,6 +10,7 @@ import { callsOf } from '../player/tool-calls.ts';
 import type { RerunContext } from '../with-recording.ts';
 import { applyChanges } from './files.ts';
 import type { AgentExit, StartAgent } from './played-run.ts';
+import { programArgs } from './program.ts';
 import { settingsOf, wasInteractive } from './recorded-agent.ts';
 import type { Rerun } from './rerun.ts';
 import { inSandbox } from './sandbox.ts';
@@ -28,7 +29,7 @@ export function invocationFor(
 ): AgentInvocation {
   const { recording } = context;
   const { driver } = recording;
-  if (!driver) return { args: recording.args.map(workspace.toActual.text) };
+  if (!driver) return { args: programArgs(recording, workspace) };
   const settings = inSandbox(context, unattendedSettings(recording, driver)).settings.map(workspace.toActual.text);
   const continues = recorded !== undefined && recorded !== mainTurns(recording)[0];
   const past = recorded && !continues ? messagesOf(recorded.request.history) : [];

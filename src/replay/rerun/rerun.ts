@@ -1,4 +1,5 @@
 // Starts a recording's agent again as a new run, whose model calls go to a player.
+
 import { join } from 'node:path';
 import { findAgent } from '#server/agents/declared.ts';
 import type { AgentInvocation } from '#server/agents/rerun-driver.ts';
@@ -8,6 +9,7 @@ import type { Player } from '../player/player.ts';
 import type { RerunContext } from '../with-recording.ts';
 import { withRecordedLayers } from './layers.ts';
 import { type AgentExit, openPlayedRun, type StartAgent } from './played-run.ts';
+import { missingProgramNote } from './program.ts';
 import type { ReplayResult } from './result.ts';
 import { inSandbox } from './sandbox.ts';
 import type { ReplayWorkspace } from './workspace.ts';
@@ -43,7 +45,7 @@ export async function runRerun(
   drive: (startAgent: StartAgent) => Promise<RerunOutcome>,
 ): Promise<Omit<ReplayResult, 'mode' | 'verdict'> & { runId: string }> {
   const { recording, options, workspace, player, parent, interactive, trace } = rerun;
-  const { note } = inSandbox(rerun);
+  const note = recording.driver ? inSandbox(rerun).note : missingProgramNote(recording, workspace);
   if (note) player.log.note(note);
   const played = await openPlayedRun({
     request: {

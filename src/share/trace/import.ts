@@ -15,6 +15,7 @@ import { storeCauses } from '#server/store/events.ts';
 import { isRecording } from '#server/store/lock.ts';
 import { getRun } from '#server/store/runs.ts';
 import { asyncTransaction, type Store } from '#server/store/store.ts';
+import { runTotals } from '#server/store/totals.ts';
 import { applyChanges, countRedactions } from '#server/store/write/apply.ts';
 import { interruptOpenTurns } from '#server/store/write/run.ts';
 import { inTemporaryFolder, writeFiles } from './folder.ts';
@@ -40,6 +41,8 @@ export interface TraceImport {
   /** Counts of what was new. */
   runs: number;
   turns: number;
+  /** The turns that `list` counts. */
+  turnsWithUsage: number;
   /** Lines that could not be read, and events of an unknown type. */
   skipped: number;
 }
@@ -137,7 +140,8 @@ export async function importTrace(store: Store, files: TraceSource, options: Imp
   const runId = trace.manifest.run_id;
   const known = getRun(store, runId);
   const integrity = trace.manifest.integrity ? 'verified' : 'unsealed';
-  if (known && !options.replace) return { runId, status: 'exists', integrity, runs: 0, turns: 0, skipped: 0 };
+  if (known && !options.replace)
+    return { runId, status: 'exists', integrity, runs: 0, turns: 0, turnsWithUsage: 0, skipped: 0 };
   if (isRecording(store.home, runId)) {
     throw new HerdlensError('run-live', `${runId} is still being recorded here, so it was not replaced.`);
   }
@@ -157,6 +161,7 @@ export async function importTrace(store: Store, files: TraceSource, options: Imp
     integrity,
     runs: 1,
     turns: plan.changes.filter((change) => change.op === 'turn-start' && change.turn.lane.kind !== 'probe').length,
+    turnsWithUsage: runTotals(store, runId).turns,
     skipped: trace.unreadable + trace.events.filter(({ type }) => !isKnownType(type)).length,
   };
 }

@@ -237,3 +237,17 @@ test("a program's run with an edited request replays, though the program knows n
 
   expect(await again(user, (await recorded).runId)).toMatchObject({ ...REPRODUCED, matchedExact: 1 });
 });
+
+test('a script outside the project is run from where it is, and is named once it is gone', async () => {
+  const user = programUser();
+  const script = join(user.root, 'outside.mjs');
+  writeFileSync(script, `${CLIENT} await ask(user('Hello'));`);
+  await user.provide([DONE]);
+  const { runId } = await user.json(['record', 'exec', '--', 'node', '../outside.mjs']);
+
+  expect(await again(user, runId)).toMatchObject(REPRODUCED);
+  rmSync(script);
+  expect((await again(user, runId)).notes).toContainEqual(
+    expect.stringMatching(/^outside\.mjs was outside the project/),
+  );
+});

@@ -72,7 +72,7 @@ test("a killed recorder's trace is read as far as it goes, past unknown types an
   ];
   const files = traceOf([...events, ['model.request']], { sealed: false, tail: '{"seq":6,"ts":"2026' });
 
-  expect(await bring(store, files)).toMatchObject({ integrity: 'unsealed', turns: 2, skipped: 2 });
+  expect(await bring(store, files)).toMatchObject({ integrity: 'unsealed', turnsWithUsage: 0, turns: 2, skipped: 2 });
   expect(kindsIn(store).slice(0, 5)).toEqual(['run.start', 'note', 'model.request', 'model.response', 'tool.call']);
   expect(turnsOfRun(store, TRACE_ID)).toMatchObject([{ outcome: 'done', usage: null }, { outcome: 'interrupted' }]);
 });

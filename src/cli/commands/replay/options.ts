@@ -1,10 +1,12 @@
 // The flags that replay, fork, compare and check share, and what they do once the agent has ended.
+
 import { InvalidArgumentError, Option } from 'commander';
 import { findHome } from '#server/config/home.ts';
 import { shellQuote } from '#server/model/format.ts';
 import type { Position } from '#server/model/prompt.ts';
 import type { Attempt } from '#src/replay/compare/attempt.ts';
 import { USUAL_JOBS } from '#src/replay/compare/parallel.ts';
+import { describeDropped } from '#src/replay/player/dropped.ts';
 import type { ReplayResult } from '#src/replay/rerun/result.ts';
 import type { RerunOptions } from '#src/replay/with-recording.ts';
 import { type CommonFlags, confirm, notice } from '#src/terminal/output.ts';
@@ -89,6 +91,6 @@ export async function finish({ runId, parent, exitCode }: ReplayResult, flags: R
 
 /** What to say of a live run under its table, apart from its error. */
 export function remarksOf({ dropped, notes, workspace }: Pick<Attempt, 'dropped' | 'notes' | 'workspace'>): string[] {
-  const lost = dropped.length > 0 ? [`left out or changed: ${dropped.join(', ')}`] : [];
+  const lost = dropped.length > 0 ? [describeDropped(dropped)] : [];
   return [...lost, ...notes, ...(workspace ? [`kept in ${shellQuote(workspace)}`] : [])];
 }

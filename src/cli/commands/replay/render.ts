@@ -3,6 +3,7 @@ import { joinFacts } from '#server/model/events/core.ts';
 import { oneLine, plural, shellQuote } from '#server/model/format.ts';
 import type { ForkResult } from '#src/replay/fork/fork.ts';
 import type { Finding } from '#src/replay/player/differences.ts';
+import { describeDropped } from '#src/replay/player/dropped.ts';
 import type { ReplayResult } from '#src/replay/rerun/result.ts';
 import { clip } from '#src/terminal/cells.ts';
 import type { Terminal } from '#src/terminal/output.ts';
@@ -73,9 +74,7 @@ export function renderFork(result: ForkResult, { chalk }: Terminal): string[] {
   return [
     '',
     ...remarks(result, chalk),
-    ...(dropped.length > 0
-      ? [chalk.dim(`· Left out or changed for this model: ${oneLine(dropped.join(', '), 400)}`)]
-      : []),
+    ...(dropped.length > 0 ? [chalk.dim(`· ${oneLine(describeDropped(dropped), 400)}`)] : []),
     failure
       ? chalk.red(`✗ The fork of ${subject} failed. ${oneLine(failure, 800)}`)
       : chalk.green(`✓ Forked ${subject}`),

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { formatSpend } from '#server/model/cost.ts';
 import { joinFacts } from '#server/model/events/core.ts';
-import { formatPercent, formatTime, formatTokens, oneLine, plural } from '#server/model/format.ts';
+import { formatPercent, formatTime, formatTokens, formatTurns, oneLine } from '#server/model/format.ts';
 import { promptName } from '#server/model/prompt.ts';
 import { relationOf } from '#server/model/run.ts';
 import { type RunReport, showRun } from '#src/review/show.ts';
@@ -22,7 +22,7 @@ function describeContext({ context }: RunReport): string | null {
 /** The dashboard lists every turn, also one that failed or reported no usage. */
 function describeTurns({ turns, events }: RunReport): string {
   const all = events.filter(({ kind }) => kind === 'model.request').length;
-  return all > turns ? `${plural(all, 'turn')}, ${turns} with usage` : plural(turns, 'turn');
+  return formatTurns(turns, all);
 }
 
 function describeUsage({ totals }: RunReport): string | false {

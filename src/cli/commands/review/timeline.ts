@@ -1,7 +1,10 @@
 import { promptName } from '#server/model/prompt.ts';
 import type { TimelineEvent } from '#src/review/events.ts';
+import { wrap } from '#src/terminal/layout.ts';
 import type { Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
+
+const ORDER = 'In order of time. SEQ is the order in which the events were stored.';
 
 function clockOf(at: number): string {
   return new Date(at).toTimeString().slice(0, 8);
@@ -26,10 +29,8 @@ export function renderTimeline(events: readonly TimelineEvent[], terminal: Termi
     { title: 'WHAT', cell: ({ label }) => label, shrinks: true, paint },
     { title: 'DETAIL', cell: ({ detail, failed }) => (failed ? `✗ ${detail}` : detail), shrinks: true, paint },
   ];
-  // A snapshot or a span gets its seq some time after it happened.
-  return renderTable(
-    events.toSorted((a, b) => a.at - b.at),
-    columns,
-    terminal,
-  );
+  const inTime = events.toSorted((a, b) => a.at - b.at);
+  const isShuffled = inTime.some(({ seq }, index) => seq < (inTime[index - 1]?.seq ?? 0));
+  const legend = isShuffled ? wrap(ORDER, terminal.width).map((line) => chalk.dim(line)) : [];
+  return [...renderTable(inTime, columns, terminal), ...legend];
 }

@@ -1,15 +1,15 @@
 import { setFlagsFromString } from 'node:v8';
 import { findHome } from '#server/config/home.ts';
-import { plural } from '#server/model/format.ts';
+import { formatTurns, plural } from '#server/model/format.ts';
 import { withStore } from '#server/store/with-store.ts';
 import { openSharedRun } from '#src/share/open-run.ts';
 import { importTrace, type TraceImport } from '#src/share/trace/import.ts';
 import { type CommonFlags, report } from '#src/terminal/output.ts';
 
-function render({ runId, status, integrity, turns, skipped }: TraceImport): string[] {
+function render({ runId, status, integrity, turns, turnsWithUsage, skipped }: TraceImport): string[] {
   if (status === 'exists') return [`${runId} is in the store already. Add --force to replace it.`];
   return [
-    `Imported ${runId}, with ${plural(turns, 'turn')}. See it with \`herdlens show ${runId}\`.`,
+    `Imported ${runId}, with ${formatTurns(turnsWithUsage, turns)}. See it with \`herdlens show ${runId}\`.`,
     ...(integrity === 'unsealed'
       ? ['It has no digest, as when its recorder is killed, so it could not be verified.']
       : []),

@@ -1,7 +1,7 @@
 // The commands that send a run to a team's bucket or gateway, and fetch one from it.
 import { Command } from 'commander';
 import { findHome } from '#server/config/home.ts';
-import { formatBytes, plural } from '#server/model/format.ts';
+import { formatBytes, formatTurns, plural } from '#server/model/format.ts';
 import { withStore } from '#server/store/with-store.ts';
 import { type Pulled, pull } from '#src/teams/pull.ts';
 import { type Packed, push } from '#src/teams/push.ts';
@@ -33,10 +33,10 @@ const pushCommand = new Command('push')
     ]);
   });
 
-function renderPull({ runId, turns, replaced, truncated, integrity, skipped }: Pulled): string[] {
+function renderPull({ runId, turns, turnsWithUsage, replaced, truncated, integrity, skipped }: Pulled): string[] {
   const replacing = replaced ? ', in place of the stored copy' : '';
   return [
-    `Pulled ${runId}, with ${plural(turns, 'turn')}${replacing}. See it with \`herdlens show ${runId}\`.`,
+    `Pulled ${runId}, with ${formatTurns(turnsWithUsage, turns)}${replacing}. See it with \`herdlens show ${runId}\`.`,
     ...(truncated ? ['The gateway kept only a part of this run, so a replay may stop early.'] : []),
     ...(integrity === 'unsealed' ? ['It has no digest, so it could not be verified.'] : []),
     ...(skipped > 0 ? [`${plural(skipped, 'line')} of it could not be read.`] : []),

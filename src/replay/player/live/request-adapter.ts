@@ -28,6 +28,7 @@ export interface Outgoing {
   dropped: string[];
 }
 
+const OWN_SETTINGS = ['text.verbosity', 'reasoning.context'];
 const REFUSED_THINKING = /signature|`(?:redacted_)?thinking` block|encrypted.content|reasoning_content|\brs_/i;
 
 function needsTranslation({ body, dialect, isForOtherModel }: AgentRequest, endpoint: Endpoint | null): boolean {
@@ -36,6 +37,14 @@ function needsTranslation({ body, dialect, isForOtherModel }: AgentRequest, endp
   // Each vendor adds tools and items of its own to Responses, and only Anthropic reads all of Messages.
   const isUnderstood = dialect.id === 'chat' || (dialect.id === 'messages' && providerOf(model) === 'anthropic');
   return endpoint.dialect !== dialect.id || !isUnderstood;
+}
+
+/** A request that is translated only for the form of its tools can keep the settings that other APIs lack. */
+function withOwnSettings(translation: Translation, original: JsonObject): Translation {
+  const kept = OWN_SETTINGS.filter((path) => settingAt(original, path) !== undefined);
+  const body = kept.reduce((into, path) => withSetting(into, path, settingAt(original, path)), translation.body);
+  const dropped = translation.dropped.filter((entry) => !kept.includes(entry.replace('setting:', '')));
+  return { ...translation, body, dropped };
 }
 
 export interface RequestAdapter {
@@ -61,7 +70,8 @@ export function createRequestAdapter(
     const readable = withoutSummary(body, summarised);
     const translation = translateRequest(readable, dialect.id, to.id, String(body.model), ownAnswers);
     if (readable !== body) translation.dropped.push('content:compaction (sent as what it summarises)');
-    return translation;
+    const isOwnApi = !endpoint && traitsOf(String(body.model)).reasoningContext;
+    return isOwnApi ? withOwnSettings(translation, body) : translation;
   }
 
   function adapt(request: AgentRequest): Outgoing {

@@ -28,7 +28,7 @@ test('compare says what a model did not get, what its provider refused, and who 
   expect(stdout).toMatch(/^gpt-5\.5 +pass /m);
   expect(stdout.split('\n')).toEqual(
     expect.arrayContaining([
-      'gpt-5.5: left out or changed: setting:temperature, setting:service_tier',
+      'gpt-5.5: The model did not get the setting temperature or the setting service_tier. It still had the whole conversation and every tool.',
       'gpt-5.5: The provider refused the setting service_tier, so it was asked again without it. It said: Invalid service_tier.',
       'gpt-5.5: gpt-5.4 answered in the place of gpt-5.5.',
     ]),

@@ -189,3 +189,14 @@ test('a setting that only the translation added is not listed as dropped', () =>
   const { body, dropped } = createRequestAdapter(at('messages')).adapt(asked);
   expect([body.thinking.type, dropped]).toEqual(['enabled', ['setting:reasoning.effort']]);
 });
+
+test("an older model of Codex's own vendor keeps the settings that it takes, though its tools are translated", () => {
+  const input = [{ type: 'additional_tools', role: 'developer', tools: [] }, ...CODEX_REQUEST.input];
+  const settings = { text: { verbosity: 'low' }, reasoning: { effort: 'low', context: 'all_turns' } };
+  const sent = createRequestAdapter(null).adapt(
+    request('responses', { model: 'gpt-5.5', input, ...settings }, CODEX_REQUEST),
+  );
+
+  expect(sent).toMatchObject({ translation: { to: 'responses' }, body: settings });
+  expect([broken(sent), sent.dropped.filter((entry) => entry.startsWith('setting:'))]).toEqual([undefined, []]);
+});
