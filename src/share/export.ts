@@ -32,6 +32,8 @@ export interface ExportOptions {
   to?: Position;
   /** Puts the snapshots in a `.herdlens` file or a trace. */
   fs?: boolean;
+  /** Draws the prompt and the failure's output on a card. */
+  content?: boolean;
   /** Told what the export holds, once nothing can refuse it. */
   onNotice?(text: string): void;
 }
@@ -44,6 +46,8 @@ type Exporter = (store: Store, run: Run, options: ExportOptions) => Promise<Writ
 
 const HOLDS_ALL = 'It holds every request and answer whole: system prompts, prompts and tool output.';
 const READ_IT = 'Redaction knows only what looks like a secret, so look through it before you send it.';
+const CARD_WITH_CONTENT = 'The card shows the prompt, the commands and their errors, so look at it before you post it.';
+const CARD_WITHOUT_CONTENT = "The card leaves out your prompt and the error's text. Add --content to draw them.";
 
 function announcement(store: Store, run: Run, { path, bytes }: Written, ...contents: string[]): string {
   const secrets = Object.values(redactionCounts(store, run.id)).reduce((sum, count) => sum + count, 0);
@@ -113,12 +117,20 @@ function withErrorOutput({ nodes, edges }: Graph, chain: Hop[]): Hop[] {
   return chain.with(-1, { ...last, node: { ...last.node, detail: result?.detail || last.node.detail } });
 }
 
-async function exportChain(store: Store, run: Run, { path, to, onNotice }: ExportOptions): Promise<Written> {
+/** A card is made to be posted, so unless the user asks it has neither what they typed nor what a tool gave back. */
+function withoutContent(chain: Hop[]): Hop[] {
+  return chain.map((hop) =>
+    hop.node.kind === 'prompt' || hop.node.kind === 'tool.result' ? { ...hop, node: { ...hop.node, detail: '' } } : hop,
+  );
+}
+
+async function exportChain(store: Store, run: Run, { path, to, content, onNotice }: ExportOptions): Promise<Written> {
   const graph = cardGraph(store, run);
-  const chain = withErrorOutput(graph, chainIn(graph, seqAt(store, run.id, to)));
+  const chain = chainIn(graph, seqAt(store, run.id, to));
   if (chain.length > 0) {
-    onNotice?.('The card shows the prompt, the commands and their errors, so look at it before you post it.');
-    return cardWriter(path)(chainCard(run, chain));
+    const write = cardWriter(path);
+    onNotice?.(content ? CARD_WITH_CONTENT : CARD_WITHOUT_CONTENT);
+    return write(chainCard(run, content ? withErrorOutput(graph, chain) : withoutContent(chain)));
   }
   throw new HerdlensError(
     'nothing-to-explain',

@@ -46,7 +46,7 @@ function labelOf({ kind, label, failed }: GraphNode): string {
   return kind === 'fs.change' ? `File ${label}` : label;
 }
 
-/** A card is made to be posted, so it has a tool's output only where that is an error. */
+/** A tool's output is drawn only where it is an error. */
 function linesOf({ kind, detail, failed }: GraphNode): string[] {
   const lines = wrap(kind === 'tool.result' && !failed ? '' : detail, CELLS);
   return [...lines.slice(0, MOST_LINES - 1), lines.slice(MOST_LINES - 1).join(' ')].filter(Boolean);

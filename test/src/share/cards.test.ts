@@ -35,8 +35,9 @@ test('the built command draws the chain to a failure in all three formats, and t
   expect(String(svg)).toContain(`herdlens graph ${TRACE_ID} --to 13`);
   expect(String(svg)).toContain('failure of echo x &#62; src/a.ts &#38;&#38; npm test');
   expect(String(svg).match(/stroke-dasharray/g)).toHaveLength(2);
-  expect(String(svg)).toMatch(/exit 1.*a private failure/s);
-  expect(String(later)).toMatch(/It failed.*a private failure.*The model answered/s);
+  expect(String(svg)).toContain('exit 1');
+  expect(String(later)).toMatch(/It failed.*The model answered/s);
+  expect(`${svg}${later}`).not.toContain('private');
   expect([png.toString('latin1', 1, 4), png.readUInt32BE(16)]).toEqual(['PNG', 2000]);
   expect(gif.toString('latin1', 0, 6)).toBe('GIF89a');
   // A graphic control block opens each frame.
@@ -58,7 +59,7 @@ test('a run with nothing to explain has no chain card, but its HTML says what it
   expect(readFileSync(join(user.cwd, 'out/bug.html'), 'utf8')).toContain('Mend the test.');
 });
 
-test("a card has the prompt and the error however many steps lie between, and no path of the user's home", async () => {
+test("a card has the prompt and the error only if asked, however many steps lie between, and no path of the user's home", async () => {
   const store = scratchStore();
   const run = seedRun(store, { cwd: '/home/ada/shop', env: { HOME: '/home/ada' } });
   let input = [{ role: 'user', blocks: [{ type: 'text', text: 'Mend the till' }] }];
@@ -68,8 +69,12 @@ test("a card has the prompt and the error however many steps lie between, and no
   }
   run.turn({ input, reply: bash('toolu_last', 'node /home/ada/shop/till.js') });
   run.turn({ input: result('toolu_last', 'Exit code 1\nNo /home/ada/.tillrc', true) });
-  const { path } = await exportRun(store, getRun(store, run.id), { form: 'card', path: 'a.svg', cwd: scratchDir() });
-  const svg = readFileSync(path, 'utf8');
+  async function draw(content) {
+    const options = { form: 'card', path: 'a.svg', cwd: scratchDir(), content };
+    return readFileSync((await exportRun(store, getRun(store, run.id), options)).path, 'utf8');
+  }
+  expect(await draw(false)).not.toMatch(/Mend the till|tillrc|private/);
+  const svg = await draw(true);
   expect(svg).toMatch(/failure of node till\.js.*Mend the till.*5 more steps.*cat 5.*It failed.*No ~\/\.tillrc/s);
   expect(svg).not.toMatch(/\/ada|private|tool_use/);
 });

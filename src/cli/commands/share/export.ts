@@ -17,6 +17,7 @@ interface Flags extends CommonFlags {
   graphCard?: string;
   to?: Position;
   fs?: boolean;
+  content?: boolean;
 }
 
 const OTHER_FORMS = ['trace', 'card', 'graphCard'];
@@ -58,6 +59,9 @@ function targetOf(flags: Flags): Target {
   if (flags.to !== undefined && form !== 'card' && form !== 'graph-card') {
     throw new HerdlensError('usage', '--to picks the event on a card. Add --card or --graph-card.');
   }
+  if (flags.content && form !== 'card') {
+    throw new HerdlensError('usage', '--content adds the prompt and the error to a card. Add --card, or -o why.png.');
+  }
   return { form, path };
 }
 
@@ -79,6 +83,7 @@ export const command = new Command('export')
     new Option('--graph-card [file]', 'the whole run, with that chain lit').preset('graph.svg').conflicts('trace'),
   )
   .option('--to <seq|pN>', 'the event that a card explains (default: the last failure)', position)
+  .option('--content', "draw the prompt and the error's text on the card")
   .option('--trace <dir>', 'a new folder in the orca-trace format')
   .option('--fs', "put the project's files in a .herdlens file or a trace, which are not redacted")
   .addHelpText(
@@ -86,7 +91,8 @@ export const command = new Command('export')
     examples('export last -o bug.html', 'export run_3fa9 -o bug.herdlens --fs', 'export last --card why.png'),
   )
   .action(async (reference: string, flags: Flags) => {
-    const options = { ...targetOf(flags), cwd: process.cwd(), to: flags.to, fs: flags.fs, onNotice: notice };
+    const { to, fs, content } = flags;
+    const options = { ...targetOf(flags), cwd: process.cwd(), to, fs, content, onNotice: notice };
     const { form, path } = options;
     const result = await onRun(reference, async (store, run) => {
       // A trace takes only a new or empty folder.
