@@ -36,8 +36,16 @@ export interface PromptChanges {
   caveat?: string;
 }
 
-export function readFileHistory(store: Store, run: Run, afterSeq: number): FileHistory | undefined {
-  const events = readEvents(store, run.id, { kinds: ['fs.snapshot', 'fs.change'], afterSeq });
+export function fileEventsAfter(store: Store, run: Run, afterSeq: number): (Snapshot | Change)[] {
+  return readEvents(store, run.id, { kinds: ['fs.snapshot', 'fs.change'], afterSeq });
+}
+
+export function readFileHistory(
+  store: Store,
+  run: Run,
+  afterSeq: number,
+  events = fileEventsAfter(store, run, afterSeq),
+): FileHistory | undefined {
   const earlier = snapshotBefore(store, run.id, afterSeq);
   const snapshots = [earlier ?? [], events.filter((event) => event.kind === 'fs.snapshot')].flat();
   if (snapshots.length === 0) return undefined;
@@ -186,7 +194,7 @@ export function filesOfPrompt(
   const claimed = fromEditCalls(
     run,
     unseen,
-    history?.root ?? realPath(isWithin(run.project, run.cwd) ? run.project : run.cwd),
+    history?.root ?? realPath(isWithin(run.checkout, run.cwd) ? run.checkout : run.cwd),
   );
   const byPath = new Map([...claimed, ...seen].map((file) => [file.path, file]));
   return {

@@ -9,7 +9,7 @@ import { readReply } from '#server/store/content.ts';
 import { wholeTextOf } from '#server/store/prompt-events.ts';
 import type { Store } from '#server/store/store.ts';
 import { lastTestRun, unverifiedIn } from './checks.ts';
-import { type FileHistory, filesOfPrompt, readFileHistory } from './files.ts';
+import { type FileHistory, fileEventsAfter, filesOfPrompt, readFileHistory } from './files.ts';
 import { type PromptFilter, type PromptSpan, promptSpans } from './spans.ts';
 import { readTakenBack, takenBackMarks } from './taken-back.ts';
 
@@ -80,7 +80,11 @@ export function describePrompt(
 export function promptsOf(store: Store, run: Run, filter: PromptFilter = {}): UserPrompt[] {
   return store.reading(() => {
     const spans = promptSpans(store, run.id, filter);
-    const history = spans[0] && readFileHistory(store, run, spans[0].seq);
+    const afterSeq = spans[0]?.seq;
+    if (afterSeq === undefined) return [];
+    const events = fileEventsAfter(store, run, afterSeq);
+    // The search for an earlier snapshot would read all of a run that has none.
+    const history = events.length > 0 ? readFileHistory(store, run, afterSeq, events) : undefined;
     const takenBack = readTakenBack(store, run.id);
     return spans.map((span) => describePrompt(store, run, span, history, takenBack));
   });
