@@ -30,12 +30,15 @@ function inLiteral({ start, raw }: Literal, edits: Edit[]): Edit[] {
 /** Adds the edits of what lies between the strings of a text that is not the JSON it should be. */
 function editOutsideStrings(text: string, literals: Literal[], editor: Editor, edits: Edit[]): void {
   let from = 0;
+  /** The same stands between most of a stream's events. */
+  let lastSyntax = '';
   for (let position = 0; position <= literals.length; position++) {
     const literal = literals[position];
     const to = literal ? literal.start - 1 : text.length;
     const gap = to - from < MIN_UNQUOTED_LENGTH ? '' : text.slice(from, to);
-    if (gap && NOT_SYNTAX.test(gap.replace(SYNTAX_WORDS, ''))) {
-      for (const edit of editsIn(gap, undefined, editor)) edits.push(shift(edit, from));
+    if (gap && gap !== lastSyntax) {
+      if (!NOT_SYNTAX.test(gap.replace(SYNTAX_WORDS, ''))) lastSyntax = gap;
+      else for (const edit of editsIn(gap, undefined, editor)) edits.push(shift(edit, from));
     }
     if (literal) from = literal.start + literal.raw.length + 1;
   }
@@ -72,6 +75,18 @@ function sortLiterals(text: string, literals: Literal[]): { whole: Literal[]; bl
   let eventStart = 0;
   let eventEnd = 0;
   let inDelta = false;
+  let last: { before: string; after: string; block: Literal[] } | undefined;
+
+  function blockOf({ start, raw, key }: Literal): Literal[] {
+    const [before, after] = [text.slice(eventStart, start), text.slice(start + raw.length, eventEnd)];
+    // Most events differ from the one before them only in their piece.
+    if (last?.before === before && last.after === after) return last.block;
+    const name = `${key} ${text.slice(eventStart, Math.min(eventEnd, eventStart + 4096)).match(BLOCK_NUMBER)}`;
+    last = { before, after, block: blocks.get(name) ?? [] };
+    blocks.set(name, last.block);
+    return last.block;
+  }
+
   for (const literal of literals) {
     while (literal.start > eventEnd) {
       eventStart = eventEnd;
@@ -79,11 +94,8 @@ function sortLiterals(text: string, literals: Literal[]): { whole: Literal[]; bl
       eventEnd = EVENT_END.exec(text)?.index ?? text.length;
       inDelta = false;
     }
-    if (inDelta && FRAGMENT_KEYS.has(literal.key)) {
-      const name = `${literal.key} ${text.slice(eventStart, Math.min(eventEnd, eventStart + 4096)).match(BLOCK_NUMBER)}`;
-      const block = blocks.get(name) ?? [];
-      if (block.push(literal) === 1) blocks.set(name, block);
-    } else {
+    if (inDelta && FRAGMENT_KEYS.has(literal.key)) blockOf(literal).push(literal);
+    else {
       whole.push(literal);
       inDelta ||= literal.value === 'delta';
     }

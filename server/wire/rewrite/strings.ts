@@ -12,7 +12,8 @@ export interface Literal {
 }
 
 const BACKSLASH = 0x5c;
-const AFTER_KEY = /^\s*:\s*$/;
+const COLON = 0x3a;
+const AFTER_KEY = /\s*:\s*"/y;
 
 function closingQuote(text: string, from: number): number {
   for (let quote = text.indexOf('"', from); quote !== -1; quote = text.indexOf('"', quote + 1)) {
@@ -23,13 +24,20 @@ function closingQuote(text: string, from: number): number {
   return text.length;
 }
 
+/** Whether only a colon lies between the end of one string and the start of the next. */
+function followsKey(text: string, from: number, quote: number): boolean {
+  if (quote === from + 1) return text.charCodeAt(from) === COLON;
+  AFTER_KEY.lastIndex = from;
+  return AFTER_KEY.test(text);
+}
+
 /** Finds the strings without parsing, so it takes a part of a document, or a broken one, as well. */
 export function literalsOf(text: string): Literal[] {
   const literals: Literal[] = [];
   let previous: string | undefined;
   let end = -1;
   for (let quote = text.indexOf('"'); quote !== -1; quote = text.indexOf('"', end + 1)) {
-    const isValue = quote === end + 2 ? text[end + 1] === ':' : AFTER_KEY.test(text.slice(end + 1, quote));
+    const isValue = followsKey(text, end + 1, quote);
     end = closingQuote(text, quote + 1);
     const raw = text.slice(quote + 1, end);
     const value = raw.includes('\\') ? (asString(parseJson(text.slice(quote, end + 1))) ?? decode(raw)) : raw;
