@@ -10,11 +10,11 @@ const MAX_SPARE_BYTES = 10 * 1024 * 1024;
 /** A conversation's next request is a little longer than its last. */
 const HEADROOM = 1.25;
 
-/** Reuses the memory of request bodies. They are large, and live long enough that only a full GC would free them. */
-const spares: ArrayBuffer[] = [];
+/** Reuses the memory of request bodies until a full GC frees it. They are large, and live too long for a lesser one. */
+const spares: WeakRef<ArrayBuffer>[] = [];
 
 function allocateBody(length: number): Body {
-  const spare = spares.pop();
+  const spare = spares.pop()?.deref();
   const fits = spare && spare.byteLength >= length;
   return Buffer.from(fits ? spare : new ArrayBuffer(Math.ceil(length * HEADROOM)), 0, length);
 }
@@ -23,7 +23,7 @@ function allocateBody(length: number): Body {
 function releaseBody({ buffer }: Body): void {
   if (buffer.byteLength === 0) return;
   const memory = structuredClone(buffer, { transfer: [buffer] });
-  if (spares.length < MAX_SPARES && memory.byteLength <= MAX_SPARE_BYTES) spares.push(memory);
+  if (spares.length < MAX_SPARES && memory.byteLength <= MAX_SPARE_BYTES) spares.push(new WeakRef(memory));
 }
 
 /** Appends in place while the body's buffer has spare capacity. */
