@@ -1,6 +1,7 @@
 // V8 keeps the memory of a burst of work until it has been idle for many seconds, and an agent at work never leaves it
 // that long. With a recorder for each agent, that is a fifth of their memory.
-import { Session } from 'node:inspector';
+import { Session } from 'node:inspector/promises';
+import { setImmediate } from 'node:timers/promises';
 
 const CHECK_MS = 700;
 /** The share of its time in which an idle thread may be running. */
@@ -9,13 +10,13 @@ const IDLE_UTILIZATION = 0.05;
 const GROWTH_BYTES = 3 * 1024 * 1024;
 
 /** Unlike `gc()`, this compacts the heap and gives its pages back. It opens no port. */
-function collect(): Promise<void> {
+async function collect(): Promise<void> {
   const session = new Session();
   session.connect();
-  // Disconnecting inside the callback would never return.
-  return new Promise((resolve) => session.post('HeapProfiler.collectGarbage', () => resolve(undefined)))
-    .then(() => new Promise(setImmediate))
-    .then(() => session.disconnect());
+  await session.post('HeapProfiler.collectGarbage');
+  // V8 holds a lock while it answers, and disconnecting then would never return.
+  await setImmediate();
+  session.disconnect();
 }
 
 /** Shrinks this thread's heap when it has grown and the thread is idle. That takes some tens of milliseconds. */
