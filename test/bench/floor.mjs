@@ -5,7 +5,7 @@ import { isMainThread, parentPort, Worker, workerData } from 'node:worker_thread
 if (isMainThread) {
   const { pipe } = await import('#test/support/pipe.mjs');
   const [upstream, database] = process.argv.slice(2);
-  const worker = new Worker(new URL(import.meta.url), { workerData: database, execArgv: [] });
+  const worker = new Worker(new URL(import.meta.url), { workerData: database });
   const tap = (stream) => {
     const chunks = [];
     stream.on('data', (chunk) => chunks.push(chunk)).on('end', () => worker.postMessage(Buffer.concat(chunks)));

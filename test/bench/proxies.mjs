@@ -5,6 +5,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { buildSync } from 'esbuild';
 import { childrenOf, HERDLENS, scratch } from './measure.mjs';
 
 const PIPE = fileURLToPath(new URL('../support/pipe.mjs', import.meta.url));
@@ -15,25 +16,38 @@ async function firstLine(child) {
   return line;
 }
 
-async function startProgram(...args) {
-  const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+async function startProgram(args, env = {}) {
+  const child = spawn(process.execPath, args, {
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   const base = await firstLine(child);
   return { base, pids: [child.pid], stop: () => child.kill() && once(child, 'exit') };
 }
 
 export function startPipe(upstream) {
-  return startProgram(PIPE, '--upstream', upstream);
+  return startProgram([PIPE, '--upstream', upstream]);
 }
 
-/** With the recorder's own flags for a small heap. */
+/** The recorder's own settings of V8 and its idle collection, as a file that each thread loads first. */
+function recorderTuning() {
+  const contents = `import { setRecorderV8Flags } from '#src/record/recorder/v8-flags.ts';
+    import { collectWhenIdle } from '#server/recording/idle-collector.ts';
+    setRecorderV8Flags();
+    collectWhenIdle();`;
+  const outfile = join(scratch(), 'tuning.cjs');
+  buildSync({ stdin: { contents, resolveDir: import.meta.dirname }, bundle: true, platform: 'node', outfile });
+  return outfile;
+}
+
 export function startFloor(upstream) {
-  const flags = ['--max-semi-space-size=1', '--v8-pool-size=1', '--optimize-for-size'];
-  return startProgram(...flags, FLOOR, upstream, join(scratch(), 'floor.db'));
+  const flags = ['--max-semi-space-size=1', '--v8-pool-size=1', '--require', recorderTuning()];
+  return startProgram([...flags, FLOOR, upstream, join(scratch(), 'floor.db')], { MALLOC_ARENA_MAX: '1' });
 }
 
 /** The least that a launcher takes: Node, waiting. */
 export function startEmptyNode() {
-  return startProgram('-e', 'fs.writeSync(1, "\\n"); setInterval(() => {}, 1000)');
+  return startProgram(['-e', 'fs.writeSync(1, "\\n"); setInterval(() => {}, 1000)']);
 }
 
 /** A launch with everything on, snapshots too. Its agent only prints the base URL and waits. The recorder's id comes first. */
