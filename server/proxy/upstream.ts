@@ -81,6 +81,13 @@ function withFraming({ url, method, headers, body }: UpstreamRequest): string[] 
   return list;
 }
 
+/** Whoever is sending the body can always finish, even when the upstream has failed or has answered already. */
+function upload(body: Readable, request: http.ClientRequest): void {
+  body.pipe(request).on('close', () => body.resume());
+  // Once it has the whole answer, Node never asks for more of the body.
+  request.on('response', (answer) => answer.on('end', () => request.writableEnded || request.destroy()));
+}
+
 function limitSilence(request: http.ClientRequest, ms: number): void {
   let waiting: http.ClientRequest | IncomingMessage = request;
   request.on('response', (answer) => {
@@ -106,8 +113,7 @@ export function createUpstream({ caFiles, httpProxy, httpsProxy, noProxy }: Netw
         resolve(answer);
       });
       if (timeoutMs) limitSilence(request, timeoutMs);
-      // Whoever is sending the body must be able to finish, even if nobody takes it any more.
-      if (body instanceof Readable) body.pipe(request).on('close', () => body.resume());
+      if (body instanceof Readable) upload(body, request);
       else request.end(body);
     });
   }

@@ -80,6 +80,25 @@ test('an upstream that is down gives a 502 that names it, even under a large req
   ]);
 });
 
+test('an agent can finish a large request that the upstream has refused at once, and it is recorded', async () => {
+  const server = createServer((_request, response) => response.writeHead(413).end('Too large'));
+  const recorder = await recorderTo(`http://${await listen(server)}`);
+  const { port, pathname } = new URL(recorder.messages);
+  const body = ask('word '.repeat(4_000_000));
+  // Node's own client would stop sending.
+  const agent = connect(Number(port), '127.0.0.1');
+  onTestFinished(() => void agent.destroy());
+
+  agent.write(`POST ${pathname} HTTP/1.1\r\nHost: recorder\r\nContent-Length: ${body.length}\r\n\r\n`);
+  await new Promise((sent) => agent.write(body, sent));
+
+  expect(String((await once(agent, 'data'))[0])).toMatch(/^HTTP\/1.1 413 /);
+  // A second call is answered only after the first has been read whole.
+  agent.write('GET /none HTTP/1.1\r\nHost: recorder\r\nConnection: close\r\n\r\n');
+  await buffer(agent);
+  expect((await recorder.finish()).turns).toMatchObject([{ outcome: 'error', status: 413 }]);
+});
+
 test.each([
   ['HTML', 502, '<html><h1>Bad gateway</h1></html>', { outcome: 'error', error: 'Bad gateway' }],
   ['HTML with a 200', 200, '<html>Sign in to the Wi-Fi</html>', { outcome: 'error', error: 'Sign in to the Wi-Fi' }],
