@@ -2,11 +2,13 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { history, ledgerTotals } from '#test/support/history.mjs';
 import { importSources } from './import-sources.mjs';
+import { FLOOR_PROGRAMS, importSteps } from './ledger-floors.mjs';
 import { bytesUnder, figure, HERDLENS, median, scratch, wallMs } from './measure.mjs';
 import { peakMibIn, REPORT_PEAK } from './peak.mjs';
 
@@ -175,8 +177,29 @@ function refreshMs(home) {
   return Math.min(...rounds);
 }
 
-async function measure(turns) {
-  const dir = scratch();
+function inBareStarts(name, argv, env, target) {
+  const rounds = Array.from({ length: ROUNDS }, () => [
+    wallMs(argv, { env }),
+    wallMs([process.execPath, '-e', '0'], { env }),
+  ]);
+  const [ours, bare] = [0, 1].map((side) => median(rounds.map((round) => round[side])));
+  figure(`${name}, in bare node starts`, ours / bare, '×', target, `${ours.toFixed(0)} ms`);
+}
+
+function importFloor(dir, turns) {
+  const steps = Object.entries(importSteps(join(dir, '.claude/projects'), join(dir, 'lens')));
+  const eachStep = steps.map(([name, ms]) => `${name} ${(ms / turns).toFixed(2)}`).join(', ');
+  const totalMs = steps.reduce((sum, [, ms]) => sum + ms, 0);
+  figure(
+    "an import's floor on all cores, each turn",
+    totalMs / turns / availableParallelism(),
+    ' ms',
+    undefined,
+    eachStep,
+  );
+}
+
+async function measure(turns, dir) {
   const expected = history({ dir: join(dir, '.claude'), turns, days: Math.max(10, turns / 2000) });
   const env = { PATH: process.env.PATH, HOME: dir, HERDLENS_HOME: join(dir, 'lens') };
   const herdlens = [process.execPath, HERDLENS];
@@ -195,12 +218,9 @@ async function measure(turns) {
   figure('store, as a share of the transcripts', bytesUnder(env.HERDLENS_HOME) / expected.bytes, '×');
 
   for (const args of QUESTIONS) {
-    const rounds = Array.from({ length: ROUNDS }, () => [
-      wallMs([...herdlens, ...args], { env }),
-      wallMs([process.execPath, '-e', '0'], { env }),
-    ]);
-    const [ours, bare] = [0, 1].map((side) => median(rounds.map((round) => round[side])));
-    figure(`${args.join(' ')}, in bare node starts`, ours / bare, '×', 4, `${ours.toFixed(0)} ms`);
+    const question = args.join(' ');
+    inBareStarts(question, [...herdlens, ...args], env, 4);
+    if (FLOOR_PROGRAMS[question]) inBareStarts('  its floor', [process.execPath, '-e', FLOOR_PROGRAMS[question]], env);
   }
   if (ccusage) compareWithCcusage(env, totals, ccusage);
   const refresh = refreshMs(env.HERDLENS_HOME);
@@ -209,7 +229,10 @@ async function measure(turns) {
 }
 
 const costs = [];
-for (const turns of SIZES) costs.push(await measure(turns));
+const dirs = SIZES.map(() => scratch());
+for (const [index, turns] of SIZES.entries()) costs.push(await measure(turns, dirs[index]));
+// Last, since it makes this process large, and so slow to start another.
+importFloor(dirs[0], SIZES[0]);
 for (const name of costs.length > 1 ? Object.keys(costs[0]) : []) {
   figure(`${name}, last size over first`, costs.at(-1)[name] / costs[0][name], '×', 1.25);
 }
