@@ -43,7 +43,7 @@ export function Hits({ query, scope, onFirstOpened }: HitsProps): VNode {
     const timer = setTimeout(() => setText(query), TYPING_MS);
     return () => clearTimeout(timer);
   }, [query]);
-  const result = useResource<SearchResult>(
+  const result = useResource<SearchResult & { incomplete?: string }>(
     text === undefined ? null : withQuery('/search', { text, project, agent, show }),
   );
   const open = (hit: SearchHit): void => showHit(hit.runId, hit, hit.lane === 'main' ? hit.prompt : null, text);
@@ -65,7 +65,7 @@ export function Hits({ query, scope, onFirstOpened }: HitsProps): VNode {
   );
   return (
     <Loaded of={result}>
-      {({ hits, stopped }) => (
+      {({ hits, stopped, incomplete }) => (
         <>
           {hits.length === 0 ? (
             <Empty
@@ -84,6 +84,7 @@ export function Hits({ query, scope, onFirstOpened }: HitsProps): VNode {
               {(hit) => <HitItem hit={hit} query={text ?? query} />}
             </List>
           )}
+          {incomplete && <footer class="warn">{incomplete}</footer>}
           {stopped && <footer class="dim">There may be more. Add a word to narrow it.</footer>}
           {widen}
         </>

@@ -7,7 +7,7 @@ import { writeUncounted } from '#server/store/transcripts/unread.ts';
 import { COMMAND_LOCK } from './background.ts';
 import { type Batch, type Failure, jobReader, type ReadJob } from './batches.ts';
 import type { ImportOptions, ImportResult } from './import.ts';
-import { bytesOf, isLong, type Job } from './jobs.ts';
+import { bytesOf, isLong, type Job, passOf } from './jobs.ts';
 import { commandPacer } from './pace.ts';
 import { saveBatch, saveFailure } from './save.ts';
 import { type BatchSource, readOnThreads } from './threads.ts';
@@ -42,7 +42,7 @@ async function saveJobs(
 ): Promise<void> {
   const { result, jobsDone: first } = progress;
   const bytesInAll = bytesOf(jobs);
-  const pass = jobs.some((job) => job.pass === 'usage') ? 'usage' : 'whole';
+  const pass = passOf(jobs);
   const firstUncounted = isLong(jobs) ? jobs.findIndex(({ isCounted }) => !isCounted) : -1;
   const scrubbed = scrubbedVersion(store.home);
   const source = open(jobs.slice(first));

@@ -35,6 +35,11 @@ export function isLong(jobs: readonly Job[]): boolean {
   return bytesOf(jobs) >= LONG_IMPORT_BYTES;
 }
 
+/** A usage pass still reads on whole in the few transcripts that were read whole before. */
+export function passOf(jobs: readonly Job[]): Job['pass'] {
+  return jobs.some(({ pass }) => pass === 'usage') ? 'usage' : 'whole';
+}
+
 function jobOf(transcript: Transcript, pass: Job['pass'], cursor?: CursorRow): Job {
   const { size, session } = transcript;
   const unreadShare = cursor && cursor.size < size ? 1 - cursor.size / size : 1;

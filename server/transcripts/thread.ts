@@ -3,16 +3,17 @@ import type { MessagePort } from 'node:worker_threads';
 import { type Batch, type Failure, jobReader } from './batches.ts';
 import type { ThreadData, ThreadMessage } from './threads.ts';
 
-/** Enough usage to fill a long commit. */
+/** Enough that a thread need not wait during a long commit. */
 const MAX_BACKLOG = 10_000;
-const TEXT_WEIGHT = 32;
-const BYTES_PER_WEIGHT = 256;
+const TEXT_WEIGHT = 14;
+const BYTES_PER_WEIGHT = 1024;
 
 function weightOf(batch: Batch | Failure): number {
   let weight = 1;
   for (const found of 'findings' in batch ? batch.findings : []) {
     const text = found.kind === 'turn' && found.text;
-    weight += text ? TEXT_WEIGHT + Math.floor(text.exchange.data.length / BYTES_PER_WEIGHT) : 1;
+    const bytes = text ? text.exchange.data.length + text.inputTerms.length + text.replyTerms.length : 0;
+    weight += (text ? TEXT_WEIGHT : 1) + Math.floor(bytes / BYTES_PER_WEIGHT);
   }
   return weight;
 }

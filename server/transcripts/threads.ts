@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { distFile, type Home } from '#server/config/home.ts';
 import type { Batch, Failure } from './batches.ts';
-import type { Job } from './jobs.ts';
+import { type Job, passOf } from './jobs.ts';
 
 export interface BatchSource {
   /** Resolves once `take` has something for this job. */
@@ -31,15 +31,15 @@ export const STOP = -(2 ** 30);
 
 /** Under limits, V8 collects sooner and so needs less memory. The longest line that is read still fits. */
 const OLD_MIB = 1024;
-/** For all threads together. With less, V8 spends a fifth of the time on copying the batch in hand. */
-const YOUNG_MIB = 24;
+/** The usage pass has memory to spare, and with less V8 spends a fifth of its time copying the batch in hand. */
+const YOUNG_MIB = { usage: 24, whole: 6 };
 
-function startThread(home: Home, jobs: Job[], youngMib: number): BatchSource {
+function startThread(home: Home, jobs: Job[]): BatchSource {
   const backlog = new Int32Array(new SharedArrayBuffer(4));
   const workerData: ThreadData = { home, jobs, backlog };
   const worker = new Worker(distFile('import-thread.js'), {
     workerData,
-    resourceLimits: { maxYoungGenerationSizeMb: youngMib, maxOldGenerationSizeMb: OLD_MIB },
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MIB[passOf(jobs)], maxOldGenerationSizeMb: OLD_MIB },
     execArgv: [],
   });
   const received: ThreadMessage[] = [];
@@ -81,13 +81,12 @@ function startThread(home: Home, jobs: Job[], youngMib: number): BatchSource {
 
 /** Preparing text takes twice as long as storing it, so it gets a second thread while the user waits. */
 export function readOnThreads(home: Home, jobs: readonly Job[], isAwaited: boolean): BatchSource {
-  const wanted = isAwaited && jobs.every(({ pass }) => pass === 'whole') ? 2 : 1;
+  const wanted = isAwaited && passOf(jobs) === 'whole' ? 2 : 1;
   const count = Math.min(wanted, availableParallelism(), jobs.length);
   const threads = Array.from({ length: count }, (_, thread) =>
     startThread(
       home,
       jobs.filter((_job, index) => index % count === thread),
-      YOUNG_MIB / count,
     ),
   );
   return {

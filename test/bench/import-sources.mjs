@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
@@ -5,7 +6,7 @@ import { build } from 'esbuild';
 /** All that some TypeScript files export. Their paths are from the repository's root, and have no ending. */
 export async function importSources(...paths) {
   const contents = paths.map((path) => `export * from './${path}.ts';`).join('');
-  const outfile = join(process.cwd(), `dist/bench-${process.pid}.mjs`);
+  const outfile = join(process.cwd(), `dist/bench-${randomUUID()}.mjs`);
   await build({
     stdin: { contents, resolveDir: '.' },
     outfile,
