@@ -44,7 +44,7 @@ export function readFileHistory(
   store: Store,
   run: Run,
   afterSeq: number,
-  events = fileEventsAfter(store, run, afterSeq),
+  events: (Snapshot | Change)[] = fileEventsAfter(store, run, afterSeq),
 ): FileHistory | undefined {
   const earlier = snapshotBefore(store, run.id, afterSeq);
   const snapshots = [earlier ?? [], events.filter((event) => event.kind === 'fs.snapshot')].flat();
