@@ -3,18 +3,21 @@
 import type { Home } from '#server/config/home.ts';
 import { messageOf } from '#server/model/error.ts';
 import { oneLine } from '#server/model/format.ts';
+import { describeImport } from '#server/model/import-progress.ts';
 import { promptName, type UserPrompt } from '#server/model/prompt.ts';
 import type { RecapRun } from '#server/model/recap.ts';
 import { recap } from '#server/recap/recap.ts';
 import { markRead, recapSince } from '#server/recap/unread.ts';
 import { getRun } from '#server/store/runs.ts';
 import { dataVersion, type Store } from '#server/store/store.ts';
+import { importProgress } from '#server/store/transcripts/unread.ts';
 import { withStore } from '#server/store/with-store.ts';
 import { catchUpOnText } from '#server/transcripts/catch-up.ts';
 import { patchOfRun } from '#src/review/diff.ts';
 import { clip } from '#src/terminal/cells.ts';
 import { bestFit, moved, scrollTo, wrap } from '#src/terminal/layout.ts';
 import { renderPatch } from '#src/terminal/patch.ts';
+import { progressBar } from '#src/terminal/progress.ts';
 import { type Frame, type Key, showScreen, type View } from '#src/terminal/screen.ts';
 import { entriesOf, renderHeadline } from './render.ts';
 
@@ -133,7 +136,9 @@ export function recapView(store: Store, quit: () => void): Required<Pick<View, '
       ? wrap(oneLine(message, 400), width).map((line) => chalk.yellow(line))
       : [chalk.dim(bestFit(body.length > 0 ? LIST_HINTS : ['q back'], width))];
     const topFor = (room: number): number => scrollTo(focus, body.length, room);
-    return page(renderHeadline(shown, terminal), body, topFor, footer, frame.height);
+    const progress = importProgress(store);
+    const lacks = progress?.lacks === 'usage' ? [chalk.yellow(bestFit(describeImport(progress), width))] : [];
+    return page([...renderHeadline(shown, terminal), ...lacks], body, topFor, footer, frame.height);
   }
 
   function poll(): void {
@@ -150,7 +155,8 @@ export function showRecap(store: Store): Promise<void> {
 
 export function showRecapOf(home: Home): Promise<void> {
   return withStore(home, async (store) => {
-    await catchUpOnText(store, recapSince(store, {}));
+    const bar = progressBar('Reading transcripts');
+    await catchUpOnText(store, recapSince(store, {}), { onProgress: bar.update }).finally(bar.clear);
     return showRecap(store);
   });
 }

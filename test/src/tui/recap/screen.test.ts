@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { recap } from '#server/recap/recap.ts';
 import { fleet } from '#server/signals/fleet.ts';
 import { tryLock } from '#server/store/lock.ts';
+import { writeUncounted } from '#server/store/transcripts/unread.ts';
 import { widthOf } from '#src/terminal/cells.ts';
 import { renderRecap } from '#src/tui/recap/render.ts';
 import { recapView } from '#src/tui/recap/screen.ts';
@@ -60,4 +61,12 @@ test('no line is wider than the terminal, or holds a control character, whatever
     }
   });
   fc.assert(property, { seed: 15, numRuns: 100 });
+});
+
+test('it says so while a long history is still being counted', async () => {
+  const { store, press } = openRecap();
+  writeUncounted(store, 40);
+  expect(await press()).toContain('Counting your history: 40 transcripts to go.');
+  writeUncounted(store, 0);
+  expect(await press()).not.toContain('Counting');
 });
