@@ -58,7 +58,7 @@ export function readPosition(text: string): Position | undefined {
 }
 
 /** Why a prompt's work may no longer be in the files. */
-export function takenBackWord({ isUndone, isReplaced }: UserPrompt): string | null {
+export function takenBackWord({ isUndone, isReplaced }: Pick<UserPrompt, 'isUndone' | 'isReplaced'>): string | null {
   if (isReplaced) return 'replaced by a fork';
   return isUndone ? 'undone' : null;
 }

@@ -2,8 +2,10 @@ import { expect, test, vi } from 'vitest';
 import { usageReport } from '#server/ledger/usage.ts';
 import { checkpointOf } from '#server/prompts/position.ts';
 import { createWorkspace } from '#server/snapshots/workspace.ts';
+import { getRun } from '#server/store/runs.ts';
 import { readTask } from '#src/handoff/task.ts';
 import { changesSince } from '#src/replay/fork/changes-since.ts';
+import { blamePlace } from '#src/review/blame-line.ts';
 import { takeFork } from '#src/review/undo/take.ts';
 import { restoreSaved, undoPrompt } from '#src/review/undo/undo.ts';
 import { programUser, shell } from '#test/src/replay/program.ts';
@@ -39,6 +41,9 @@ test("a real fork's work replaces the original's attempt", async () => {
     ],
   });
   expect(Object.keys(contents(user.cwd))).toEqual(['agent.mjs', 'kept', 'second']);
+  const { stdout } = await user.run(['blame', 'first']);
+  expect(stdout).toMatch(/you took this fork.*undo: herdlens undo undo_\w+ -- first.*↶ replaced by a fork/s);
+  expect(stdout).not.toContain(`herdlens undo ${runId}`);
 });
 
 test("it keeps the user's edits from between the prompts and from afterwards, and can be undone", async () => {
@@ -110,4 +115,34 @@ test("a fork is warned only of the run's own later work, and take names the prom
   const show = vi.fn();
   await takeFork(store, await forkOf(store, run, 'p2', 'echo fork > fork'), { dryRun: true, show });
   expect(show.mock.lastCall[0].title).toMatch(/did from p2 on$/);
+});
+
+test('blame credits a taken fork and marks what was taken back, and a conflict names the take', async () => {
+  const { store, root, agent } = userAtWork(FILES);
+  await agent.prompt('One', setLine('a', 20, 'kept'));
+  await agent.prompt('Two', setLine('a', 10, 'undone'));
+  await agent.prompt('Three', setLine('a', 1, 'original'));
+  await agent.prompt('Four');
+  const run = getRun(store, agent.id);
+  const fork = await forkOf(store, run, 'p3', setLine('a', 1, 'fork'));
+  const { id } = await takeFork(store, fork);
+  await agent.end();
+  await undoPrompt(store, run, { prompt: 'p2' });
+  const changesOf = async (path) => (await blamePlace(store, { path, cwd: root })).changes;
+
+  const taken = { runId: fork.id, takeId: id, path: `${root}/a`, prompt: { text: 'Try again' } };
+  expect(await changesOf('a')).toMatchObject([
+    taken,
+    { prompt: { n: 3 }, isReplaced: true, isUndone: false },
+    { prompt: { n: 2 }, isReplaced: false, isUndone: true },
+    { prompt: { n: 1 }, isReplaced: false, isUndone: false, takeId: null },
+  ]);
+  expect(await changesOf('a:1')).toMatchObject([taken]);
+  expect(await changesOf('a:20')).toMatchObject([{ runId: run.id, prompt: { n: 1 } }]);
+  expect((await undoPrompt(store, run, { prompt: 'p3' })).warnings).toEqual([
+    `You took the fork ${fork.id} later, which changed a. To undo that first: herdlens undo ${id}`,
+  ]);
+
+  await restoreSaved(store, id);
+  expect(await changesOf('a:1')).toMatchObject([{ runId: run.id, prompt: { n: 3 }, isReplaced: false }]);
 });

@@ -4,7 +4,7 @@ import { checkoutOf } from '#server/config/project.ts';
 import { joinFacts } from '#server/model/events/core.ts';
 import { formatLineCounts } from '#server/model/events/files.ts';
 import { formatTime, oneLine, shellQuote } from '#server/model/format.ts';
-import { promptName } from '#server/model/prompt.ts';
+import { promptName, takenBackWord } from '#server/model/prompt.ts';
 import type { Blamed } from '#src/review/blame.ts';
 import { type Blame, blamePlace } from '#src/review/blame-line.ts';
 import { clip } from '#src/terminal/cells.ts';
@@ -18,18 +18,26 @@ interface Flags extends CommonFlags {
 
 const LONGEST_LINE = 400;
 
-function doubtAbout({ shared, status, call }: Blamed): string | undefined {
+function doubtAbout({ shared, status, call, takeId }: Blamed): string | undefined {
+  if (takeId) return undefined;
   if (shared) return 'another run was live in the folder';
   if (status === 'written') return 'the call says so, and no snapshot shows it';
   return call ? undefined : 'no one tool call accounts for it, so it may be your own edit';
 }
 
 /** It is never clipped, since half a command would undo more than this file. */
-function undoCommand({ runId, prompt, status, path }: Blamed): string | undefined {
-  if (!prompt || status === 'written' || /[\p{Cc}\p{Bidi_Control}]/u.test(path)) return undefined;
+function undoCommand(change: Blamed): string | undefined {
+  const { runId, prompt, status, path, takeId } = change;
+  const subject = takeId ?? (prompt && status !== 'written' && `${runId} ${promptName(prompt.n)}`);
+  if (!subject || takenBackWord(change) || /[\p{Cc}\p{Bidi_Control}]/u.test(path)) return undefined;
   // From outside a run's folder, a relative path would be read from that folder's root.
   const isInside = checkoutOf(dirname(path)) === checkoutOf(process.cwd());
-  return `herdlens undo ${runId} ${promptName(prompt.n)} -- ${shellQuote(isInside ? relative(process.cwd(), path) : path)}`;
+  return `herdlens undo ${subject} -- ${shellQuote(isInside ? relative(process.cwd(), path) : path)}`;
+}
+
+function aboutTake({ takeId, status }: Blamed): string | undefined {
+  if (!takeId) return undefined;
+  return status === 'written' ? "you took this fork, which removed the run's own change" : 'you took this from a fork';
 }
 
 function renderChange(change: Blamed, { width, chalk }: Terminal): string[] {
@@ -38,9 +46,12 @@ function renderChange(change: Blamed, { width, chalk }: Terminal): string[] {
     indent + clip(oneLine(text, LONGEST_LINE), width - indent.length);
   const what = `${status} ${relative(process.cwd(), change.path)}`;
   const [doubt, undo] = [doubtAbout(change), undoCommand(change)];
+  const [takenBack, taken] = [takenBackWord(change), aboutTake(change)];
   return [
     chalk.bold(line('', joinFacts(what, status !== 'written' && formatLineCounts(change)))),
     line('  ', joinFacts(runId, agent, turn !== null && `turn ${turn}`, formatTime(at))),
+    ...(takenBack ? [chalk.magenta(line('  ↶ ', takenBack))] : []),
+    ...(taken ? [chalk.magenta(line('  ', taken))] : []),
     ...(prompt ? [line(`  ${promptName(prompt.n)}: `, prompt.text)] : []),
     ...(call ? [chalk.cyan(line('  ', `seq ${call.seq} · ${call.name} ${call.summary}`))] : []),
     ...(said ? [line('  said: ', said)] : []),
