@@ -35,6 +35,14 @@ export async function resolveWholeRun(store: Store, reference: string): Promise<
   return resolveRun(store, id, process.cwd());
 }
 
+/** For a command that needs requests, which a transcript lacks: `last` is the newest recording, if there is one. */
+export async function resolveRecordedRun(store: Store, reference: string): Promise<Run> {
+  const newest = await findRun(store, reference, process.cwd());
+  const { id } = resolveRun(store, reference, process.cwd(), { prefersRecorded: true });
+  if (id !== newest.id) notice(`This is ${id}, the last recorded run. ${newest.id} is newer, but was not recorded.`);
+  return resolveWholeRun(store, id);
+}
+
 /** Does a command's work on a store that has caught up. The answer gains `incomplete` if it could not. */
 export function onCaughtUpStore<Answer extends object>(
   work: (store: Store) => Answer | Promise<Answer>,

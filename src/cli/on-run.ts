@@ -9,9 +9,10 @@ import { catchUpAloud, resolveWholeRun } from './caught-up.ts';
 export function onRun<Result>(
   reference: string,
   work: (store: Store, run: Run) => Result | Promise<Result>,
+  resolve = resolveWholeRun,
 ): Promise<Result> {
   return withStore(findHome(), async (store) => {
     if (reference === 'last') await catchUpAloud(store, NO_TEXT);
-    return work(store, await resolveWholeRun(store, reference));
+    return work(store, await resolve(store, reference));
   });
 }

@@ -38,12 +38,17 @@ function columnsFor({ chalk }: Terminal): Column<Capability>[] {
   ];
 }
 
-function caveats({ sessions, unreadSessions, capabilities }: Footprint): string[] {
+function caveats({ since, sessions, unreadSessions, capabilities }: Footprint): string[] {
+  const unread = plural(unreadSessions, sessions > 0 ? 'more session' : 'session');
   const left =
-    unreadSessions > 0
-      ? [`${plural(unreadSessions, 'more session')} could not be counted: a transcript does not say what was on offer.`]
-      : [];
-  if (sessions === 0) return [`No recorded session here yet. Launch an agent with ${launcherCommands()}.`, ...left];
+    unreadSessions > 0 ? [`${unread} could not be counted: a transcript does not say what was on offer.`] : [];
+  if (sessions === 0) {
+    const scope = since > 0 ? 'here in this period' : 'in this run';
+    return [
+      `There is no recorded session ${scope}. To record one, launch an agent with ${launcherCommands()}.`,
+      ...left,
+    ];
+  }
   if (capabilities.length === 0) return ['None was on offer in these sessions.', ...left];
   return [
     'TOKENS is an estimate of what each request carries; COST is what carrying that has cost.',

@@ -186,6 +186,25 @@ test('footprint: only observes under five sessions, and then suggests', async ()
   expect(footprint(scripted.store, { project: null, now: Date.now() + 8 * 24 * 60 * MINUTE }).sessions).toBe(0);
 });
 
+test('`last` is the last recorded run, and a newer transcript is named', async () => {
+  const user = scratchUser();
+  const place = { project: user.cwd, cwd: user.cwd };
+  const scripted = await startScriptedRun({ home: user.home, ...place });
+  await scripted.turn(sized(20_000));
+  await scripted.end();
+  const newer = seedRun(scripted.store, { kind: 'transcript', startedAt: Date.now() + MINUTE, ...place });
+  newer.turn({ source: 'transcript' });
+
+  const [context, cache, last, named] = await Promise.all(
+    [['context'], ['cache'], ['footprint', 'last'], ['footprint', newer.id]].map((args) => user.run(args)),
+  );
+  expect(context.stdout).toMatch(new RegExp(`^${scripted.run.id}.*PART +TOKENS`, 's'));
+  expect(cache.stdout).toContain(scripted.run.id);
+  expect(last.stdout).toContain('Capability Footprint · 1 session');
+  for (const { stderr } of [context, cache, last]) expect(stderr).toContain(`${newer.id} is newer`);
+  expect(named.stdout).toContain('There is no recorded session in this run.');
+});
+
 test('a list of skills ends at the next heading, whose points are no skills', () => {
   const text = '### Available skills\n- tidy: Tidies.\n### How to use skills\n- Discovery: Look above.';
   const labels = [...splitSections(text, { category: 'system', name: 'rest' }).keys()];

@@ -7,7 +7,7 @@ import { NO_TEXT } from '#server/transcripts/catch-up.ts';
 import { type CommonFlags, report } from '#src/terminal/output.ts';
 import { renderFootprint } from '#src/tui/footprint.ts';
 import { examples, wholeNumber } from '../../arguments.ts';
-import { onCaughtUpStore, resolveWholeRun } from '../../caught-up.ts';
+import { onCaughtUpStore, resolveRecordedRun } from '../../caught-up.ts';
 import { allOption, projectOption, sinceOption } from '../../scope.ts';
 
 interface Flags extends CommonFlags {
@@ -35,7 +35,7 @@ export const command = new Command('footprint')
     const since = startOf(flags.since) ?? Date.now() - (flags.days ?? FOOTPRINT_DAYS) * DAY_MS;
     const need = reference === undefined ? { textSince: () => since } : NO_TEXT;
     const result = await onCaughtUpStore(async (store) => {
-      const run = reference === undefined ? undefined : await resolveWholeRun(store, reference);
+      const run = reference === undefined ? undefined : await resolveRecordedRun(store, reference);
       const project = run?.project ?? projectIn(store, { ...flags, cwd }) ?? null;
       return footprint(store, { project, runId: run?.id, since });
     }, need);

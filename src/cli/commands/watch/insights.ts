@@ -22,6 +22,7 @@ import { wrap } from '#src/terminal/layout.ts';
 import { type CommonFlags, report, type Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { examples, position, runArgument } from '../../arguments.ts';
+import { resolveRecordedRun } from '../../caught-up.ts';
 import { onRun } from '../../on-run.ts';
 
 interface Row {
@@ -94,12 +95,15 @@ const contextCommand = new Command('context')
   )
   .addHelpText('after', examples('context', 'context last --at 12 --json'))
   .action(async (reference: string, flags: CommonFlags & { at?: Position }) => {
-    const breakdown = await onRun(reference, (store, run) =>
-      contextBreakdown(
-        store,
-        run,
-        flags.at === undefined ? undefined : turnAt(store, run.id, seqAt(store, run.id, flags.at)),
-      ),
+    const breakdown = await onRun(
+      reference,
+      (store, run) =>
+        contextBreakdown(
+          store,
+          run,
+          flags.at === undefined ? undefined : turnAt(store, run.id, seqAt(store, run.id, flags.at)),
+        ),
+      resolveRecordedRun,
     );
     report(flags, breakdown, renderBreakdown);
   });
@@ -136,7 +140,7 @@ const cacheCommand = new Command('cache')
   .addArgument(runArgument())
   .addHelpText('after', examples('cache', 'cache last --json'))
   .action(async (reference: string, flags: CommonFlags) =>
-    report(flags, await onRun(reference, cacheReport), renderMisses),
+    report(flags, await onRun(reference, cacheReport, resolveRecordedRun), renderMisses),
   );
 
 export const COMMANDS = { context: contextCommand, cache: cacheCommand };
