@@ -48,11 +48,17 @@ function section(title: string, ...paragraphs: (string | false | null)[]): strin
   return body.length > 0 ? `${[`## ${title}`, ...body].join('\n\n')}\n\n` : '';
 }
 
-/** The first prompt of the newest conversation that the user has not taken back. */
+/** A prompt that only tells the agent to go on names no task. */
+const GO_ON = /^(?:please )?(?:yes|ok|okay|continue|go on|go ahead|proceed|resume|retry|try again)(?:,? please)?\W*$/i;
+
+/** The prompt that was cut short, or else the one that began the newest conversation. Never one that was undone. */
 function subject(prompts: readonly TaskPrompt[]): string {
   const start = prompts.findLastIndex(({ isFreshStart }) => isFreshStart);
   const standing = prompts.slice(Math.max(0, start)).filter(({ isUndone }) => !isUndone);
-  return standing.map(({ text }) => subjectOf(text)).find(Boolean) ?? '';
+  const subjects = standing.map(({ text }) => subjectOf(text)).filter((text) => text && !GO_ON.test(text));
+  const last = prompts.at(-1);
+  const isCutShort = last && !last.isUndone && last.outcome !== 'answered';
+  return subjects.at(isCutShort ? -1 : 0) ?? '';
 }
 
 /** `promptLine` knows a brief by how this begins. */

@@ -36,7 +36,7 @@ test('the brief has the prompts, the answers, the files, the failure, and what a
   work(run, 'Now the totals\n## and tax', calls, { outcome: 'error', status: 429, error: 'Usage limit reached' });
 
   const text = brief(store, run);
-  expect(text).toMatch(/^Take over from Claude Code: Fix the cart\n\n.*on the branch fix-cart/);
+  expect(text).toMatch(/^Take over from Claude Code: Now the totals ## and tax\n\n.*on the branch fix-cart/);
   expect(text).toContain('1.\n> Fix the cart\n\n2.\n> Now the totals\n> ## and tax');
   expect(text).toContain('To prompt 1:\n> Done.');
   expect(sectionOf(text, 'Files')).toContain('- src/cart.ts\n');
@@ -76,6 +76,20 @@ test('the heading names no undone prompt, through any number of hand-offs, and i
   const [recorded, pasted] = [takeOver(run), takeOver(run, { kind: 'transcript' })];
   expect(getRun(store, pasted.id).title).toBe('Take over from Claude Code: Add tax');
   expect([recorded, pasted].map(heading)).toEqual(['Take over from Codex: Add tax', 'Take over from Codex: Add tax']);
+});
+
+test('the heading names the prompt that was cut short, also after a bare "continue"', () => {
+  const store = scratchStore();
+  const run = promptedRun(store);
+  const heading = () => brief(store, run).split('\n')[0];
+  work(run, 'Drop the importer', [['Edit', { file_path: '/srv/shop/importer.ts' }]]);
+  noteUndo(store, run.id, { id: 'undo_1', prompt: 1, isUndone: true });
+  work(run, 'Write notes', []);
+  expect(heading()).toBe('Take over from Claude Code: Write notes');
+  for (const text of ['Add tax', 'Continue.']) {
+    work(run, text, [], { outcome: 'error', status: 429 });
+    expect(heading()).toBe('Take over from Claude Code: Add tax');
+  }
 });
 
 test('after a take, the attempt that it replaced is not told as current', () => {
