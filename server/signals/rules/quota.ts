@@ -4,12 +4,12 @@ import type { Signal } from '#server/model/status.ts';
 import { offerHandoff } from '../quota-left.ts';
 import { type Facts, idsOf, isRecent, MINUTE } from '../rule.ts';
 
-/** The windows of the run's account that are still open, and when they were read. */
-function openWindows({ run, quotas, progress, turns, now }: Facts): { windows: ForecastWindow[]; readAt: number } {
+/** The windows of the run's account that are still open, and when they were read. A plan does not limit an API key. */
+function openWindows({ run, quotas, progress, attempts, now }: Facts): { windows: ForecastWindow[]; readAt: number } {
   const card = quotas.find(({ agent, account }) => agent === run.agent && account === run.account);
   const windows = run.login === 'api-key' ? [] : (card?.windows ?? []);
   // A limit beside the plan's may be another model's, so it counts only for an agent that was refused.
-  const isRefused = progress?.phase === 'failed' && turns.at(-1)?.status === 429;
+  const isRefused = progress?.phase === 'failed' && attempts.at(-1)?.status === 429;
   return {
     windows: windows.filter(({ hasReset, resetsAt, scope }) => !hasReset && resetsAt !== null && (!scope || isRefused)),
     readAt: card?.readAt ?? now,
@@ -23,7 +23,9 @@ export function fullQuota(facts: Facts): Signal | undefined {
   const [last] = windows.filter(({ used }) => used >= 1).sort((a, b) => Number(b.resetsAt) - Number(a.resetsAt));
   const isAffected =
     state === 'working' || progress?.phase === 'failed' || isRecent({ ...facts, now: readAt }, run.lastActiveAt);
-  if (!last || !isAffected) return undefined;
+  // A transcript may not name its login. An answer after the plan was full shows that the agent does not draw on it.
+  const isOffPlan = run.login === null && progress?.phase !== 'failed' && (turns.at(-1)?.startedAt ?? 0) > readAt;
+  if (!last || !isAffected || isOffPlan) return undefined;
   const name = `${formatQuotaWindow(last)} quota`;
   const reset = formatDuration(Number(last.resetsAt) - now);
   return {

@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { promptsOf } from '#server/prompts/prompts.ts';
+import { recap } from '#server/recap/recap.ts';
 import { putQuota } from '#server/store/quota.ts';
 import { getRun } from '#server/store/runs.ts';
 import { configure, MINUTE, sized, startScriptedRun } from './scripted-run.ts';
@@ -287,17 +288,48 @@ test('stopped: one fatal error needs the user, in its own words, until the next 
   expect(scripted.signals(90 * MINUTE)).toEqual([]);
 });
 
+function fillQuota({ store }, at, window = {}) {
+  const windows = [{ minutes: 300, used: 1, resetsAt: Date.now() + 120 * MINUTE, ...window }];
+  putQuota(store, { agent: 'claude', account: 'default', plan: null, unlimited: false, source: 'wire', at, windows });
+}
+
+test.each([
+  [429, 'Slow down.', 'A rate or usage limit (HTTP 429) stopped it: Slow down.'],
+  [402, 'Usage limit reached', 'A rate or usage limit stopped it: Usage limit reached.'],
+])("stopped: a limit (%i) on an API key offers the hand-off, and is not the plan's", async (status, message, cause) => {
+  const scripted = await startScriptedRun();
+  scripted.headers = { 'x-api-key': 'fake' };
+  await scripted.turn({ status, body: { error: { message } } });
+  fillQuota(scripted, Date.now());
+  const reason = `${cause} To go on with another agent: \`herdlens handoff ${scripted.run.id} --to AGENT\`.`;
+  expect(scripted.signals(2 * MINUTE)).toMatchObject([
+    { kind: 'stopped', reason, labels: expect.arrayContaining(['rate limited: hand off']) },
+  ]);
+  expect(recap(scripted.store, { all: true }, Date.now() + 2 * MINUTE).runs[0].warnings).toEqual([reason]);
+});
+
+test("quota: one model's full window is shown on the agent that it refused, with one offer", async () => {
+  const scripted = await startScriptedRun();
+  await scripted.turn();
+  fillQuota(scripted, Date.now(), { scope: 'Opus' });
+  expect(scripted.kinds()).toEqual([]);
+  await scripted.turn({ status: 429 });
+  const offers = scripted.signals(2 * MINUTE).map(({ kind, reason }) => [kind, reason.includes('herdlens handoff')]);
+  expect(Object.fromEntries(offers)).toEqual({ quota: true, stopped: false });
+});
+
+test('quota: a full window is not shown on an agent of unknown login that has been answered since', async () => {
+  const scripted = await startScriptedRun();
+  fillQuota(scripted, Date.now() - MINUTE);
+  await scripted.turn();
+  expect(scripted.kinds()).toEqual([]);
+});
+
 test('quota: a full window is shown until it resets, but not on an agent that was resting long before', async () => {
   const scripted = await startScriptedRun();
   await scripted.turn();
-  function fillAfter(laterMs) {
-    const windows = [{ minutes: 300, used: 1, resetsAt: Date.now() + 120 * MINUTE }];
-    const account = { agent: 'claude', account: 'default', plan: null, unlimited: false, source: 'wire' };
-    putQuota(scripted.store, { ...account, at: Date.now() + laterMs, windows });
-  }
-
-  fillAfter(0);
+  fillQuota(scripted, Date.now());
   expect([119, 121].map((minutes) => scripted.kinds(minutes * MINUTE))).toEqual([['quota'], []]);
-  fillAfter(30 * MINUTE);
+  fillQuota(scripted, Date.now() + 30 * MINUTE);
   expect(scripted.kinds(31 * MINUTE)).toEqual([]);
 });
