@@ -1,4 +1,4 @@
-import { cacheHit } from '#server/model/cost.ts';
+import { cacheHit, type Spend, spendOf } from '#server/model/cost.ts';
 import type { UserPrompt } from '#server/model/prompt.ts';
 import type { AgentStatus } from '#server/model/status.ts';
 import { promptsOf } from '#server/prompts/prompts.ts';
@@ -16,6 +16,8 @@ export interface AgentDetail {
   cacheHit: number | null;
   /** Its login is a plan, so its cost is what the API would have charged. */
   isSubscription: boolean;
+  /** Of a run that resumed a session, its own part of the status's spend, which is the whole session's. */
+  spendSinceResume: Spend | null;
   subagents: { name: string; doing: string }[];
   /** The last few, newest first. */
   prompts: UserPrompt[];
@@ -24,12 +26,13 @@ export interface AgentDetail {
   snoozes: Snooze[];
 }
 
-export function detailOf(store: Store, { pane, runId, state }: AgentStatus, now: number): AgentDetail {
+export function detailOf(store: Store, { pane, runId, state, link, turns }: AgentStatus, now: number): AgentDetail {
   const { run, history } = pane ? recordOfPane(store, pane) : recordOfRun(store, String(runId), true);
   const usage = history.turns.at(-1)?.usage;
   return {
     cacheHit: usage ? cacheHit(usage) : null,
     isSubscription: run?.login === 'subscription',
+    spendSinceResume: run && link === 'recorded' && turns > run.totals.turns ? spendOf(run.totals) : null,
     subagents: state === 'working' || state === 'blocked' ? activeSubagents(history) : [],
     prompts: run ? promptsOf(store, run, { last: PROMPTS }).reverse() : [],
     calls: history.calls.toReversed(),

@@ -45,6 +45,12 @@ function linkNotes({ pane }: AgentStatus): Note[] {
   return [['i', `Not recorded: the figures come from ${source}, which does not show stalls or slow answers.`, 'dim']];
 }
 
+function resumeNotes({ spendSinceResume }: AgentDetail): Note[] {
+  if (!spendSinceResume) return [];
+  const own = `\`list\` and \`recap\` count only this run: ${formatSpend(spendSinceResume)}.`;
+  return [['i', `Resumed: the cost here is the whole session's. ${own}`, 'dim']];
+}
+
 /** The most pressing first, since the end may not fit. */
 function notesOf(agent: AgentStatus, detail: Detail, now: number): Note[] {
   const doing: Note[] = agent.activity ? [['›', agent.activity, agent.state === 'blocked' ? 'red' : 'reset']] : [];
@@ -60,6 +66,7 @@ function notesOf(agent: AgentStatus, detail: Detail, now: number): Note[] {
       ({ kind, until }): Note => ['z', `${kind} is snoozed for ${formatDuration(until - now)} more`, 'dim'],
     ),
     ...linkNotes(agent),
+    ...resumeNotes(detail),
   ];
 }
 

@@ -26,6 +26,8 @@ const VIEW_KEYS: KeyHelp[] = [
 type Entry = [term: string, text: string];
 
 const LEGEND: Entry[] = [
+  ['weather', 'Its health: sunny, fair, cloudy, rainy, stormy'],
+  ['unknown', 'As weather: too little was seen to call it fine'],
   ['exact', 'Recorded by herdlens'],
   ['transcript', 'Read from the transcript of its session'],
   ['inferred', 'Read from the only transcript that fits'],

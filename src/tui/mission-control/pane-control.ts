@@ -68,8 +68,13 @@ export function paneControl(panes: PaneAccess, board: MissionControlState): Pane
     return Promise.all(typed.map((replay) => view && replay(view)));
   }
 
+  function noDialog({ key }: AgentStatus): string {
+    const asking = board.agents.find((other) => other.key !== key && isBlocked(other));
+    return `shows no dialog.${asking ? ` ${asking.name} waits for an answer: select it, and press a.` : ''}`;
+  }
+
   function answer(agent: AgentStatus): Promise<unknown> {
-    return open(agent, (shown) => (shown.isAsking ? answerView(panes, agent, shown, close) : 'shows no dialog.'));
+    return open(agent, (shown) => (shown.isAsking ? answerView(panes, agent, shown, close) : noDialog(agent)));
   }
 
   function prompt(agent: AgentStatus): Promise<unknown> {

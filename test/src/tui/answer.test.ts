@@ -38,7 +38,7 @@ async function openOver(text: string, { state = 'blocked', react = (_key, _pane)
   await wait();
   await wait();
   const setState = (next) => writePanes(store, 'herdr', [{ ...stored, state: next }]);
-  return { pane, sent, view, quit, screen, press, wait, setState };
+  return { store, stored, pane, sent, view, quit, screen, press, wait, setState };
 }
 
 const replacing = (before, after) => (_key, pane) => (pane.text = pane.text.replaceAll(before, after));
@@ -174,4 +174,16 @@ test.each([
   await press('down');
 
   expect(sent).toEqual(keys);
+});
+
+test('`a` on an agent with no dialog names the one that waits, if one does', async () => {
+  const { store, stored, press, screen, wait } = await openOver('❯', { state: 'idle' });
+  await press('a');
+  expect(screen()).toMatch(/shop shows no dialog\.\n/);
+  writePanes(store, 'herdr', [stored, paneOf('api', UNLINKED, { state: 'blocked', paneId: 'w1:p2' })]);
+  await wait();
+  await press('end', 'a');
+  expect(screen()).toContain('shop shows no dialog. api waits for an answer: select it, and press a.');
+  await press('?');
+  expect(screen()).toMatch(/weather +Its health: sunny.*\n +unknown +As weather/);
 });
