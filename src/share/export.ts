@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { EXAMPLE_AGENT } from '#server/agents/registry.ts';
 import { renderViewer } from '#server/hub/viewer.ts';
 import { HerdlensError } from '#server/model/error.ts';
 import { formatBytes, oneLine, plural } from '#server/model/format.ts';
@@ -6,9 +7,11 @@ import type { Position } from '#server/model/prompt.ts';
 import type { Run } from '#server/model/run.ts';
 import { seqAt } from '#server/prompts/position.ts';
 import { filesOf, whyNoSnapshots } from '#server/snapshots/checkpoints.ts';
+import { referencesOf } from '#server/store/content.ts';
 import { readEvents } from '#server/store/events.ts';
 import { redactionCounts } from '#server/store/runs.ts';
 import type { Store } from '#server/store/store.ts';
+import { turnsOfRun } from '#server/store/turns.ts';
 import { chainCard } from './cards/chain.ts';
 import { graphCard } from './cards/graph.ts';
 import { cardWriter } from './cards/write.ts';
@@ -45,9 +48,16 @@ export interface Exported extends Written {
 type Exporter = (store: Store, run: Run, options: ExportOptions) => Promise<Written>;
 
 const HOLDS_ALL = 'It holds every request and answer whole: system prompts, prompts and tool output.';
+const HOLDS_TIMELINE = [
+  'It holds only the timeline, which may have prompts, answers, tool calls and their output.',
+  `herdlens does not have this run's requests, so nobody can replay or fork it. For that, record a run with \`herdlens ${EXAMPLE_AGENT}\` or \`herdlens record\`.`,
+].join('\n');
 const READ_IT = 'Redaction knows only what looks like a secret, so look through it before you send it.';
 const CARD_WITH_CONTENT = 'The card shows the prompt, the commands and their errors, so look at it before you post it.';
-const CARD_WITHOUT_CONTENT = "The card leaves out your prompt and the error's text. Add --content to draw them.";
+const CARD_WITHOUT_CONTENT = [
+  'The card shows commands and file names, and a command may hold source code, so look at it before you post it.',
+  "It leaves out your prompt and the error's text. Add --content to draw them.",
+].join('\n');
 
 function announcement(store: Store, run: Run, { path, bytes }: Written, ...contents: string[]): string {
   const secrets = Object.values(redactionCounts(store, run.id)).reduce((sum, count) => sum + count, 0);
@@ -68,19 +78,27 @@ async function exportHtml(store: Store, run: Run, { path, onNotice }: ExportOpti
   return written;
 }
 
-function aboutSnapshots(store: Store, run: Run, fs: boolean | undefined): string[] {
-  if (!filesOf(store, run)) return fs ? [`It has no snapshots. ${oneLine(whyNoSnapshots(store, run), 400)}`] : [];
-  return fs
-    ? ["It holds the project's files as well, and those are not redacted."]
-    : [
-        "The project's files stay out, so a replay starts from the reader's own, and it can't be forked. Add --fs to send them.",
-      ];
+/** A transcript, a pane's snapshots and some traces lack what a replay plays back. */
+function hasRequests(store: Store, run: Run): boolean {
+  const turns = turnsOfRun(store, run.id);
+  if (turns.length === 0) return run.kind !== 'transcript' && run.kind !== 'pane';
+  return turns.some((turn) => referencesOf(store, turn)?.frame);
+}
+
+function aboutTrace(store: Store, run: Run, fs: boolean | undefined): string[] {
+  const isReplayable = hasRequests(store, run);
+  const holds = isReplayable ? HOLDS_ALL : HOLDS_TIMELINE;
+  if (!filesOf(store, run))
+    return fs ? [holds, `It has no snapshots. ${oneLine(whyNoSnapshots(store, run), 400)}`] : [holds];
+  if (fs) return [holds, "It holds the project's files as well, and those are not redacted."];
+  const effect = isReplayable ? ", so a replay starts from the reader's own, and it can't be forked" : '';
+  return [holds, `The project's files stay out${effect}. Add --fs to send them.`];
 }
 
 async function exportFolder(store: Store, run: Run, { path, fs, onNotice }: ExportOptions): Promise<Written> {
   const bytes = await writeTraceFolder(path, (addFile) => streamTrace(store, run, addFile, { fs }));
   const written = { path, bytes };
-  onNotice?.(announcement(store, run, written, HOLDS_ALL, ...aboutSnapshots(store, run, fs)));
+  onNotice?.(announcement(store, run, written, ...aboutTrace(store, run, fs)));
   return written;
 }
 
@@ -89,7 +107,7 @@ async function exportFile(store: Store, run: Run, { path, fs, onNotice }: Export
   // A run past an import's limits is refused now, and not on the reader's machine.
   readTrace(files);
   const written = writeExport(path, packRunFile(files));
-  onNotice?.(announcement(store, run, written, HOLDS_ALL, ...aboutSnapshots(store, run, fs)));
+  onNotice?.(announcement(store, run, written, ...aboutTrace(store, run, fs)));
   return written;
 }
 
@@ -117,20 +135,13 @@ function withErrorOutput({ nodes, edges }: Graph, chain: Hop[]): Hop[] {
   return chain.with(-1, { ...last, node: { ...last.node, detail: result?.detail || last.node.detail } });
 }
 
-/** A card is made to be posted, so unless the user asks it has neither what they typed nor what a tool gave back. */
-function withoutContent(chain: Hop[]): Hop[] {
-  return chain.map((hop) =>
-    hop.node.kind === 'prompt' || hop.node.kind === 'tool.result' ? { ...hop, node: { ...hop.node, detail: '' } } : hop,
-  );
-}
-
 async function exportChain(store: Store, run: Run, { path, to, content, onNotice }: ExportOptions): Promise<Written> {
   const graph = cardGraph(store, run);
   const chain = chainIn(graph, seqAt(store, run.id, to));
   if (chain.length > 0) {
     const write = cardWriter(path);
     onNotice?.(content ? CARD_WITH_CONTENT : CARD_WITHOUT_CONTENT);
-    return write(chainCard(run, content ? withErrorOutput(graph, chain) : withoutContent(chain)));
+    return write(chainCard(run, content ? withErrorOutput(graph, chain) : chain, content));
   }
   throw new HerdlensError(
     'nothing-to-explain',

@@ -15,6 +15,8 @@ const CELLS = Math.floor((RIGHT - X.words) / textWidth('x'));
 
 interface Row extends Hop {
   lines: string[];
+  /** It has words that the card does not show. */
+  isLeftOut: boolean;
   /** How many steps are left out between the row before and this one. */
   skipped: number;
   y: number;
@@ -26,7 +28,7 @@ function titleOf(chain: readonly Hop[]): string {
   const asked = chain
     .slice(-3)
     .findLast(({ node }) => node.kind === 'tool.call' && cause?.detail.includes(node.detail));
-  const command = asked?.node.detail || cause?.detail;
+  const command = asked?.node.detail || (cause && /^(tool\.call|shell\.exec)$/.test(cause.kind) && cause.detail);
   if (subject?.failed && command && /^(shell|tool)\.result$/.test(subject.kind))
     return `What led to a failure of ${command}`;
   if (subject?.kind === 'fs.change') return `What led to a change of ${subject.detail.split(' · ')[0]}`;
@@ -52,19 +54,25 @@ function linesOf({ kind, detail, failed }: GraphNode): string[] {
   return [...lines.slice(0, MOST_LINES - 1), lines.slice(MOST_LINES - 1).join(' ')].filter(Boolean);
 }
 
+/** What the user typed, or what a tool that failed gave back. */
+function isContent({ kind, failed }: GraphNode): boolean {
+  return kind === 'prompt' || (kind === 'tool.result' && Boolean(failed));
+}
+
 function heightOf({ lines }: Row): number {
   return (Math.max(1, lines.length) - 1) * LINE;
 }
 
 /** The first step, which is usually the prompt, and the last ones. */
-function rowsOf(chain: readonly Hop[]): Row[] {
+function rowsOf(chain: readonly Hop[], showsContent: boolean): Row[] {
   const steps = chain.filter(isTelling);
   const left = Math.max(0, steps.length - MOST_ROWS);
   const rows: Row[] = [];
   for (const hop of steps.toSpliced(1, left)) {
     const [before, skipped] = [rows.at(-1), rows.length === 1 ? left : 0];
     const y = before ? before.y + heightOf(before) + LINE + GAP + (skipped > 0 ? LINE : 0) : 18;
-    rows.push({ ...hop, lines: linesOf(hop.node), skipped, y });
+    const isLeftOut = !showsContent && isContent(hop.node);
+    rows.push({ ...hop, lines: isLeftOut ? [] : linesOf(hop.node), isLeftOut, skipped, y });
   }
   return rows;
 }
@@ -78,18 +86,22 @@ function drawEdge({ edge, skipped, y }: Row, before: Row | undefined): string[] 
   return edge.kind === 'inferred' ? [line, guess] : [line];
 }
 
-function drawRow({ node, lines, y }: Row): string[] {
+function drawRow({ node, lines, isLeftOut, y }: Row): string[] {
   return [
     text(X.seq, y, String(node.seq), { size: 13, fill: COLOURS.dim, anchor: 'end' }),
     shape('circle', { cx: X.rail, cy: y, r: 6.5, fill: colourOf(node) }),
     text(X.label, y, labelOf(node), { bold: true, fill: colourOf(node), room: X.words - X.label - 12 }),
+    ...(isLeftOut ? [text(X.words, y, 'left out', { fill: COLOURS.dim })] : []),
     ...lines.map((line, index) => text(X.words, y + index * LINE, line)),
   ];
 }
 
-/** What was asked, what the agent did and what came of it, from the top down. Each step adds one row. */
-export function chainCard(run: Run, chain: readonly Hop[]): Card {
-  const rows = rowsOf(chain);
+/**
+ * What was asked, what the agent did and what came of it, from the top down. Each step adds one row.
+ * A card is made to be posted, so unless the user asks it has neither what they typed nor what a tool gave back.
+ */
+export function chainCard(run: Run, chain: readonly Hop[], showsContent = false): Card {
+  const rows = rowsOf(chain, showsContent);
   const last = rows.at(-1);
 
   function draw(step = rows.length): string {

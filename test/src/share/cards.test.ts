@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { getRun } from '#server/store/runs.ts';
 import { compareCard } from '#src/share/cards/compare.ts';
 import { text } from '#src/share/cards/svg.ts';
@@ -69,14 +69,18 @@ test("a card has the prompt and the error only if asked, however many steps lie 
   }
   run.turn({ input, reply: bash('toolu_last', 'node /home/ada/shop/till.js') });
   run.turn({ input: result('toolu_last', 'Exit code 1\nNo /home/ada/.tillrc', true) });
+  const onNotice = vi.fn();
   async function draw(content) {
-    const options = { form: 'card', path: 'a.svg', cwd: scratchDir(), content };
+    const options = { form: 'card', path: 'a.svg', cwd: scratchDir(), content, onNotice };
     return readFileSync((await exportRun(store, getRun(store, run.id), options)).path, 'utf8');
   }
-  expect(await draw(false)).not.toMatch(/Mend the till|tillrc|private/);
+  const plain = await draw(false);
+  expect(plain).not.toMatch(/Mend the till|tillrc|private/);
+  expect(plain).toMatch(/The user asked.*\n.*>left out<[\s\S]*It failed.*\n.*>left out</);
+  expect(onNotice.mock.lastCall[0]).toMatch(/source code, so look at it before you post it/);
   const svg = await draw(true);
   expect(svg).toMatch(/failure of node till\.js.*Mend the till.*5 more steps.*cat 5.*It failed.*No ~\/\.tillrc/s);
-  expect(svg).not.toMatch(/\/ada|private|tool_use/);
+  expect(svg).not.toMatch(/\/ada|private|tool_use|left out/);
 });
 
 test('a comparison shows pass rates, and never an unknown cost as a number', () => {

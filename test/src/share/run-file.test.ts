@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFile
 import { join } from 'node:path';
 import { brotliCompressSync, brotliDecompressSync } from 'node:zlib';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { readRequest } from '#server/store/content.ts';
 import { getRun } from '#server/store/runs.ts';
 import { turnsOfRun } from '#server/store/turns.ts';
@@ -19,6 +19,7 @@ import { allBytesIn } from '#test/support/capture.ts';
 import { scratchUser } from '#test/support/cli.ts';
 import { promptedRun } from '#test/support/prompts.ts';
 import { scratchDir, scratchStore } from '#test/support/scratch.ts';
+import { seedRun } from '#test/support/seed.ts';
 import { chatRequest, chatResponse, FAILING_RUN, TRACE_ID, traceOf } from '#test/support/traces.ts';
 import { smallRun } from '../teams/support.ts';
 
@@ -202,4 +203,19 @@ test('a run keeps the title that its agent gave it', async () => {
   await bring(other, (await exportRun(store, getRun(store, run.id), options)).path);
 
   expect(getRun(other, run.id).title).toBe('Mend the cart');
+});
+
+test('the sender is told whether the file holds the requests that a replay needs', async () => {
+  const store = scratchStore();
+  async function noticeOf(runId) {
+    const onNotice = vi.fn();
+    await exportRun(store, getRun(store, runId), { form: 'herdlens', path: 'a.herdlens', cwd: scratchDir(), onNotice });
+    return onNotice.mock.lastCall[0];
+  }
+  await importTrace(store, traceOf(FAILING_RUN), { cwd: '/srv/shop' });
+  const read = seedRun(store, { kind: 'transcript' });
+  read.turn();
+
+  expect(await noticeOf(TRACE_ID)).toContain('It holds every request');
+  expect(await noticeOf(read.id)).toMatch(/only the timeline.*nobody can replay/s);
 });
