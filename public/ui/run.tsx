@@ -35,7 +35,7 @@ export function RunHeading({ run }: { run: RunRow }): VNode {
       <h2>{runTitle(run)}</h2>
       <KindTag run={run} />
       <span class="dim">
-        {joinFacts(run.agent, folderName(run.project), formatTime(run.startedAt), plural(run.turns, 'turn'))} ·{' '}
+        {joinFacts(run.agent, folderName(run.project), formatTime(run.startedAt), plural(run.countedTurns, 'turn'))} ·{' '}
         <Money of={run} />
       </span>
     </div>

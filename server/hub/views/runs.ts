@@ -64,6 +64,7 @@ export function runRow(store: Store, run: Run, depth = 0): RunRow {
     starred: isStarred(store, id),
     projectStarred: isProjectStarred(store, project),
     turns: countTurns(store, id),
+    countedTurns: totals.turns,
     model: turn?.model ?? null,
     contextShare: turn && !isCompactedSince(store, turn) ? contextShare(turn) : null,
   };

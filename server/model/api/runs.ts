@@ -30,6 +30,8 @@ export interface RunRow extends Spend, Pick<Run, RunFields | 'startedAt' | 'last
   projectStarred: boolean;
   /** How many its list of turns has, with those that failed or reported no usage. */
   turns: number;
+  /** Without those, as `list`, `usage` and the cards count them. */
+  countedTurns: number;
   /** Of the newest main-lane turn that has a context size. */
   model: string | null;
   contextShare: number | null;
