@@ -31,6 +31,8 @@ export interface AddOptions extends Pick<RerunOptions, 'home' | 'cwd' | 'env' | 
 export interface AddedCase {
   name: string;
   path: string;
+  /** As the case has them. A program has none. */
+  prompts: string[];
   /** What the case lacks of the run. */
   notes: string[];
 }
@@ -133,7 +135,7 @@ export async function addCheck(given: AddOptions): Promise<AddedCase> {
     writeCase(checkout, name, fields, patch);
     const notes = await notesOn(checkout, commit, JSON.stringify(fields) + patch, leftOut);
     const hadPast = driver && mainTurns(recording).find(({ turn }) => turn.seq >= seq)?.request.lastReply;
-    return hadPast ? [...notes, WITHOUT_PAST] : notes;
+    return { prompts: fields.prompts, notes: hadPast ? [...notes, WITHOUT_PAST] : notes };
   });
-  return { name, path, notes: added };
+  return { name, path, ...added };
 }

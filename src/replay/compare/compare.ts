@@ -1,4 +1,6 @@
+import { formatUsd } from '#server/model/cost.ts';
 import { HerdlensError } from '#server/model/error.ts';
+import { joinWords, oneLine, plural } from '#server/model/format.ts';
 import { changesSince } from '../fork/changes-since.ts';
 import { askToFork, type ForkOptions } from '../fork/fork.ts';
 import { MOST_FAILURES } from '../fork/live-agent.ts';
@@ -51,6 +53,17 @@ function modelsOf({ home, models: given, repeat = 1 }: CompareOptions): string[]
   return models;
 }
 
+function aboutSpend(models: readonly string[], { repeat = 1, maxCost }: CompareOptions): string {
+  const runs = plural(models.length * repeat, 'live run');
+  const names = joinWords(
+    models.map((model) => oneLine(model)),
+    'and',
+  );
+  const each = models.length > 1 ? `, ${repeat} each` : '';
+  const limit = maxCost === undefined ? '' : ` No new call starts once ${formatUsd(maxCost)} is spent.`;
+  return `That is ${runs}${each} on ${names}, and will spend money.${limit}`;
+}
+
 /** Forks one checkpoint onto several models, side by side, and checks each one's work. */
 export async function compare(given: CompareOptions): Promise<Comparison> {
   const { home, env, from, prompt, repeat = 1, jobs } = given;
@@ -66,7 +79,7 @@ export async function compare(given: CompareOptions): Promise<Comparison> {
     const calledModels = candidates.map(({ name, target }) => target.model ?? name);
     const budget = createBudget(home, calledModels, options.maxCost);
     const since = await changesSince(context, point.checkpoint);
-    await askToFork(start, [since.instructions]);
+    await askToFork(start, [since.instructions, aboutSpend(models, options)]);
 
     // Round by round, so that a budget which runs out has been shared fairly.
     const rounds = Array.from({ length: repeat }, () => candidates).flat();

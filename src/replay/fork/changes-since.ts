@@ -13,7 +13,7 @@ import type { RerunContext } from '../with-recording.ts';
 export interface ChangesSince {
   /** Says that a fork does not get the instructions that have changed. */
   instructions?: string;
-  /** Says that a fork's patch would land on top of the run's own later work. */
+  /** Says that the user's files still have the run's own later work. */
   laterWork?: string;
 }
 
@@ -45,7 +45,7 @@ export async function changesSince({ store, recording }: RerunContext, checkpoin
       instructions: `${named(instructions)} changed after the checkpoint, and a fork gets the instructions as they were. To test the new ones, use \`herdlens check\`.`,
     }),
     ...(laterWork.length > 0 && {
-      laterWork: `The run went on to change ${named(laterWork)}, and your files still have that work. \`herdlens take\` puts a fork's work in its place. With the fork's patch alone, you would have both attempts.`,
+      laterWork: `The run went on to change ${named(laterWork)}, and your files still have that work. \`herdlens take\` puts a fork's work in its place.`,
     }),
   };
 }

@@ -12,8 +12,13 @@ export function inWords(entry: string): string {
   return rule ? entry.replace(...rule) : entry;
 }
 
-/** Says what a model's requests went without, and whether the task is still the same. */
-export function describeDropped(dropped: readonly string[]): string {
+/** Codex sends these with every request, and only the newer models of its own vendor have them. */
+export const OWN_SETTINGS = ['text.verbosity', 'reasoning.context'];
+
+/** Says what a model's requests went without, and whether the task is still the same. Undefined if nothing matters. */
+export function describeDropped(all: readonly string[]): string | undefined {
+  const dropped = all.filter((entry) => !OWN_SETTINGS.some((path) => entry === `setting:${path}`));
+  if (dropped.length === 0) return undefined;
   const isOnlySettings = dropped.every((entry) => entry.startsWith('setting:'));
   const rest = isOnlySettings ? ' It still had the whole conversation and every tool.' : '';
   return `The model did not get ${joinWords(dropped.map(inWords), 'or')}.${rest}`;

@@ -1,4 +1,5 @@
 // What a recording says of the tools that its answers call.
+import { innerCalls } from '#server/agents/tools/call.ts';
 import { type ToolCallBlock, type ToolResultBlock, textOf } from '#server/model/conversation.ts';
 import { isAnswered, type RecordedTurn } from './recording.ts';
 
@@ -14,8 +15,16 @@ const DECLINED = new RegExp(
 );
 const OPENING_LENGTH = 600;
 
+function isKnownTool(call: ToolCallBlock): boolean {
+  return innerCalls(call).some(({ kind }) => kind !== 'other');
+}
+
+/** A side call may get its answer, such as a title, in the form of a call to a tool that does not exist. That is left out. */
 export function callsOf(turns: readonly RecordedTurn[]): ToolCallBlock[] {
-  return turns.filter(isAnswered).flatMap(({ reply }) => reply.blocks.filter((block) => block.type === 'tool-call'));
+  return turns.filter(isAnswered).flatMap(({ request, reply }) => {
+    const calls = reply.blocks.filter((block) => block.type === 'tool-call');
+    return request.lane.kind === 'side' ? calls.filter(isKnownTool) : calls;
+  });
 }
 
 function resultsOf(turns: readonly RecordedTurn[]): Map<string, ToolResultBlock> {

@@ -3,7 +3,7 @@ import { newestPrompt } from '#server/agents/tools/last-prompt.ts';
 import { promptEvents } from '#server/store/prompt-events.ts';
 import { messagesOf } from '../player/history.ts';
 import type { ReplayLog } from '../player/log.ts';
-import { mainTurns } from '../player/recording.ts';
+import { isAnswered, mainTurns } from '../player/recording.ts';
 import type { RerunContext } from '../with-recording.ts';
 import type { AgentExit } from './played-run.ts';
 
@@ -12,16 +12,18 @@ export const CLEAR = '/clear';
 
 /**
  * The prompts that first reached the model at `seq` or after it, with their secrets, for an agent whose conversation
- * begins at `startSeq`. A program has none to be given.
+ * begins at `startSeq`. A program has none to be given. Those after the model's last answer are left out, since they
+ * were no part of the work. An earlier one that failed stays, since the next may only say to try again.
  */
 export function promptsFrom({ store, recording }: RerunContext<unknown>, seq: number, startSeq = seq): string[] {
   if (!recording.driver) return [];
   const turns = mainTurns(recording);
+  const lastAnswer = turns.findLast((each) => isAnswered(each) && each.turn.seq >= startSeq)?.turn.seq ?? Infinity;
   return promptEvents(store, recording.run.id).flatMap((event) => {
     // Not by the event's turn, which is left out of a recording if it was retried.
     const at = turns.findIndex(({ turn }) => turn.seq > event.seq);
     const [before, first] = [turns[at - 1], turns[at]];
-    if (!first || first.turn.seq < seq) return [];
+    if (!first || first.turn.seq < seq || first.turn.seq > lastAnswer) return [];
     const text = newestPrompt(messagesOf(first.request.history)).text ?? event.text;
     const isCleared = before && before.turn.seq >= startSeq && before.turn.sessionId !== first.turn.sessionId;
     return isCleared ? [CLEAR, text] : [text];

@@ -40,6 +40,13 @@ function requireWritable(path: string): void {
   if (!existed) rmSync(path);
 }
 
+function listPrompts(prompts: readonly string[]): string[] {
+  const lines = prompts.map((prompt) => `  > ${oneLine(prompt, 100)}`);
+  return prompts.length > 1
+    ? ['It gives these prompts in order. Delete from the file any that do not belong:', ...lines]
+    : lines;
+}
+
 const add = new Command('add')
   .description('turn a run into a case under .herdlens/checks, to be committed')
   .addArgument(runArgument())
@@ -50,11 +57,16 @@ const add = new Command('add')
   .action(async (run: string, _flags: AddFlags, self: Command) => {
     const flags = self.optsWithGlobals<AddFlags>();
     const { name, verify, from } = flags;
-    report(flags, await addCheck({ ...placeOf(flags), run, name, verify, from }), ({ path, notes }, { chalk }) => [
-      `Wrote ${shellQuote(path)}. Read it, and commit it.`,
-      ...notes.map((note) => chalk.yellow(`! ${oneLine(note, 400)}`)),
-      `Run it with: herdlens check ${name}`,
-    ]);
+    report(
+      flags,
+      await addCheck({ ...placeOf(flags), run, name, verify, from }),
+      ({ path, prompts, notes }, { chalk }) => [
+        `Wrote ${shellQuote(path)}. Read it, and commit it.`,
+        ...listPrompts(prompts),
+        ...notes.map((note) => chalk.yellow(`! ${oneLine(note, 400)}`)),
+        `Run it with: herdlens check ${name}`,
+      ],
+    );
   });
 
 export const command = new Command('check')

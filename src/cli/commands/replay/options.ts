@@ -91,6 +91,6 @@ export async function finish({ runId, parent, exitCode }: ReplayResult, flags: R
 
 /** What to say of a live run under its table, apart from its error. */
 export function remarksOf({ dropped, notes, workspace }: Pick<Attempt, 'dropped' | 'notes' | 'workspace'>): string[] {
-  const lost = dropped.length > 0 ? [describeDropped(dropped)] : [];
-  return [...lost, ...notes, ...(workspace ? [`kept in ${shellQuote(workspace)}`] : [])];
+  const lost = describeDropped(dropped);
+  return [...(lost ? [lost] : []), ...notes, ...(workspace ? [`kept in ${shellQuote(workspace)}`] : [])];
 }

@@ -70,11 +70,12 @@ export function renderReplay(result: ReplayResult, { chalk }: Terminal): string[
 
 export function renderFork(result: ForkResult, { chalk }: Terminal): string[] {
   const { runId, parent, fromSeq, model, failure, liveCalls, changes, dropped, exitCode, workspace, kept } = result;
+  const lost = describeDropped(dropped);
   const subject = `${parent} at ${fromSeq}${model ? ` onto ${oneLine(model)}` : ''}`;
   return [
     '',
     ...remarks(result, chalk),
-    ...(dropped.length > 0 ? [chalk.dim(`· ${oneLine(describeDropped(dropped), 400)}`)] : []),
+    ...(lost ? [chalk.dim(`· ${oneLine(lost, 400)}`)] : []),
     failure
       ? chalk.red(`✗ The fork of ${subject} failed. ${oneLine(failure, 800)}`)
       : chalk.green(`✓ Forked ${subject}`),

@@ -1,4 +1,5 @@
 // Turns the agent's request into one that the fork's model takes, and learns from what the provider then says.
+
 import { asArray, type JsonObject } from '#server/model/json.ts';
 import { providerOf } from '#server/pricing/names.ts';
 import { traitsOf } from '#server/pricing/traits.ts';
@@ -9,6 +10,7 @@ import { inAgentTerms, settingAt, settingNamedIn, withSetting } from '#server/wi
 import { bindingsOf, staleThinking, thinkingIn, withoutThinking } from '#server/wire/fit/thinking.ts';
 import type { OwnAnswers } from '#server/wire/translate/own-answers.ts';
 import { type Translation, translateRequest } from '#server/wire/translate/request.ts';
+import { OWN_SETTINGS } from '../dropped.ts';
 import { type Summarised, withoutSummary } from './summaries.ts';
 import type { Endpoint } from './target.ts';
 
@@ -28,7 +30,6 @@ export interface Outgoing {
   dropped: string[];
 }
 
-const OWN_SETTINGS = ['text.verbosity', 'reasoning.context'];
 const REFUSED_THINKING = /signature|`(?:redacted_)?thinking` block|encrypted.content|reasoning_content|\brs_/i;
 
 function needsTranslation({ body, dialect, isForOtherModel }: AgentRequest, endpoint: Endpoint | null): boolean {

@@ -235,7 +235,7 @@ test("a fork says that it lacks new instructions, that the run's own fix is stil
 
   const { stdout } = await user.run(['compare', ...from, '--models', 'gpt-5.5']);
   expect(stdout).toMatch(/! CLAUDE\.md changed after the checkpoint.*herdlens check/);
-  expect(stdout).toMatch(/! The run went on to change fix\.txt.*both attempts/);
+  expect(stdout).toMatch(/! The run went on to change fix\.txt.*work in its place\.$/m);
 
   for (const name of ['fix.txt', 'CLAUDE.md']) rmSync(join(user.cwd, name));
   const replayed = await user.run(['replay', ...from, '--json']);

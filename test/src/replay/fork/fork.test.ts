@@ -219,7 +219,7 @@ test('compare prints a table of the models that setup stored, and pass rates wit
     expect.stringMatching(/^bad +fail .* \+1 −0 +run_\w+$/),
     '',
     `Bring one home: herdlens take ${/run_\w+/.exec(single.stdout)}`,
-    expect.stringMatching(/^! The run went on to change log\.txt, .*both attempts\.$/),
+    expect.stringMatching(/^! The run went on to change log\.txt, .*work in its place\.$/),
   ]);
   expect(repeated.stdout).toMatch(
     /(\ngood +pass .*){2}(\nbad +fail .*){2}\n\nMODEL +PASSED +RATE +ERRORS\ngood +2\/2 +100% +0\nbad +0\/2 +0% +0\n/,
