@@ -6,8 +6,8 @@ import { nodeProgram } from '#server/config/home.ts';
 const SMALL_HEAP = ['--max-semi-space-size=2', '--heap-growing-percent=20'];
 /** In so small a heap, waking other threads costs more than the collecting that they take over. */
 const ONE_COLLECTOR = '--single-threaded-gc';
-/** Its work is many small steps, which the optimising compiler would spend more on than it saves. */
-const NO_OPTIMISER = '--no-opt';
+/** Its work is many small steps, on which V8's quick compiler pays for itself and the optimising one does not. */
+const QUICK_COMPILER = ['--always-sparkplug', '--no-opt'];
 
 /** Beside Herdr's socket, and shorter than the name of its client socket, so it fits wherever Herdr's own do. */
 export function watcherSocket(herdrSocket: string): string {
@@ -32,7 +32,7 @@ export async function wakeWatcher(env: NodeJS.ProcessEnv): Promise<void> {
   if (!socket || !root || (await nudgeWatcher(socket))) return;
   const { spawn } = await import('node:child_process');
   // With none of our pipes: a process that kept one would hold one of Herdr's 32 command slots for good.
-  spawn(nodeProgram(), [...SMALL_HEAP, ONE_COLLECTOR, NO_OPTIMISER, `${root}/dist/watcher.js`], {
+  spawn(nodeProgram(), [...SMALL_HEAP, ONE_COLLECTOR, ...QUICK_COMPILER, `${root}/dist/watcher.js`], {
     env,
     cwd: '/',
     detached: true,

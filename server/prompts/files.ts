@@ -7,7 +7,7 @@ import { type PromptFile, promptName, type UserPrompt } from '#server/model/prom
 import type { Run } from '#server/model/run.ts';
 import { hasWritten, type ToolCall } from '#server/model/tool.ts';
 import { rootOf, type Snapshot } from '#server/snapshots/checkpoints.ts';
-import { isWithin, realPath } from '#server/snapshots/paths.ts';
+import { isWithin, realPath, realPaths } from '#server/snapshots/paths.ts';
 import { snapshotStoreOf } from '#server/snapshots/snapshot-store.ts';
 import { diffTreesSync } from '#server/snapshots/trees.ts';
 import { readEvents, snapshotBefore } from '#server/store/events.ts';
@@ -59,7 +59,7 @@ function canWrite({ kind }: ToolCall): boolean {
 }
 
 function pathsNamedBy(calls: readonly ToolCall[], run: Run): string[] {
-  return [...new Set(calls.flatMap(({ paths }) => paths))].map((path) => realPath(resolve(run.cwd, path)));
+  return realPaths([...new Set(calls.flatMap(({ paths }) => paths))].map((path) => resolve(run.cwd, path)));
 }
 
 /** Leaves out what the user edited after the answer, and what only another run in the folder can have written. */

@@ -71,7 +71,7 @@ export function describePrompt(
     ...spendOfTurns(span.turns),
     ...filesOfPrompt(store, run, span, history),
     tests: lastTestRun(store, run, span.calls),
-    unverified: unverifiedIn(store, run, last)?.reason ?? null,
+    unverified: outcome === 'answered' ? (unverifiedIn(store, run, last)?.reason ?? null) : null,
     ...takenBackMarks(span, takenBack),
   };
 }
