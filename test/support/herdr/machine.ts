@@ -46,7 +46,7 @@ export function createMachine(version: Version) {
     env: { HOME: home, PATH: bin, SHELL: join(bin, 'bash'), LANG: 'C.UTF-8' },
     /** Writes a file, by a path from the home folder. */
     write,
-    remove: () => rmSync(home, { recursive: true, force: true }),
+    remove: () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }),
   };
 }
 
