@@ -114,6 +114,8 @@ test('Gemini CLI: subagents, compactions, resumed sessions and failures are each
   await session.sees(/shell> *$/m);
   await session.type('clear; gemini --yolo --resume latest');
   await session.sees('Type your message');
+  // On a busy machine, it may drop an Enter that comes just after it has resumed.
+  await sleep(5000);
   await session.ask('Try another way', { text: 'Tried it.' });
   saveFixture(session, '.gemini/tmp', 'gemini-0.72');
 
