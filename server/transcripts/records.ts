@@ -1,5 +1,4 @@
 // Gives the records of a transcript in one form, however they are stored.
-import { isAscii } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { accessSync, closeSync, fstatSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -47,11 +46,6 @@ function shortHash(head: Buffer | string, tail: Buffer | string): string {
   return createHash('sha256').update(head).update(tail).digest('base64url').slice(0, 12);
 }
 
-/** Most lines are ASCII, which needs no decoding. */
-function textOf(bytes: Buffer): string {
-  return isAscii(bytes) ? bytes.toString('latin1') : decoder.decode(bytes);
-}
-
 function parseText(text: string | null, hasBreak: boolean): Parsed {
   if (text === null) return `It is longer than ${formatBytes(MAX_LINE_BYTES)}.`;
   if (!/\S/.test(text)) return undefined;
@@ -63,7 +57,7 @@ function parseText(text: string | null, hasBreak: boolean): Parsed {
 }
 
 function parseLine({ offset, line, end, bytes, hasBreak }: Line): PlacedRecord {
-  return { offset, line, end, value: parseText(bytes && textOf(bytes), hasBreak) };
+  return { offset, line, end, value: parseText(bytes && decoder.decode(bytes), hasBreak) };
 }
 
 function lineRecords(file: number, size: number): Records {

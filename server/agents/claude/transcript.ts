@@ -83,7 +83,7 @@ function open({ path, configDir, modifiedAt, from, wantsText, emit }: Reading<Me
   function closeAnswers(lane: string | null): void {
     for (const [id, { turn }] of answers) {
       if (lane !== null && id !== lane) continue;
-      settings ??= { window: windowSetIn(configDir, memory.cwd) };
+      settings ??= { window: wantsText ? windowSetIn(configDir, memory.cwd) : undefined };
       // A larger prompt shows that the setting is newer than the turn.
       const isWithin = (turn.contextTokens ?? 0) <= (settings.window ?? 0);
       emit(isWithin && id === null ? { ...turn, declaredTokens: settings.window } : turn);

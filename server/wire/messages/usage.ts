@@ -27,8 +27,9 @@ export function tokensOf(block: JsonObject): Usage {
 /** The later counts are cumulative, so they replace the first. A null or a zero there only means "as before". */
 export function updateUsage(first: unknown, later: unknown): JsonObject {
   const known = asObject(first);
-  const changes = Object.entries(asObject(later)).filter(([key, value]) => value || known[key] === undefined);
-  return { ...known, ...Object.fromEntries(changes) };
+  const updated = { ...known, ...asObject(later) };
+  for (const key in known) if (!updated[key] && known[key] !== undefined) updated[key] = known[key];
+  return updated;
 }
 
 function stepsOf(raw: unknown): JsonObject[] {
