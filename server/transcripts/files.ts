@@ -105,14 +105,6 @@ export function transcriptAt(folder: TranscriptFolder, changedPath: string): Tra
   return { folder, path, size: stats.size + (wal?.size ?? 0), modifiedAt, createdAt: stats.birthtimeMs };
 }
 
-/** A parent is read before its forks, so that the turns they copied are counted as the parent's. */
-function inOrderOfWriting(files: readonly TranscriptFile[]): TranscriptFile[] {
-  return files
-    .map((file) => ({ file, key: file.folder.format.sortKey?.(file.path) ?? '' }))
-    .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key) || a.file.createdAt - b.file.createdAt)
-    .map(({ file }) => file);
-}
-
 /** With `sessionIds`, only the files whose path names one of them, which takes a small part of the time. */
 export function listTranscripts(starts: readonly SearchDir[], sessionIds?: readonly string[]): Listing {
   const listing: Listing = { files: [], dirs: [], unreadable: [] };
@@ -161,5 +153,5 @@ export function listTranscripts(starts: readonly SearchDir[], sessionIds?: reado
     if (start.folder.format.isTranscript(basename(start.dir))) add(start.folder, start.dir);
     else visit(start);
   }
-  return { ...listing, files: inOrderOfWriting(listing.files) };
+  return listing;
 }

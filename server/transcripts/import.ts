@@ -29,10 +29,18 @@ export interface ImportResult extends ImportCounts {
   unreadable: Unreadable[];
 }
 
+/** A parent is read before its forks, so that the turns they copied are counted as the parent's. */
+function inOrderOfWriting(files: readonly TranscriptFile[]): TranscriptFile[] {
+  return files
+    .map((file) => ({ file, key: file.folder.format.sortKey?.(file.path) ?? '' }))
+    .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key) || a.file.createdAt - b.file.createdAt)
+    .map(({ file }) => file);
+}
+
 /** Those of the files that have something unread, with a database's sessions in its place. */
 export function unreadIn(store: Store, found: readonly TranscriptFile[]): { files: TranscriptFile[]; skipped: number } {
   let skipped = 0;
-  const files = withNews(store, found, Date.now()).flatMap((file) => {
+  const files = inOrderOfWriting(withNews(store, found, Date.now())).flatMap((file) => {
     const { storage } = file.folder.format;
     if (storage.kind !== 'sqlite' || file.session) return file;
     const unread = unreadSessions(store, file, storage);
