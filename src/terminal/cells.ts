@@ -1,5 +1,5 @@
-/** ASCII and our own marks, which take one cell each. */
-const ONE_CELL_EACH = /^[ -~·×—“”…✓✗─-▟]*$/;
+/** Latin, Greek and Cyrillic letters, punctuation and our own marks, which take one cell each. */
+const ONE_CELL_EACH = /^[ -~¡-¬®-ɏΑ-ѿ–—‘’“”…✓✗─-▟]*$/;
 
 let graphemes: Intl.Segmenter | undefined;
 
