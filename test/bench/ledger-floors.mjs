@@ -1,5 +1,4 @@
 // The least that any design could take with this store: the same work, with none of herdlens around it.
-import { isAscii } from 'node:buffer';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -57,7 +56,7 @@ export function importSteps(projects, lens) {
       const bytes = readFileSync(join(projects, path));
       for (let at = 0; at < bytes.length; ) {
         const end = bytes.indexOf('\n', at) + 1;
-        JSON.parse(bytes.toString(isAscii(bytes.subarray(at, end)) ? 'latin1' : 'utf8', at, end));
+        JSON.parse(bytes.toString('utf8', at, end));
         at = end;
       }
     });

@@ -59,15 +59,10 @@ function timed(argv, env) {
 
 const seconds = ({ ms, cpuMs }) => `${(ms / 1000).toFixed(1)} s, with ${(cpuMs / 1000).toFixed(1)} s of CPU`;
 
-/** The median of three runs. */
-function runCcusage(env) {
-  if (!existsSync(CCUSAGE)) return console.log('ccusage is not installed: `npm run test:agents` fetches it.');
-  return [1, 2, 3]
-    .map(() => timed([CCUSAGE, 'claude', 'daily', '--offline', '--json'], env))
-    .sort((a, b) => a.ms - b.ms)[1];
-}
+const runCcusage = (env) => timed([CCUSAGE, 'claude', 'daily', '--offline', '--json'], env);
 
-function compareWithCcusage(env, ours, ccusage) {
+function compareWithCcusage(env, ours) {
+  const ccusage = runCcusage(env);
   const ourMs = median([1, 2, 3].map(() => timed([process.execPath, HERDLENS, 'usage', '--json'], env).ms));
   figure(
     'usage, as a share of ccusage',
@@ -88,22 +83,24 @@ function compareWithCcusage(env, ours, ccusage) {
 }
 
 /** The background process starts as `usage` ends. It is held back here, so that it can be measured by itself. */
-function firstUsage(env, expected, ccusage, { withBackground }) {
+function firstUsage(env, expected, { withBackground }) {
   const home = homeAt(join(env.HOME, 'unseen'));
-  const lock = tryLock(home, BACKGROUND_LOCK);
   const unseen = { ...env, ...REPORT_PEAK, HERDLENS_HOME: home.dataDir };
-  const first = timed([process.execPath, HERDLENS, 'usage', '--json'], unseen);
-  lock.release();
-  deepStrictEqual({ ...first.result.totals, ...ledgerTotals(expected) }, first.result.totals);
-  if (ccusage)
-    figure(
-      'first usage, against ccusage',
-      first.ms / ccusage.ms,
-      '×',
-      4,
-      `${seconds(first)}; ccusage ${seconds(ccusage)}`,
-    );
-  figure('first usage, peak memory', peakMibIn(first.stderr), ' MiB', 300, 'totals exact');
+
+  // By turns, since a virtual machine's speed drifts.
+  const rounds = Array.from({ length: 3 }, () => {
+    rmSync(home.dataDir, { recursive: true, force: true });
+    const lock = tryLock(home, BACKGROUND_LOCK);
+    const [theirs, ours] = [runCcusage(env), timed([process.execPath, HERDLENS, 'usage', '--json'], unseen)];
+    lock.release();
+    deepStrictEqual({ ...ours.result.totals, ...ledgerTotals(expected) }, ours.result.totals);
+    return { theirs, ours, ratio: ours.ms / theirs.ms };
+  });
+  const [least, { ours, theirs, ratio }, most] = rounds.sort((a, b) => a.ratio - b.ratio);
+  const range = `${least.ratio.toFixed(1)} to ${most.ratio.toFixed(1)}×`;
+  figure('first usage, against ccusage', ratio, '×', 4, `${range}; ${seconds(ours)}; ccusage ${seconds(theirs)}`);
+  const peakMib = Math.max(...rounds.map((round) => peakMibIn(round.ours.stderr)));
+  figure('first usage, peak memory', peakMib, ' MiB', 300, 'totals exact');
   if (withBackground) {
     const rest = timed([process.execPath, ...importerArguments({ home, folders: [] })], unseen);
     figure('its text in the background, peak memory', peakMibIn(rest.stderr), ' MiB', 300, seconds(rest));
@@ -205,8 +202,7 @@ async function measure(turns, dir) {
   const herdlens = [process.execPath, HERDLENS];
   console.log(`${turns} turns in ${expected.sessions + expected.subagentFiles} files`);
 
-  const ccusage = runCcusage(env);
-  firstUsage(env, expected, ccusage, { withBackground: turns === SIZES[0] });
+  firstUsage(env, expected, { withBackground: turns === SIZES[0] });
   await firstBadge(join(dir, '.claude'));
 
   const first = timed([...herdlens, 'import', '--json'], { ...env, ...REPORT_PEAK });
@@ -222,12 +218,13 @@ async function measure(turns, dir) {
     inBareStarts(question, [...herdlens, ...args], env, 4);
     if (FLOOR_PROGRAMS[question]) inBareStarts('  its floor', [process.execPath, '-e', FLOOR_PROGRAMS[question]], env);
   }
-  if (ccusage) compareWithCcusage(env, totals, ccusage);
+  compareWithCcusage(env, totals);
   const refresh = refreshMs(env.HERDLENS_HOME);
   figure('a badge refresh', refresh, ' ms');
   return { 'import time a turn': first.ms / turns, 'a badge refresh': refresh };
 }
 
+if (!existsSync(CCUSAGE)) throw new Error('ccusage is not installed. Run `npm ci --prefix test/agents`.');
 const costs = [];
 const dirs = SIZES.map(() => scratch());
 for (const [index, turns] of SIZES.entries()) costs.push(await measure(turns, dirs[index]));

@@ -11,5 +11,6 @@ const names = asked.includes('all') ? all : asked.length > 0 ? asked : ['recorde
 for (const name of names) {
   if (!all.includes(name)) throw new Error(`There is no benchmark called "${name}". They are: ${all.join(', ')}.`);
   console.log(`\n${name}`);
-  process.exitCode ||= spawnSync(process.execPath, [`${folder}${name}.bench.mjs`], { stdio: 'inherit' }).status ?? 1;
+  const { status } = spawnSync(process.execPath, [`${folder}${name}.bench.mjs`], { stdio: 'inherit' });
+  process.exitCode ||= status ?? 1;
 }
