@@ -4,7 +4,7 @@
 set -eu
 cd "${0%/*}/../.."
 rm -f test/herdr/HEAD.tgz
-for commit in 7a1af8d 3074779 e720798 HEAD; do
+for commit in 7a1af8d 3074779 e720798 6aa7630 HEAD; do
   [ -f "test/herdr/$commit.tgz" ] && continue
   folder=$(mktemp -d)
   git archive "$commit" | tar -x -C "$folder"

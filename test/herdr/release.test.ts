@@ -86,7 +86,7 @@ test("after Herdr's own plugin install, Enter alone reaches a first badge", SLOW
   await sees(BADGE, sidebar);
 });
 
-test.each(['7a1af8d', '3074779'])(
+test.each(['7a1af8d', '3074779', '6aa7630'])(
   'the store, config, shell set-up, plugin and running recorder of %s all work after an upgrade',
   SLOW,
   async (commit) => {
