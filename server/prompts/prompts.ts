@@ -6,6 +6,7 @@ import type { PromptOutcome, UserPrompt } from '#server/model/prompt.ts';
 import { type Run, TRANSCRIPT_QUIET_MS } from '#server/model/run.ts';
 import type { Turn } from '#server/model/turn.ts';
 import { readReply } from '#server/store/content.ts';
+import { isRejectedAfter } from '#server/store/events.ts';
 import { wholeTextOf } from '#server/store/prompt-events.ts';
 import type { Store } from '#server/store/store.ts';
 import { lastTestRun, unverifiedIn } from './checks.ts';
@@ -20,13 +21,15 @@ export function isLive({ kind, endedAt, lastActiveAt }: Run): boolean {
   return kind !== 'trace' && endedAt === null;
 }
 
-function outcomeOf(run: Run, span: PromptSpan, last: Turn | undefined): PromptOutcome {
+function outcomeOf(store: Store, run: Run, span: PromptSpan, last: Turn | undefined): PromptOutcome {
   // Only a spell that has ended is stored, and nothing tells how it did.
   if (run.kind === 'pane') return 'answered';
   if (last?.outcome === 'error' || last?.outcome === 'reset') return 'error';
   if (last?.outcome === 'aborted' || last?.outcome === 'interrupted') return 'interrupted';
   if (last?.outcome === 'done' && !span.calls.some(({ turnId }) => turnId === last.id)) return 'answered';
-  return span.isLast && isLive(run) ? 'running' : 'interrupted';
+  if (!span.isLast || !isLive(run)) return 'interrupted';
+  // A rejected request makes no turn, and the agent stops at it.
+  return last?.outcome === 'done' && isRejectedAfter(store, run.id, last.seq) ? 'interrupted' : 'running';
 }
 
 /** Counted as the run's own total is. */
@@ -57,7 +60,7 @@ export function describePrompt(
 ): UserPrompt {
   const turns = span.mainTurns;
   const [first, last] = [turns[0], turns.at(-1)];
-  const outcome = outcomeOf(run, span, last);
+  const outcome = outcomeOf(store, run, span, last);
   const spellEnd = history?.snapshots.findLast(({ inPrompt }) => inPrompt === span.n);
   return {
     n: span.n,

@@ -95,6 +95,13 @@ export function storedCauses(store: Store, runId: string): { from: number; to: n
   return store.all(sql, runId);
 }
 
+/** Whether the user has kept a held request from the provider since this point. */
+export function isRejectedAfter(store: Store, runId: string, seq: number): boolean {
+  const sql =
+    "SELECT 1 FROM events WHERE run_id = ? AND seq > ? AND kind = 'intercept' AND data ->> 'action' = 'rejected'";
+  return store.value(sql, runId, seq) !== undefined;
+}
+
 export function interceptSeq(store: Store, runId: string, turnId: number): number | undefined {
   return store.value("SELECT seq FROM events WHERE run_id = ? AND kind = 'intercept' AND turn_id = ?", runId, turnId);
 }

@@ -36,6 +36,19 @@ function seeded() {
   return { store, run, ask, prompts: (filter) => promptsOf(store, getRun(store, run.id), filter) };
 }
 
+test('a prompt is over once its next request has been rejected, unless the agent goes on', () => {
+  const { run, prompts } = seeded();
+  const intercept = (action) => run.apply({ op: 'event', at: Date.now(), event: { kind: 'intercept', action } });
+  run.turn({ input: typed('Fix the cart'), reply: [edit('a', 'cart.js')] });
+
+  intercept('held');
+  expect(prompts()).toMatchObject([{ outcome: 'running' }]);
+  intercept('rejected');
+  expect(prompts()).toMatchObject([{ outcome: 'interrupted' }]);
+  run.turn({ input: [{ role: 'user', blocks: [result('a')] }], reply: [edit('b', 'tax.js')] });
+  expect(prompts()).toMatchObject([{ outcome: 'running' }]);
+});
+
 test('each prompt has its words, outcome and cost, and without snapshots the files of its edits that worked', () => {
   const { run, ask, prompts } = seeded();
   run.turn({ input: typed('Fix\nthe cart'), reply: [edit('a', '/srv/shop/src/cart.js'), edit('b', 'tax.js')] });
