@@ -12,6 +12,7 @@ import { type Column, renderTable } from '#src/terminal/table.ts';
 import { commaList, examples, runArgument } from '../../arguments.ts';
 import { askToReplace } from '../../output-file.ts';
 import { interruptSignal, MANY_RUNS, OPTIONS, type RerunFlags, remarksOf, rerunOptions } from './options.ts';
+import { renderFailures } from './render-failures.ts';
 
 interface Flags extends RerunFlags {
   models?: string[];
@@ -56,9 +57,11 @@ function renderComparison({ results, models, notes }: Comparison, terminal: Term
     ...new Set(results.flatMap(remarksOn)),
     ...(winner ? [`Bring one home: herdlens take ${winner.runId}`] : []),
   ];
+  const failures = renderFailures(results, ({ model }) => oneLine(model), terminal);
   return [
     ...renderTable(results, columnsOf(terminal), terminal),
     ...(results.length > models.length ? ['', ...renderTable(models, rates, terminal)] : []),
+    ...(failures.length > 0 ? ['', ...failures] : []),
     ...(remarks.length > 0 ? ['', ...remarks.map((line) => terminal.chalk.dim(line))] : []),
     ...notes.map((note) => terminal.chalk.yellow(`! ${oneLine(note, 400)}`)),
   ];

@@ -4,12 +4,12 @@ import { formatPercent, oneLine, plural } from '#server/model/format.ts';
 import { type Change, FEWEST_REPEATS } from '#src/replay/check/change.ts';
 import type { CaseSummary, CheckReport } from '#src/replay/check/check.ts';
 import type { CaseResult } from '#src/replay/check/run-case.ts';
-import { describeEnd, type Rate, rateOf } from '#src/replay/compare/verify.ts';
+import { type Rate, rateOf } from '#src/replay/compare/verify.ts';
 import type { Terminal } from '#src/terminal/output.ts';
 import { type Column, renderTable } from '#src/terminal/table.ts';
 import { remarksOf } from './options.ts';
+import { renderFailures } from './render-failures.ts';
 
-const OUTPUT_LINES = 6;
 const CHANGES: Record<Change, string> = { better: 'better', worse: 'worse', same: 'same', unclear: 'cannot tell' };
 
 function formatRate({ passed, failed, passRate }: Rate): string {
@@ -43,20 +43,6 @@ function columnsOf({ against, cases }: CheckReport, { chalk }: Terminal): Column
 /** `ref` is the revision whose instructions the run had. */
 export function subjectOf({ name, model }: CaseResult, ref: string | null = null): string {
   return oneLine([name, model && `on ${model}`, ref && `at ${oneLine(ref, 80)}`].filter(Boolean).join(' '));
-}
-
-/** The first failure of each case on each model. */
-function failureLines(results: readonly CaseResult[], { chalk }: Terminal): string[] {
-  const failures = results.filter(({ verdict }) => verdict === 'fail');
-  const firsts = failures.filter((one) => one === failures.find((other) => subjectOf(other) === subjectOf(one)));
-  return firsts.flatMap((result) => {
-    const output = result.verify?.output.split('\n').flatMap((line) => oneLine(line, 160) || []) ?? [];
-    return [
-      chalk.red(`✗ ${subjectOf(result)}: the command ${describeEnd(result.verify)}`),
-      ...output.slice(-OUTPUT_LINES).map((line) => chalk.dim(`    ${line}`)),
-      `  herdlens show ${result.runId}`,
-    ];
-  });
 }
 
 function remarksOn(result: CaseResult, ref: string | null, { chalk }: Terminal): string[] {
@@ -99,7 +85,7 @@ export function renderCheck(report: CheckReport, terminal: Terminal): string[] {
   );
   const parts = [
     renderTable(cases, columnsOf(report, terminal), terminal),
-    [...failureLines(results, terminal), ...remarks],
+    [...renderFailures(results, subjectOf, terminal), ...remarks],
     [...comparisonLines(report), terminal.chalk.bold(total)],
   ];
   return parts.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));

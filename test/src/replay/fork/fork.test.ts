@@ -204,7 +204,8 @@ test("a fork has its recording's MCP tee and fetch hook, before the checkpoint a
 
 test('compare prints a table of the models that setup stored, and pass rates with --repeat', async () => {
   const { user, options } = await recorded();
-  const words = ['compare', options.run, '--from', String(options.from), '--verify', 'grep good log.txt'];
+  const verify = 'grep good log.txt || ! tail -1 log.txt';
+  const words = ['compare', options.run, '--from', String(options.from), '--verify', verify];
   expect(await user.json(words)).toMatchObject({ error: { code: 'usage' } });
   const gateway = await startProvider({ script: ({ body, index }) => steps(body.model)[index] });
   onTestFinished(gateway.close);
@@ -217,6 +218,10 @@ test('compare prints a table of the models that setup stored, and pass rates wit
     expect.stringMatching(/^MODEL +VERDICT +IN +OUT +COST +TIME +LINES +RUN$/),
     expect.stringMatching(/^good +pass .* \+1 −0 +run_\w+$/),
     expect.stringMatching(/^bad +fail .* \+1 −0 +run_\w+$/),
+    '',
+    '✗ bad: the command ended with 1',
+    '    bad',
+    `  herdlens show ${single.stdout.match(/run_\w+/g)[1]}`,
     '',
     `Bring one home: herdlens take ${/run_\w+/.exec(single.stdout)}`,
     expect.stringMatching(/^! The run went on to change log\.txt, .*work in its place\.$/),
