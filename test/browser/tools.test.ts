@@ -61,6 +61,8 @@ test.each([true, false])(
     await shows(region(page, 'Conversation'), 'no change');
     await button(page, 'Summary').click();
     await shows(region(page, 'Tools'), 'search_replace 1 failed');
+    // Grok's own files give one usage for a whole prompt.
+    if (!recorded) await shows(region(page, 'Session'), '1 with usage');
     await button(page, 'Model calls').click();
     const turns = rowsOf(page, 'Turns');
     await shows(turns, 'Reply');
