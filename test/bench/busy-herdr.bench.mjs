@@ -102,8 +102,12 @@ async function startAgents({ home, api }, store) {
   );
 }
 
-/** The least that any such plugin asks of Herdr: to hear of each state, and after each turn to set a badge and look for a dialog. */
+/**
+ * The fewest calls that keep the watcher's promises. A dialog may be drawn 3 s after a turn and must show within 2 s, and
+ * only a snapshot tells of a new session or of a pane that the user has seen.
+ */
 function leastCalls({ api }) {
+  const readAfter = (ms, pane_id) => sleep(ms).then(() => api('pane.read', { pane_id, source: 'detection' }));
   return {
     onState(pane_id, state) {
       const until = state === 'working' ? ['idle', 'done'] : ['working'];
@@ -113,17 +117,23 @@ function leastCalls({ api }) {
     onTurn: (pane_id, tick) =>
       Promise.all([
         api('pane.report_metadata', { pane_id, source: 'bench', tokens: { cost: `$${tick}` } }),
-        api('pane.read', { pane_id, source: 'detection' }),
+        ...[0, 1600, 3200].map((ms) => readAfter(ms, pane_id)),
       ]),
+    async onSecond(tick) {
+      const [{ workspace_id }] = (await api('session.snapshot')).snapshot.workspaces;
+      await api('workspace.report_metadata', { workspace_id, source: 'bench', tokens: { total: `$${tick}` } });
+    },
   };
 }
 
-async function work({ api }, agents, { onState, onTurn } = {}) {
+/** Gives the calls that it has made, of which the last are still under way. */
+async function work({ api }, agents, { onState, onTurn, onSecond } = {}) {
   const calls = [];
   const started = performance.now();
   for (let tick = 0; tick < (SECONDS * 1000) / TICK_MS; tick++) {
     await sleep(started + tick * TICK_MS - performance.now());
     if (tick % FOCUS === 0) calls.push(api('agent.focus', { target: agents[(tick / FOCUS) % PANES].pane_id }));
+    if ((tick * TICK_MS) % 1000 === 0) calls.push(onSecond?.(tick));
     agents.forEach(({ pane_id, run, screen }, index) => {
       const at = (tick + index * 37) % CYCLE;
       const state = at < WORK ? 'working' : 'idle';
@@ -139,7 +149,7 @@ async function work({ api }, agents, { onState, onTurn } = {}) {
       calls.push(onTurn?.(pane_id, tick));
     });
   }
-  await Promise.all(calls);
+  return calls;
 }
 
 /** The server's figure includes the hooks, which are its children. */
@@ -152,12 +162,13 @@ async function measure({ hasPlugin = false, callsOf } = {}) {
     if (hasPlugin) await until(async () => (await herdr.api('pane.list')).panes.filter(hasCost).length === PANES);
     if (hasPlugin) await sleep(SETTLE_MS);
     const cpuOf = (command) => processesOf(herdr.home, command).reduce((sum, pid) => sum + usageOf(pid).cpuMs, 0);
-    const read = () => [cpuOf(/herdr server/), cpuOf(/^herdlens/)];
+    const read = () => [cpuOf(/herdr server/), cpuOf(/^herdlens/), usageOf(process.pid).cpuMs];
     const before = read();
-    await work(herdr, agents, callsOf?.(herdr));
-    const [server, ours] = read().map((cpuMs, index) => cpuMs - before[index]);
+    const calls = await work(herdr, agents, callsOf?.(herdr));
+    const [server, ours, benchmark] = read().map((cpuMs, index) => cpuMs - before[index]);
+    await Promise.all(calls);
     if (server === 0 || (hasPlugin && ours === 0)) throw new Error('A process was not found.');
-    return { server, ours };
+    return { server, ours, benchmark };
   } finally {
     herdr.stop();
     store.close();
@@ -182,10 +193,11 @@ figure(
   1,
   `those add ${added} ms`,
 );
+const [answering, calling] = [least.server - bare.server, least.benchmark - bare.benchmark];
 figure(
-  "the floor: the server's work on the least calls",
-  (least.server - bare.server) / bare.server,
+  'the floor: making and answering the fewest calls',
+  (calling + answering) / bare.server,
   '×',
   undefined,
-  `${least.server - bare.server} ms`,
+  `${calling} and ${answering} ms`,
 );
