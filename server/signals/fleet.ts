@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { quotaCards } from '#server/ledger/quota.ts';
 import { NO_TOTALS, spendOf } from '#server/model/cost.ts';
 import type { Pane } from '#server/model/pane.ts';
@@ -23,6 +24,18 @@ interface FleetOptions {
   now?: number;
   /** Those of every watched server, unless given. */
   panes?: readonly Pane[];
+  /**
+   * The fleet of a moment ago. An agent whose own turns and pane are unchanged keeps its status from there, which then
+   * lacks any news from the clock, the user's marks, its report or the other agents.
+   */
+  earlier?: readonly AgentStatus[];
+}
+
+/** What each status was worked out from. */
+const records = new WeakMap<AgentStatus, AgentRecord>();
+
+function keyOf({ pane, run }: AgentRecord): string {
+  return pane ? `${pane.socket} ${pane.terminalId}` : String(run?.id);
 }
 
 function editorsAmong(agents: AgentRecord[]): SharedFacts['editors'] {
@@ -73,7 +86,7 @@ function assess(store: Store, agent: AgentRecord, shared: SharedFacts, snoozes: 
   const link = pane?.link.kind ?? (run?.kind === 'transcript' ? 'transcript' : 'recorded');
   const latest = history.attempts.at(-1) ?? history.turns.at(-1);
   return {
-    key: pane ? `${pane.socket} ${pane.terminalId}` : String(run?.id),
+    key: keyOf(agent),
     runId: run?.id ?? null,
     sessionId,
     agent: pane?.agent ?? String(run?.agent),
@@ -98,12 +111,23 @@ function assess(store: Store, agent: AgentRecord, shared: SharedFacts, snoozes: 
 }
 
 /** Every live agent, in attention order. A caller that keeps the store open should call `recoverRuns` now and then. */
-export function fleet(store: Store, { now = Date.now(), panes = livePanes(store) }: FleetOptions = {}): AgentStatus[] {
+export function fleet(store: Store, options: FleetOptions = {}): AgentStatus[] {
+  const { now = Date.now(), panes = livePanes(store), earlier = [] } = options;
+  const known = new Map(earlier.map((status) => [status.key, status]));
   return store.reading(() => {
     const agents = liveAgentRecords(store, panes);
     const shared = sharedFactsOf(store, agents, now);
     const snoozes = activeSnoozes(store, now);
-    return agents.map((agent) => assess(store, agent, shared, snoozes)).sort(byAttention);
+
+    function statusOf(agent: AgentRecord): AgentStatus {
+      const before = known.get(keyOf(agent));
+      if (before && isDeepStrictEqual(records.get(before), agent)) return before;
+      const status = assess(store, agent, shared, snoozes);
+      records.set(status, agent);
+      return status;
+    }
+
+    return agents.map(statusOf).sort(byAttention);
   });
 }
 

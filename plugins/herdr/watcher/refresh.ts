@@ -1,7 +1,9 @@
 // One pass from Herdr's snapshot and the store to all that the user sees.
 import { isDeepStrictEqual } from 'node:util';
+import type { Env } from '#server/config/home.ts';
 import { messageOf } from '#server/model/error.ts';
 import type { Pane } from '#server/model/pane.ts';
+import type { AgentStatus } from '#server/model/status.ts';
 import { fleet } from '#server/signals/fleet.ts';
 import { spendToday } from '#server/signals/overview.ts';
 import { followSpells } from '#server/spells/follow.ts';
@@ -42,9 +44,11 @@ interface Refresher {
   close(): Promise<void>;
 }
 
-/** The parts of a snapshot that affect pane links. Tokens are left out, since we write them ourselves. */
-function fingerprintOf({ panes, workspaces, tabs, agents }: Snapshot): string {
-  return JSON.stringify([tabs, agents, ...[...workspaces, ...panes].map((record) => ({ ...record, tokens: null }))]);
+/** What affects pane links, besides the store. Tokens are left out, since we write them ourselves. */
+function fingerprintOf({ panes, workspaces, tabs, agents }: Snapshot, known: Pane[], env: Env): string {
+  const registry = sessionRegistry(env);
+  const records = [...workspaces, ...panes].map((record) => ({ ...record, tokens: null }));
+  return JSON.stringify([tabs, agents, records, known.map(({ agent, pid }) => registry(agent, pid))]);
 }
 
 export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresher {
@@ -60,25 +64,28 @@ export function createRefresher(plugin: Plugin, store: Store, log: Log): Refresh
   const showInTabBar = createTabBar(herdr.socket);
   const noFigures: Figures & { line: string } = { agents: [], spends: new Map(), line: '' };
   let last = { fingerprint: '', version: 0, at: 0, linked: [] as Pane[], panes: [] as Pane[], ...noFigures };
+  let everyAgent: AgentStatus[] = [];
   let storedPanes: Pane[] | undefined;
   let hasView: boolean | undefined;
 
-  /** Reads the store only when something has changed, so that an idle watcher costs next to nothing. */
+  /**
+   * Reads the store only when something has changed, so that an idle watcher costs next to nothing. Only an agent's own
+   * news is urgent. The other agents and the workspaces' totals wait for the next snapshot, which comes within a second.
+   */
   async function recompute(snapshot: Snapshot, now: number, isFresh: boolean): Promise<void> {
-    const registry = sessionRegistry(plugin.env);
-    const fingerprint = fingerprintOf(snapshot) + last.panes.map(({ agent, pid }) => registry(agent, pid));
+    const fingerprint = isFresh ? fingerprintOf(snapshot, last.panes, plugin.env) : '';
     const version = dataVersion(store);
     const maxAgeMs = RECOMPUTE_MS[last.panes.some(({ state }) => isBusy(state)) ? 'busy' : 'resting'];
-    const isSame = fingerprint === last.fingerprint && version === last.version && now - last.at < maxAgeMs;
+    const isSame = isFresh && fingerprint === last.fingerprint && version === last.version && now - last.at < maxAgeMs;
     const elsewhere = livePanes(store, herdr.socket);
     const linked = isSame ? last.linked : await linkPanes(snapshot, elsewhere, now);
     const panes = await witness.observe(linked, isFresh ? snapshot : undefined, now);
     if (isSame && isDeepStrictEqual(panes, last.panes)) return;
-    const everyAgent = fleet(store, { now, panes: [...panes, ...elsewhere] });
+    everyAgent = fleet(store, { now, panes: [...panes, ...elsewhere], earlier: isFresh ? [] : everyAgent });
     spells.observe(everyAgent, now);
     const agents = everyAgent.filter(isIn(herdr.socket));
     const [spends, line] = [workspaces.count(snapshot, agents, now), renderTabBar(agents, spendToday(store, now))];
-    last = { fingerprint, version, at: now, linked, panes, agents, spends, line };
+    last = { fingerprint, version, at: now, linked, panes, agents, spends: isFresh ? spends : last.spends, line };
   }
 
   async function save(snapshot: Snapshot, now: number): Promise<void> {

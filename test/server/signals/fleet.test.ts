@@ -47,6 +47,22 @@ test('agents come in attention order, the longest wait first', () => {
   ]);
 });
 
+test('from an earlier fleet, only the agents with a new turn or a changed pane are assessed again', () => {
+  const store = scratchStore();
+  const runs = { resting: seedRun(store), spending: seedRun(store), blocked: seedRun(store) };
+  for (const run of Object.values(runs)) run.turn();
+  const panes = Object.entries(runs).map(([name, run]) => paneOf(name, recorded(run)));
+  const earlier = fleet(store, { panes });
+
+  runs.spending.turn();
+  const changed = structuredClone(panes.with(2, { ...panes[2], state: 'blocked' }));
+  const now = Date.now();
+  const later = fleet(store, { now, panes: changed, earlier });
+
+  expect(later.filter((status) => earlier.includes(status))).toMatchObject([{ name: 'resting' }]);
+  expect(later).toEqual(fleet(store, { now, panes: changed }));
+});
+
 test("a pane linked by transcript shows its whole session, and no other's figures", () => {
   const store = scratchStore();
   const [earlier, later] = [0, 9000].map((ms) => seedRun(store, { kind: 'transcript', startedAt: 1e12 + ms }));

@@ -53,6 +53,22 @@ test('two servers that both have w1:p2 share the store and never a badge', async
   expect(await servers[0].watcher()).not.toBe(await servers[1].watcher());
 });
 
+test("one agent's turn soon changes the badge of another that has edited the same file", async () => {
+  const herdr = await watchedHerdr();
+  const [one, two] = [herdr.recorded(), herdr.recorded()];
+  function edit({ run }) {
+    const reply = [{ type: 'tool-call', id: run.id, name: 'Edit', input: { file_path: '/srv/shop/cart.js' } }];
+    const input = [{ role: 'user', blocks: [{ type: 'tool-result', callId: run.id, content: [], isError: false }] }];
+    for (const turn of [{ reply }, { input }]) run.turn({ ...turn, startedAt: Date.now() - 500 });
+  }
+  edit(one);
+  await herdr.shows(one.pane, /\$0\.02/);
+
+  edit(two);
+
+  await eventually(() => expect(herdr.sidebar(one.pane).at(-1).text).toMatch(/cart\.js/), 3000);
+});
+
 test('a badge goes with its agent, and the next agent in the pane does not inherit it', async () => {
   const herdr = await watchedHerdr({ version: '0.9.0' });
   const { pane, run } = herdr.recorded();
