@@ -15,7 +15,7 @@ let scratchRoot;
 
 /** A folder that is removed when the benchmark exits. */
 export function scratch() {
-  if (!scratchRoot) process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true }));
+  if (!scratchRoot) process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true, maxRetries: 5 }));
   scratchRoot ??= realpathSync(mkdtempSync(join(tmpdir(), 'hl-bench-')));
   return mkdtempSync(`${scratchRoot}/`);
 }

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** A recorder waits on the network all day, beside seven others: memory and compile time matter more than peak speed. */
-const FLAGS = ['--no-turbo-inlining', '--heap-growing-percent=50'];
+const FLAGS = ['--no-sparkplug', '--no-turbo-inlining', '--heap-growing-percent=50'];
 
 /**
  * Node 20 optimises code that runs a few times for each call, which costs more than it ever saves. With this, little
