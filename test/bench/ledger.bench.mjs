@@ -1,7 +1,7 @@
 // Imports a synthetic history and asks it questions. `node test/bench/ledger.bench.mjs 50000 200000` compares two sizes.
 import { deepStrictEqual, ok } from 'node:assert';
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -131,9 +131,10 @@ async function firstBadgeMs(historyDir) {
   while (!pane.tokens.read().herdlens_info?.includes('$')) await sleep(5);
   const ms = performance.now() - started;
   await herdr.stop();
-  machine.remove();
-  // The background process ends once it sees that its store is gone.
+  // The background process ends once it sees that its store is gone, and writes beside it until then.
+  renameSync(join(machine.home, '.local/share/herdlens'), join(machine.home, 'gone'));
   await sleep(1500);
+  machine.remove();
   return ms;
 }
 

@@ -85,6 +85,11 @@ async function compare(name, target, round) {
   figure(name, ours / node, '×', target, detail);
 }
 
+async function firstFrame(sign, env) {
+  const node = `"${process.execPath}"`;
+  return [await msUntil(sign, `${node} "${HERDLENS}" top`, env), await msUntil('42', `${node} -p 42`, env)];
+}
+
 async function measure(where, turns, { home }, targets = {}) {
   const env = { PATH: process.env.PATH, HOME: home, HERDLENS_HOME: join(home, 'lens') };
   const recap = [HERDLENS, 'recap', '--all'];
@@ -96,10 +101,7 @@ async function measure(where, turns, { home }, targets = {}) {
   const [heading] = String(execFileSync(process.execPath, recap, { env })).split('\n');
   if (!heading.includes(`${PANES} agents · ${PANES * UNREAD_PROMPTS} prompts`))
     throw new Error(`recap said: ${heading}`);
-  await compare(`Mission Control's first frame, ${where}`, targets.frame, async () => [
-    await msUntil(`${PANES} agents`, `"${process.execPath}" "${HERDLENS}" top`, env),
-    await msUntil('42', `"${process.execPath}" -p 42`, env),
-  ]);
+  await compare(`Mission Control's first frame, ${where}`, targets.frame, () => firstFrame(`${PANES} agents`, env));
 }
 
 for (const turns of [60, 600]) {
@@ -111,6 +113,9 @@ for (const turns of [60, 600]) {
   await measure('no Herdr', turns, machine);
   machine.remove();
 }
+
+const emptyHome = { PATH: process.env.PATH, HOME: scratch() };
+await compare("The first frame's floor: an empty store", undefined, () => firstFrame('No agent', emptyHome));
 
 function refreshMs(turns) {
   const { store, runs } = seed(scratch(), 1, turns);
