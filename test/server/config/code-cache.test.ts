@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
@@ -7,9 +7,9 @@ import { scratchDir } from '#test/support/scratch.ts';
 const cacheIn = (dir) => join(dir, String(readdirSync(dir).find((name) => name.startsWith('compiled-'))));
 
 test('the compiled code names no folder of the machine that built it', () => {
-  const files = readdirSync(cacheIn('dist')).map((name) => readFileSync(join(cacheIn('dist'), name), 'latin1'));
-  expect(files.length).toBeGreaterThan(50);
-  expect(files.filter((bytes) => bytes.includes(join(process.cwd(), 'dist')))).toEqual([]);
+  const modules = readFileSync(join(cacheIn('dist'), 'modules'));
+  expect(modules.length).toBeGreaterThan(1_000_000);
+  expect(modules.includes(join(process.cwd(), 'dist'))).toBe(false);
 });
 
 test('a command gives the same answer with compiled code that is cut short, or with none', async () => {
@@ -20,8 +20,7 @@ test('a command gives the same answer with compiled code that is cut short, or w
   const whole = await help();
   expect(whole).toContain('--by');
 
-  for (const path of readdirSync(cache).map((name) => join(cache, name)))
-    writeFileSync(path, readFileSync(path).subarray(0, 100));
+  truncateSync(join(cache, 'modules'), 100_000);
   expect(await help()).toBe(whole);
   rmSync(cache, { recursive: true });
   expect(await help()).toBe(whole);
