@@ -1,7 +1,9 @@
 // A run as its user thinks of it: what they asked, what they were told, and what changed.
 
+import { ownReport } from '#server/agents/own-report.ts';
 import { textOf } from '#server/model/conversation.ts';
 import { addTotals, NO_TOTALS, type Spend, spendOf, type Totals } from '#server/model/cost.ts';
+import type { Progress } from '#server/model/progress.ts';
 import type { PromptOutcome, UserPrompt } from '#server/model/prompt.ts';
 import { type Run, TRANSCRIPT_QUIET_MS } from '#server/model/run.ts';
 import type { Turn } from '#server/model/turn.ts';
@@ -15,10 +17,19 @@ import { type PromptFilter, type PromptSpan, promptSpans } from './spans.ts';
 import { readTakenBack, takenBackMarks } from './taken-back.ts';
 
 const TURNS_SEARCHED_FOR_WORDS = 20;
+const STOPPED: Progress['phase'][] = ['interrupted', 'failed', 'resting'];
 
 export function isLive({ kind, endedAt, lastActiveAt }: Run): boolean {
   if (kind === 'transcript') return Date.now() - lastActiveAt < TRANSCRIPT_QUIET_MS;
   return kind !== 'trace' && endedAt === null;
+}
+
+/** An Esc during a tool call, a No and a rejected request all make no turn. */
+function isStoppedAfter(store: Store, run: Run, { seq, sessionId, startedAt, endedAt }: Turn): boolean {
+  if (isRejectedAfter(store, run.id, seq)) return true;
+  // Whether it waits at a dialog does not matter here, so no report need infer that.
+  const report = ownReport(run.agent, run, { sessionId, pid: run.pid, isInPane: true, now: Date.now() });
+  return report !== undefined && STOPPED.includes(report.phase) && report.at >= (endedAt ?? startedAt);
 }
 
 function outcomeOf(store: Store, run: Run, span: PromptSpan, last: Turn | undefined): PromptOutcome {
@@ -28,8 +39,7 @@ function outcomeOf(store: Store, run: Run, span: PromptSpan, last: Turn | undefi
   if (last?.outcome === 'aborted' || last?.outcome === 'interrupted') return 'interrupted';
   if (last?.outcome === 'done' && !span.calls.some(({ turnId }) => turnId === last.id)) return 'answered';
   if (!span.isLast || !isLive(run)) return 'interrupted';
-  // A rejected request makes no turn, and the agent stops at it.
-  return last?.outcome === 'done' && isRejectedAfter(store, run.id, last.seq) ? 'interrupted' : 'running';
+  return last?.outcome === 'done' && isStoppedAfter(store, run, last) ? 'interrupted' : 'running';
 }
 
 /** Counted as the run's own total is. */

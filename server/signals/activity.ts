@@ -21,7 +21,7 @@ function pendingCalls(calls: LaneCall[], latest: Turn | undefined): LaneCall[] {
   return calls.filter(({ turnId, result }) => turnId === latest?.id && result === null);
 }
 
-function latestTurn({ turns, attempts }: History): Turn | undefined {
+export function latestTurn({ turns, attempts }: History): Turn | undefined {
   return attempts.at(-1) ?? turns.at(-1);
 }
 

@@ -154,6 +154,7 @@ export async function startSession(agent, how, variables = {}) {
 export async function expectEightStates(agent, how) {
   const { stop, options, quota } = AGENTS[agent];
   const { prompt, becomes, choose, press, user } = await startSession(agent, how);
+  const lastOutcome = async () => (await user.json(['show', 'last'])).prompts.at(-1).outcome;
 
   await prompt('Fix the parser', { text: 'Fixed the parser.\n\nIt was an off-by-one.' });
   await becomes('done', 'needs-you', /^says: Fixed the parser\.$/);
@@ -162,11 +163,13 @@ export async function expectEightStates(agent, how) {
   await becomes('working', 'fine', /\(sleep 25\)/);
   await press(stop);
   await becomes('idle', 'fine', /^interrupted$/);
+  expect(await lastOutcome()).toBe('interrupted');
 
   await prompt('Clean up', { shell: 'rm -rf build' });
   await becomes('blocked', 'needs-you', /^wants: \w+\(rm -rf build\)/);
   await choose(options.no);
   await becomes('idle', 'fine', /^interrupted$/);
+  expect(await lastOutcome()).toBe('interrupted');
 
   // The command runs until the test writes to this pipe.
   const pipe = join(user.root, 'pipe');
@@ -179,6 +182,7 @@ export async function expectEightStates(agent, how) {
   await becomes('blocked', 'needs-you', /^wants: \w+\(rm -rf dist/);
   await choose(options.yes);
   await becomes('working', 'fine', /\(rm -rf dist/);
+  expect(await lastOutcome()).toBe('running');
   await writeFile(pipe, 'go');
   await becomes('done', 'needs-you', /^asks: Rebuild now, or later\?$/);
 

@@ -199,3 +199,18 @@ test('with no pane, a launch that reports nothing may be at a dialog, and one th
   writeFileSync(join(env.HOME, `.claude/sessions/${process.pid}.json`), JSON.stringify(status));
   expect(fleet(store, { now })).toMatchObject([{ state: 'blocked', activity: 'waits: dialog open', signals: [] }]);
 });
+
+test('an agent that takes a rejected request for an error has been interrupted', () => {
+  const store = scratchStore();
+  const env = { HOME: scratchDir() };
+  const run = seedRun(store, { agent: 'grok', env, startedAt: Date.now() - MINUTE });
+  run.turn({ sessionId: 'one', reply: [call('a', 'list_dir', {})] });
+  const ended = { type: 'turn_ended', outcome: 'error', ts: new Date() };
+  mkdirSync(join(env.HOME, '.grok/sessions/shop/one'), { recursive: true });
+  writeFileSync(join(env.HOME, '.grok/sessions/shop/one/events.jsonl'), JSON.stringify(ended));
+  expect(fleet(store)).toMatchObject([{ state: 'idle', attention: 'needs-you' }]);
+
+  run.apply({ op: 'event', at: Date.now(), event: { kind: 'intercept', action: 'rejected' } });
+
+  expect(fleet(store)).toMatchObject([{ state: 'idle', attention: 'fine', activity: 'interrupted' }]);
+});
