@@ -55,7 +55,8 @@ export function filesOf(store: Store, run: Run): RunFiles | undefined {
 export function whyNoSnapshots(store: Store, run: Run): string {
   const events = readEvents(store, run.id, { kinds: ['fs.snapshot', 'note'] });
   if (events.some(({ kind }) => kind === 'fs.snapshot')) {
-    return 'Its snapshots were dropped by gc, scrub or the size cap, or did not come with its trace.';
+    if (run.kind === 'trace') return 'It came without its files, or gc has dropped them. `export --fs` includes them.';
+    return 'Its snapshots were dropped by gc, scrub or the size cap.';
   }
   if (run.kind === 'transcript')
     return `It was read from a transcript, which holds no files. Launch with \`herdlens ${run.agent}\` to have them, or in Herdr turn on snapshots.all_panes.`;

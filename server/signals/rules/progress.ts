@@ -112,7 +112,7 @@ export function conflict({ edits, editors, run, now, thresholds }: Facts): Signa
     kind: 'conflict',
     severity: 'warning',
     reason: `It is editing ${path}${more}, and so is ${other}, in the same checkout.`,
-    labels: [`edits ${path}, as ${other}`, `conflict: ${basename(path)}`, 'edit conflict'],
+    labels: [`edits ${path}, as does ${other}`, `conflict: ${basename(path)}`, 'edit conflict'],
     turnIds: [...new Set(clashes.map((clash) => clash.mine.turnId))],
     since: Math.max(mine.at, theirs.at),
   };

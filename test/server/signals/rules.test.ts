@@ -252,7 +252,7 @@ test('conflict: two live agents on one file, but not in another worktree, nor by
   expect(scripted.signals()).toEqual([]);
 
   await other.turn(edit('src/db.ts'));
-  expect(scripted.signals()[0].labels[0]).toBe('edits src/db.ts, as Fix the tests. #2');
+  expect(scripted.signals()[0].labels[0]).toBe('edits src/db.ts, as does Fix the tests. #2');
   expect([other.kinds(), worktree.kinds(), scripted.kinds(16 * MINUTE)]).toEqual([['conflict'], [], []]);
   await other.end();
   expect(scripted.kinds()).toEqual([]);

@@ -64,7 +64,10 @@ async function importPath(path: string, flags: Flags): Promise<void> {
 
 export const command = new Command('import')
   .description(`read in the history that ${joinWords(TITLES, 'and')} have kept, or a run that somebody sent`)
-  .argument('[path]', "a .herdlens file, an orca trace or its ZIP, or an agent's transcript (default: all history)")
+  .argument(
+    '[path]',
+    "a .herdlens file, an orca trace or its ZIP, or a transcript in an agent's folder (default: all history)",
+  )
   .option('--skipped', 'list the lines that imports could not read, and import nothing')
   .addOption(new Option('--trace <dir>', 'the same as giving the path').conflicts('skipped'))
   .option('--force', 'replace a stored run that has the same id as the one that was sent')

@@ -37,7 +37,7 @@ const WIDE = 120;
 
 const WHY_STOPPED = {
   limit: 'There may be more: --limit shows them.',
-  time: 'The search ran out of time before the oldest turns. Add a whole word to narrow it.',
+  time: 'The search ran out of time before the oldest turns. Narrow it with another word, or with --since.',
 };
 
 function renderHits({ hits, stopped }: SearchResult, terminal: Terminal): string[] {
