@@ -1,4 +1,6 @@
 // The items that Quick Start lists: parts of the set-up to turn on and off, and agents to launch.
+import { existsSync } from 'node:fs';
+import { activeFolder } from '#server/agents/accounts.ts';
 import { agentsWith, isLauncher, launcherIds, STATUS_LINE_AGENT } from '#server/agents/registry.ts';
 import { findProgram } from '#server/config/find-program.ts';
 import { snapshotSettings } from '#server/snapshots/settings.ts';
@@ -111,7 +113,8 @@ function statusLineItems({ home, env }: Plugin): Item[] {
 async function integrationItems(plugin: Plugin): Promise<Item[]> {
   const installed = agentsWith('herdr')
     .map(({ id }) => id)
-    .filter((agent) => findProgram(agent, plugin.env));
+    // Herdr refuses an agent that has never run, and so has no folder.
+    .filter((agent) => findProgram(agent, plugin.env) && existsSync(activeFolder(agent, plugin.env).dir));
   const missing = await missingIntegrations(plugin, installed);
   if (installed.length === 0) return [];
   const isOn = missing.length === 0;
