@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { eventually, realHerdr } from '#test/support/real-herdr.ts';
 
-/** The first agent writes a file, slowly enough for Herdr to see it work. Whoever gets a brief answers it. */
+/** The first agent works past its first three seconds, in which Herdr gives it no state. Whoever gets a brief answers it. */
 function script({ kind, index, history }) {
   if (kind !== 'main') return undefined;
   const briefs = JSON.stringify(history).match(/Take over from ([\w ]+):/);
   if (briefs) return { text: `After ${briefs[1]}.` };
   return index === 0
-    ? { shell: 'sleep 2; echo wombat > notes.txt' }
+    ? { shell: 'sleep 5; echo wombat > notes.txt' }
     : { text: 'Half of the notes are written. See @README.md' };
 }
 
