@@ -52,7 +52,7 @@ function messagesReply({ model, thinking, signature = newId('sig'), text, call, 
   return { json, events };
 }
 
-function responsesReply({ model, thinking, text, call, compaction, encrypted = newId('enc'), usage: u }) {
+function responsesReply({ model, thinking, text, call, compaction, encrypted = newId('enc_'), usage: u }) {
   const output = [];
   const events = [];
   const add = (item, blank, inner = []) => {
