@@ -42,9 +42,10 @@ export async function linkSteps(plugin: Plugin): Promise<Step[]> {
 export async function unlinkSteps(plugin: Plugin): Promise<Step[]> {
   const found = await registryEntry(plugin).catch(ignoreAbsence);
   if (!found) return [];
-  const [verb, summary] =
+  const summary =
     found.source.kind === 'local'
-      ? ['unlink', 'Unlink the plugin from Herdr']
-      : ['uninstall', 'Uninstall the plugin, and delete the copy that Herdr made of it'];
-  return [actionStep(summary, () => runHerdr(plugin.env, ['plugin', verb, PLUGIN_ID]))];
+      ? 'Unlink the plugin from Herdr'
+      : 'Uninstall the plugin, and delete the copy that Herdr made of it';
+  // Not `unlink`, which needs a running server. This deletes only a copy that Herdr made itself.
+  return [actionStep(summary, () => runHerdr(plugin.env, ['plugin', 'uninstall', PLUGIN_ID]))];
 }

@@ -25,7 +25,6 @@ const COMMANDS = {
   },
   'plugin link': (path = usage(), flag) =>
     reply({ type: 'plugin_linked', plugin: registry.link(path, flag !== '--disabled') }),
-  'plugin unlink': (id = usage()) => reply({ type: 'plugin_unlinked', plugin_id: id, removed: registry.unlink(id) }),
   'plugin uninstall': (id = usage()) =>
     console.log(registry.unlink(id) ? `Uninstalled ${id}.` : `${id} is not installed.`),
   'plugin enable': (id = usage()) => registry.enable(id, true),
