@@ -1,15 +1,17 @@
+import { failureLine } from '#server/claims/output.ts';
 import { oneLine } from '#server/model/format.ts';
 import type { Attempt } from '#src/replay/compare/attempt.ts';
 import { describeEnd } from '#src/replay/compare/verify.ts';
 import type { Terminal } from '#src/terminal/output.ts';
 
 const OUTPUT_LINES = 10;
-const FAILURE = /^not ok\b|\bfail(ed|ing)?\b|error\b|[✗✖]/i;
+/** These come before the runner's own verdict. */
+const THROWN = /^(\w*Error\b|✖)/;
 
-/** From the first word of a failure, since a test runner ends with its counts. Without one, the end. */
+/** From the first failure, since a test runner ends with its counts. Without one, the end. */
 function excerptOf(output: string): string[] {
   const lines = output.split('\n').flatMap((line) => oneLine(line, 160) || []);
-  const first = lines.findIndex((line) => FAILURE.test(line));
+  const first = lines.findIndex((line) => THROWN.test(line) || failureLine(line));
   return first < 0 ? lines.slice(-OUTPUT_LINES) : lines.slice(0, first + OUTPUT_LINES).slice(-OUTPUT_LINES);
 }
 

@@ -13,10 +13,9 @@ function excerpt(...lines) {
 test.each(['not ok 3 - cart is fixed', ' FAIL cart.test.js', 'AssertionError: 1 !== 2', '✖ cart is fixed'])(
   "a check's output is shown from its first failure, not from its counts: %s",
   (failure) => {
-    expect(excerpt(numbered('ok', 20), failure, numbered('at', 20), '# fail 1')).toEqual([
-      failure.trim(),
-      ...numbered('at', 9),
-    ]);
+    expect(
+      excerpt(numbered('ok - reports a failed payment as an error', 20), failure, numbered('at', 20), '# fail 1'),
+    ).toEqual([failure.trim(), ...numbered('at', 9)]);
   },
 );
 
