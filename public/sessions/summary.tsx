@@ -144,7 +144,7 @@ export function Summary({ run, turns }: { run: RunDetail; turns: TurnRow[] }): V
             {formatPercent(run.contextShare)}
           </Stat>
           <Stat label="Cache hit">{formatPercent(cacheHit(run.totals))}</Stat>
-          <Stat label="Turns" note={run.turns > run.countedTurns && `${formatCount(run.countedTurns)} with usage`}>
+          <Stat label="Turns" note={run.turns > run.countedTurns && `(${formatCount(run.countedTurns)} with usage)`}>
             {formatCount(run.turns)}
           </Stat>
           <Stat label="Length">{formatDuration(Math.max(0, (run.endedAt ?? run.lastActiveAt) - run.startedAt))}</Stat>
